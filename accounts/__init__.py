@@ -1,0 +1,1 @@
+"""Who is acting: tenants, their members and their keys."""

@@ -1,0 +1,26 @@
+"""The only look-ups that cross tenants. They return ids and nothing else."""
+
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.models import Q
+
+from accounts.models import ApiKey, Member, TenantModel, User
+
+
+def tenant_of_key(key_hash: str) -> UUID | None:
+    return next(iter(tenants_with(ApiKey, Q(hash=key_hash))), None)
+
+
+def tenants_of(user: User) -> list[UUID]:
+    return tenants_with(Member, Q(user=user))
+
+
+def tenants_with(model: type[TenantModel], condition: Q) -> list[UUID]:
+    """The tenants that have such a row. The database answers only for `in_directory` models."""
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SELECT set_config('makegood.directory', 'on', true)")
+        rows = model._base_manager.filter(condition).values_list("tenant_id", flat=True)
+        found = list(rows.distinct())
+        cursor.execute("SELECT set_config('makegood.directory', '', true)")
+    return found

@@ -1,0 +1,44 @@
+"""API keys. They are long and random, so a fast hash is enough to keep them."""
+
+import hashlib
+from secrets import token_urlsafe
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts import audit, directory, scope
+from accounts.models import ApiKey, Member
+from accounts.refusals import Unauthorized
+
+
+def fingerprint(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def issue(member: Member, name: str) -> str:
+    token = f"mg_{token_urlsafe(32)}"
+    key = ApiKey.objects.create(
+        member=member, name=name, hash=fingerprint(token), last_four=token[-4:]
+    )
+    audit.record("key.issued", member, key=str(key.id), name=name)
+    return token
+
+
+def revoke(key: ApiKey, by: Member) -> None:
+    if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        audit.record("key.revoked", by, key=str(key.id), name=key.name)
+
+
+def authenticate(token: str) -> ApiKey:
+    key_hash = fingerprint(token)
+    if tenant_id := directory.tenant_of_key(key_hash):
+        with scope.tenant(tenant_id):
+            if key := working().filter(hash=key_hash).first():
+                return key
+    raise Unauthorized("The API key is unknown or has been revoked.")
+
+
+def working() -> QuerySet[ApiKey]:
+    return ApiKey.objects.filter(revoked_at=None, member__user__is_active=True).select_related(
+        "member__user"
+    )

@@ -1,0 +1,135 @@
+from typing import Any, ClassVar, Self, TypeVar
+from uuid import uuid4
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import models
+from django.utils import timezone
+
+from accounts import scope
+from accounts.refusals import NotFound
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+class User(AbstractBaseUser):
+    """A person who signs in to the desk. One user can be a member of several tenants."""
+
+    email = models.EmailField(unique=True)
+    name = models.CharField(max_length=150, blank=True)
+    is_active = models.BooleanField(default=True)
+
+    objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
+
+    USERNAME_FIELD = "email"
+    EMAIL_FIELD = "email"
+
+    def __str__(self) -> str:
+        return self.name or self.email
+
+
+class Tenant(models.Model):
+    """Readable without a scope, so it holds only what the widget tells any visitor."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    slug = models.SlugField(unique=True)
+    name = models.CharField(max_length=100)
+    sandbox = models.BooleanField(default=False)
+    widget_key = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class TenantManager(models.Manager[Row]):
+    def get_queryset(self) -> models.QuerySet[Row]:
+        return super().get_queryset().filter(tenant_id=scope.current())
+
+
+class TenantModel(models.Model):
+    """A row of one tenant's. `accounts.isolation` puts the database's guards on its table."""
+
+    append_only: ClassVar[bool] = False
+    in_directory: ClassVar[bool] = False
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    tenant = models.ForeignKey(Tenant, models.PROTECT, related_name="+", db_index=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects: ClassVar[TenantManager[Self]] = TenantManager()
+
+    class Meta:
+        abstract = True
+
+    def save(self, **options: Any) -> None:
+        self.tenant_id = self.tenant_id or scope.current()
+        super().save(**options)
+
+    @classmethod
+    def find(cls, **lookup: object) -> Self:
+        try:
+            return cls.objects.get(**lookup)
+        except ObjectDoesNotExist:
+            raise NotFound(f"There is no such {cls._meta.verbose_name}.") from None
+
+
+class Role(models.TextChoices):
+    """From the most trusted to the least. Each can do all that the later ones can."""
+
+    OWNER = "owner"
+    ADMIN = "admin"
+    STAFF = "staff"
+    VIEWER = "viewer"
+
+
+class Member(TenantModel):
+    in_directory = True
+
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("tenant", "user"), name="one_membership"),)
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+    def is_at_least(self, role: Role) -> bool:
+        return Role.values.index(self.role) <= Role.values.index(role)
+
+
+class ApiKey(TenantModel):
+    """Acts as its member. Only the hash is kept."""
+
+    in_directory = True
+
+    member = models.ForeignKey(Member, models.PROTECT, related_name="keys")
+    name = models.CharField(max_length=100)
+    hash = models.CharField(max_length=64, unique=True)
+    last_four = models.CharField(max_length=4)
+    revoked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = "API key"
+
+
+class Secret(TenantModel):
+    name = models.CharField(max_length=50)
+    ciphertext = models.TextField()
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=("tenant", "name"), name="one_secret_a_name"),
+        )
+
+
+class AuditEntry(TenantModel):
+    append_only = True
+
+    member = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    event = models.CharField(max_length=50)
+    details = models.JSONField(default=dict)
+
+    class Meta:
+        indexes = (models.Index(fields=("tenant", "-created_at"), name="audit_by_time"),)

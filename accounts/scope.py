@@ -1,0 +1,69 @@
+"""The tenant that the running code acts for. A scope is also a transaction."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import ParamSpec, TypeVar
+from uuid import UUID
+
+from django.db import connection, transaction
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_current: ContextVar[UUID | None] = ContextVar("tenant", default=None)
+_threads = ThreadPoolExecutor(4, thread_name_prefix="database")
+
+
+class NoTenant(RuntimeError):
+    pass
+
+
+def current() -> UUID:
+    if (tenant_id := _current.get()) is None:
+        raise NoTenant("Tenant data was used outside `scope.tenant(...)`.")
+    return tenant_id
+
+
+@contextmanager
+def tenant(tenant_id: UUID) -> Iterator[None]:
+    outer = _current.get()
+    nested = connection.in_atomic_block
+    switching = not nested or outer != tenant_id
+    token = _current.set(tenant_id)
+    try:
+        with transaction.atomic():
+            if switching:
+                _tell_database(tenant_id)
+            yield
+            # Releasing a savepoint keeps the inner value; rolling back restores the outer one.
+            if nested and switching:
+                _tell_database(outer)
+    finally:
+        _current.reset(token)
+        if not nested:
+            connection.close()  # Back to the pool, so that none is held across a network call.
+
+
+async def run(tenant_id: UUID, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """From async code, do `work` in one transaction of the tenant's."""
+
+    def scoped() -> T:
+        with tenant(tenant_id):
+            return work(*args, **kwargs)
+
+    return await asyncio.get_running_loop().run_in_executor(_threads, scoped)
+
+
+def lock(*names: str) -> None:
+    """Lock things that have no row, in the order given, until the transaction ends."""
+    calls = ", ".join(["pg_advisory_xact_lock(hashtextextended(%s, 0))"] * len(names))
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {calls}", [f"{current()}/{name}" for name in names])
+
+
+def _tell_database(tenant_id: UUID | None) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT set_config('makegood.tenant', %s, true)", [str(tenant_id or "")])

@@ -1,0 +1,30 @@
+import re
+from secrets import token_urlsafe
+
+from django.db import IntegrityError, transaction
+
+from accounts import scope, secrets
+from accounts.models import Tenant
+from accounts.refusals import Conflict, Invalid
+
+
+def create(slug: str, name: str = "", *, sandbox: bool) -> Tenant:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug):
+        raise Invalid("A slug has up to 50 lower-case letters, digits, hyphens and underscores.")
+    name = " ".join(name.split()) or slug.replace("-", " ").title()
+    if len(name) > 100:
+        raise Invalid("A tenant's name has at most 100 characters.")
+    try:
+        with transaction.atomic():
+            tenant = Tenant.objects.create(
+                slug=slug, name=name, sandbox=sandbox, widget_key=f"wk_{token_urlsafe(18)}"
+            )
+            with scope.tenant(tenant.id):
+                secrets.put(secrets.IDENTITY, token_urlsafe(48))
+    except IntegrityError:
+        raise Conflict(f"The slug {slug!r} is taken.") from None
+    return tenant
+
+
+def present() -> Tenant:
+    return Tenant.objects.get(pk=scope.current())

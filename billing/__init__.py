@@ -1,0 +1,1 @@
+"""The operator's revenue: what each tenant has used."""

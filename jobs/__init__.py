@@ -1,0 +1,1 @@
+"""Work done later or elsewhere. PostgreSQL holds it; the broker only wakes a worker."""

@@ -1,0 +1,57 @@
+"""Hints to other processes, over Channels. One can be lost, so none carries the only copy."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from channels.layers import channel_layers
+from django.db import transaction
+from redis import RedisError
+
+from jobs import loop
+
+logger = logging.getLogger(__name__)
+
+Hint = dict[str, Any]
+Receive = Callable[[float | None], Awaitable[Hint | None]]
+
+
+async def send(group: str, hint: Hint) -> None:
+    try:
+        await channel_layers["default"].group_send(group, hint)
+    except (RedisError, OSError):
+        logger.warning("The broker is away; listeners of %s will catch up by themselves", group)
+
+
+def send_on_commit(group: str, hint: Hint) -> None:
+    transaction.on_commit(lambda: loop.submit(send(group, hint)))
+
+
+@asynccontextmanager
+async def listen(group: str) -> AsyncIterator[Receive]:
+    """Yields a function that gives the next hint, or None after so many quiet seconds."""
+    layer = channel_layers["default"]
+    channel = await layer.new_channel()
+    # The layer drops a channel whose read is cancelled, so one read outlives the timeouts.
+    reading = asyncio.ensure_future(layer.receive(channel))
+
+    async def receive(seconds: float | None) -> Hint | None:
+        nonlocal reading
+        await asyncio.wait([reading], timeout=seconds)
+        if not reading.done():
+            return None
+        hint: Hint = reading.result()
+        reading = asyncio.ensure_future(layer.receive(channel))
+        return hint
+
+    try:
+        await layer.group_add(group, channel)
+        yield receive
+    finally:
+        try:
+            with suppress(RedisError, OSError):
+                await layer.group_discard(group, channel)
+        finally:
+            reading.cancel()

@@ -1,0 +1,124 @@
+"""One worker at a time for each job, and no writes from a worker that has lost it."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+from uuid import UUID
+
+from django.db import Error as DatabaseError
+from django.db import connection
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
+
+from accounts import scope
+from jobs import queue
+from jobs.models import Job
+
+logger = logging.getLogger(__name__)
+
+TERM = timedelta(seconds=12)
+RENEW_SECONDS = 3
+LONGEST_BACKOFF_SECONDS = 300
+
+CLAIM = """
+    UPDATE jobs_job
+    SET due_at = NULL, woken_at = NULL, leased_until = now() + make_interval(secs => %s),
+        fence = fence + 1, attempts = attempts + 1
+    WHERE subject = %s AND task = %s
+      AND (leased_until < now() OR (leased_until IS NULL AND due_at <= now()))
+    RETURNING id, fence, attempts
+"""
+
+
+class LeaseLost(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Lease:
+    tenant_id: UUID
+    subject: UUID
+    job_id: UUID
+    fence: int
+    attempt: int
+
+    def verify(self) -> None:
+        """Keep the lease until this transaction ends. Call it after locking the job's subject."""
+        if not self.row().select_for_update().values_list("id"):
+            raise LeaseLost
+
+    def row(self) -> QuerySet[Job]:
+        return Job.objects.filter(pk=self.job_id, fence=self.fence)
+
+
+_held: set[Lease] = set()
+
+
+def perform(task: str, tenant_id: str, subject: str, work: Callable[[Lease], None]) -> None:
+    """Do a job if it is due and free. A repeated or early message does nothing."""
+    lease = claim(task, UUID(tenant_id), UUID(subject))
+    if lease is None:
+        return
+    _start_renewing()
+    _held.add(lease)
+    try:
+        work(lease)
+    except LeaseLost:
+        logger.warning("Another worker took over %s for %s", task, subject)
+    except Exception:
+        logger.exception("%s failed for %s on attempt %d", task, subject, lease.attempt)
+        _back_off(lease)
+    else:
+        _release(task, lease)
+    finally:
+        _held.discard(lease)
+
+
+def claim(task: str, tenant_id: UUID, subject: UUID) -> Lease | None:
+    with scope.tenant(tenant_id), connection.cursor() as cursor:
+        cursor.execute(CLAIM, [TERM.total_seconds(), subject, task])
+        row = cursor.fetchone()
+    return Lease(tenant_id, subject, *row) if row else None
+
+
+def _release(task: str, lease: Lease) -> None:
+    with scope.tenant(lease.tenant_id):
+        if lease.row().filter(due_at=None).delete()[0]:
+            return
+        # It was scheduled again meanwhile, and that message found it leased.
+        lease.row().update(leased_until=None, attempts=0)
+        if lease.row().filter(due_at__lte=Now()).exists():
+            queue.wake_on_commit(task, lease.subject)
+
+
+def _back_off(lease: Lease) -> None:
+    wait = timedelta(seconds=min(2 ** (lease.attempt - 1), LONGEST_BACKOFF_SECONDS))
+    with scope.tenant(lease.tenant_id):
+        lease.row().update(leased_until=None, woken_at=None, due_at=Now() + wait)
+
+
+@cache
+def _start_renewing() -> None:
+    threading.Thread(target=_renew_forever, name="leases", daemon=True).start()
+
+
+def _renew_forever() -> None:
+    while True:
+        time.sleep(RENEW_SECONDS)
+        by_tenant: dict[UUID, Q] = {}
+        for lease in _held.copy():
+            mine = Q(pk=lease.job_id, fence=lease.fence)
+            by_tenant[lease.tenant_id] = by_tenant.get(lease.tenant_id, Q()) | mine
+        for tenant_id, held in by_tenant.items():
+            try:
+                with scope.tenant(tenant_id):
+                    leased = Job.objects.filter(held, leased_until__isnull=False)
+                    # Waiting for one row while holding others could deadlock with their owners.
+                    free = leased.select_for_update(skip_locked=True)
+                    Job.objects.filter(pk__in=free).update(leased_until=Now() + TERM)
+            except DatabaseError:
+                logger.exception("Could not renew leases")
