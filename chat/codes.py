@@ -1,0 +1,61 @@
+"""Sign-in by a code sent to an email address. No answer here says whether a customer exists."""
+
+from datetime import timedelta
+from secrets import randbelow
+
+from django.db.models import Count, Q
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare, salted_hmac
+
+from accounts import scope, tenants
+from accounts.refusals import TooMany
+from chat.models import SignInCode, Visitor
+from jobs import outbox
+
+LIFETIME = timedelta(minutes=10)
+TRIES = 5
+PER_HOUR = 5
+PER_DAY = 10
+
+
+def send(visitor: Visitor, asked_for: str, email: str | None) -> None:
+    """Mail a code to `email`, the address behind what the visitor typed, if there is one."""
+    scope.lock("sign-in-codes")
+    if _used_up(Q(visitor=visitor)) or _used_up(Q(asked_for=asked_for)):
+        raise TooMany("Too many codes have been requested. Please try again later.")
+    # Refusing aloud here would tell a stranger that an order number belongs to an address.
+    if email and _used_up(Q(email=email)):
+        email = None
+    code = f"{randbelow(10**6):06}"
+    SignInCode.objects.create(
+        visitor=visitor, asked_for=asked_for, email=email or "", hash=_hash(visitor, code)
+    )
+    if email:
+        shop = tenants.present().name
+        minutes = LIFETIME // timedelta(minutes=1)
+        body = render_to_string("mail/code.txt", {"code": code, "shop": shop, "minutes": minutes})
+        outbox.email(email, f"{code} is your {shop} code", body, useful_for=LIFETIME)
+
+
+def redeem(visitor: Visitor, code: str) -> str | None:
+    """The address that the code proves. A wrong code returns None, so that its try commits."""
+    latest = visitor.codes.select_for_update().order_by("-created_at").first()
+    if latest is None or latest.created_at < timezone.now() - LIFETIME or latest.tries >= TRIES:
+        raise TooMany("That code can no longer be used. Please ask for a new one.")
+    right = constant_time_compare(latest.hash, _hash(visitor, "".join(code.split())))
+    latest.tries = TRIES if right else latest.tries + 1
+    latest.save(update_fields=["tries"])
+    return latest.email if right and latest.email else None
+
+
+def _used_up(whose: Q) -> bool:
+    now = timezone.now()
+    sent = SignInCode.objects.filter(whose, created_at__gt=now - timedelta(days=1)).aggregate(
+        day=Count("id"), hour=Count("id", filter=Q(created_at__gt=now - timedelta(hours=1)))
+    )
+    return bool(sent["hour"] >= PER_HOUR or sent["day"] >= PER_DAY)
+
+
+def _hash(visitor: Visitor, code: str) -> str:
+    return salted_hmac("chat.codes", f"{visitor.id}/{code}", algorithm="sha256").hexdigest()

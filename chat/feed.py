@@ -1,0 +1,96 @@
+"""A conversation's events, numbered without gaps. Channels only announces them."""
+
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from accounts.refusals import Invalid, NotFound
+from chat.models import Author, Conversation, Event, EventType
+from jobs import broadcast
+
+MAX_MESSAGE = 8000
+
+
+def group(conversation_id: UUID) -> str:
+    return f"conversation.{conversation_id}"
+
+
+def desk_group(tenant_id: UUID) -> str:
+    return f"desk.{tenant_id}"
+
+
+def lock(conversation_id: UUID) -> Conversation:
+    """The first lock of every write that touches a conversation."""
+    locked = Conversation.objects.select_for_update(no_key=True).filter(pk=conversation_id)
+    if (conversation := locked.first()) is None:
+        raise NotFound("There is no such conversation.")
+    return conversation
+
+
+def append(
+    conversation: Conversation,
+    type: EventType,
+    data: Mapping[str, Any],
+    *,
+    needs_answer: bool = False,
+) -> Event:
+    """Needs the conversation's lock, which is what keeps the numbers in commit order."""
+    conversation.last_seq += 1
+    changed = ["last_seq"]
+    if type == EventType.MESSAGE:
+        conversation.last_message_at = timezone.now()
+        conversation.preview = Truncator(" ".join(data["text"].split())).chars(120)[:120]
+        changed += ["last_message_at", "preview"]
+    conversation.save(update_fields=changed)
+    event = Event.objects.create(
+        conversation=conversation,
+        seq=conversation.last_seq,
+        type=type,
+        data=data,
+        needs_answer=needs_answer,
+    )
+    broadcast.send_on_commit(group(conversation.id), {"type": "stored", "seq": event.seq})
+    broadcast.send_on_commit(desk_group(conversation.tenant_id), {"type": "changed"})
+    return event
+
+
+def say(conversation: Conversation, author: Author, text: str, **extra: object) -> Event:
+    return append(
+        conversation,
+        EventType.MESSAGE,
+        {"author": author, "text": text, **extra},
+        needs_answer=author == Author.CUSTOMER,
+    )
+
+
+async def stream(conversation_id: UUID, run_id: UUID, text: str) -> None:
+    """Show text that is still being written. Each hint has all of it, so a lost one is harmless."""
+    hint = {"type": "writing", "run_id": str(run_id), "text": text}
+    await broadcast.send(group(conversation_id), hint)
+
+
+def read(conversation: Conversation, after: int, limit: int) -> list[Event]:
+    return list(conversation.events.filter(seq__gt=after)[:limit])
+
+
+def unanswered(conversation: Conversation) -> list[Event]:
+    return list(conversation.events.filter(seq__gt=conversation.answered_seq, needs_answer=True))
+
+
+def mark_answered(conversation: Conversation, seq: int) -> None:
+    conversation.answered_seq = max(conversation.answered_seq, seq)
+    conversation.save(update_fields=["answered_seq"])
+
+
+def checked(text: str) -> str:
+    """A person's message, fit to store."""
+    if len(text) > MAX_MESSAGE:
+        raise Invalid(f"The message has {len(text):,} characters; the limit is {MAX_MESSAGE:,}.")
+    if "\0" in text:
+        raise Invalid("The message holds a NUL character, which cannot be stored.")
+    if not text.strip():
+        raise Invalid("The message is empty.")
+    return text

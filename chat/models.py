@@ -1,0 +1,120 @@
+from django.db import models
+
+from accounts.models import Member, TenantModel
+
+
+class Proof(models.TextChoices):
+    """How a customer's identity was established."""
+
+    SHOP = "shop", "Signed in at the shop"
+    CODE = "code", "Verified by email code"
+    API = "api", "Vouched for through the API"
+
+
+class Mode(models.TextChoices):
+    LIVE = "live"
+    PLAYGROUND = "playground"
+    EVAL = "eval"
+
+
+class Author(models.TextChoices):
+    CUSTOMER = "customer"
+    AGENT = "agent"
+    STAFF = "staff"
+
+
+class EventType(models.TextChoices):
+    MESSAGE = "message"
+    ACTION = "action"
+    ORDERS = "orders"
+    SIGN_IN = "sign_in"
+    SIGNED_IN = "signed_in"
+    HANDOFF = "handoff"
+    RUN = "run"
+    CLOSED = "closed"
+
+
+class Customer(TenantModel):
+    """A verified email address."""
+
+    email = models.EmailField()
+    name = models.TextField(blank=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("tenant", "email"), name="one_customer"),)
+
+    def __str__(self) -> str:
+        return self.name or self.email
+
+
+class Visitor(TenantModel):
+    """One browser's session in the widget. It signs in at most once."""
+
+    token_hash = models.CharField(max_length=64, unique=True)
+    customer = models.ForeignKey(Customer, models.PROTECT, null=True, related_name="+")
+    proof = models.CharField(max_length=10, choices=Proof, blank=True)
+    expires_at = models.DateTimeField()
+
+
+class SignInCode(TenantModel):
+    visitor = models.ForeignKey(Visitor, models.CASCADE, related_name="codes")
+    asked_for = models.TextField()
+    email = models.EmailField(blank=True)  # Empty: nothing was sent, and no code is right.
+    hash = models.CharField(max_length=64)
+    tries = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        indexes = (models.Index(fields=("tenant", "created_at"), name="codes_by_time"),)
+
+
+class Conversation(TenantModel):
+    agent_id = models.UUIDField()
+    mode = models.CharField(max_length=10, choices=Mode, default=Mode.LIVE)
+    visitor = models.ForeignKey(Visitor, models.PROTECT, null=True, related_name="+")
+    customer = models.ForeignKey(Customer, models.PROTECT, null=True, related_name="+")
+    proof = models.CharField(max_length=10, choices=Proof, blank=True)
+
+    last_seq = models.PositiveIntegerField(default=0)
+    answered_seq = models.PositiveIntegerField(default=0)
+    last_message_at = models.DateTimeField(null=True)
+    preview = models.CharField(max_length=120, blank=True)
+    closed_at = models.DateTimeField(null=True)
+
+    handed_off_at = models.DateTimeField(null=True)
+    handoff_summary = models.TextField(blank=True)
+    taken_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        constraints = (
+            models.CheckConstraint(
+                condition=models.Q(customer=None, proof="")
+                | (models.Q(customer__isnull=False) & ~models.Q(proof="")),
+                name="customer_has_proof",
+            ),
+        )
+        indexes = (
+            models.Index(fields=("tenant", "-last_message_at"), name="conversations_by_time"),
+            models.Index(
+                fields=("tenant",),
+                condition=models.Q(handed_off_at__isnull=False),
+                name="conversations_handed_off",
+            ),
+        )
+
+
+class Event(TenantModel):
+    """An entry in a conversation's feed. The customer can see every one."""
+
+    conversation = models.ForeignKey(
+        Conversation, models.CASCADE, related_name="events", db_index=False
+    )
+    seq = models.PositiveIntegerField()
+    type = models.CharField(max_length=20, choices=EventType)
+    data = models.JSONField()
+    needs_answer = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ("seq",)
+        constraints = (
+            models.UniqueConstraint(fields=("conversation", "seq"), name="one_event_a_seq"),
+        )

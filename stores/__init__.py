@@ -1,0 +1,1 @@
+"""The merchant's systems: orders, payments and the refunds made on them."""

@@ -1,0 +1,157 @@
+import uuid
+
+import django.db.models.deletion
+import django.utils.timezone
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("accounts", "0001_initial"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="ShopOrder",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("key", models.TextField()),
+                ("email", models.EmailField(max_length=254)),
+                ("record", models.JSONField()),
+                ("refunds_changed_at", models.DateTimeField()),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "order",
+            },
+        ),
+        migrations.CreateModel(
+            name="ShopProduct",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("key", models.TextField()),
+                ("record", models.JSONField()),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ShopRefund",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("key", models.TextField()),
+                ("reference", models.TextField()),
+                ("payment_id", models.TextField()),
+                ("method_id", models.TextField(blank=True)),
+                ("amount", models.BigIntegerField()),
+                (
+                    "order",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="refunds",
+                        to="stores.shoporder",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("created_at",),
+            },
+        ),
+        migrations.CreateModel(
+            name="ShopSettings",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("record", models.JSONField()),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ShopCustomer",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("email", models.EmailField(max_length=254)),
+                ("record", models.JSONField()),
+                ("credits", models.JSONField(default=dict)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "customer",
+                "constraints": [
+                    models.UniqueConstraint(fields=("tenant", "email"), name="one_shop_customer")
+                ],
+            },
+        ),
+        migrations.AddIndex(
+            model_name="shoporder",
+            index=models.Index(fields=["tenant", "email"], name="shop_orders_by_customer"),
+        ),
+        migrations.AddConstraint(
+            model_name="shoporder",
+            constraint=models.UniqueConstraint(fields=("tenant", "key"), name="one_shop_order"),
+        ),
+        migrations.AddConstraint(
+            model_name="shopproduct",
+            constraint=models.UniqueConstraint(fields=("tenant", "key"), name="one_shop_product"),
+        ),
+        migrations.AddConstraint(
+            model_name="shoprefund",
+            constraint=models.UniqueConstraint(fields=("tenant", "key"), name="one_refund_a_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="shoprefund",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("amount__gt", 0)), name="refund_is_positive"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="shopsettings",
+            constraint=models.UniqueConstraint(fields=("tenant",), name="one_shop_a_tenant"),
+        ),
+    ]

@@ -1,0 +1,63 @@
+"""The built-in store. Each `record` is a row of the shop file, as it was last imported."""
+
+from django.db import models
+
+from accounts.models import TenantModel
+
+
+class ShopSettings(TenantModel):
+    record = models.JSONField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("tenant",), name="one_shop_a_tenant"),)
+
+
+class ShopCustomer(TenantModel):
+    email = models.EmailField()
+    record = models.JSONField()
+    # By gift card: what Makegood has added to the balance in the record.
+    credits = models.JSONField(default=dict)
+
+    class Meta:
+        verbose_name = "customer"
+        constraints = (
+            models.UniqueConstraint(fields=("tenant", "email"), name="one_shop_customer"),
+        )
+
+
+class ShopProduct(TenantModel):
+    key = models.TextField()
+    record = models.JSONField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("tenant", "key"), name="one_shop_product"),)
+
+
+class ShopOrder(TenantModel):
+    key = models.TextField()
+    email = models.EmailField()
+    record = models.JSONField()
+    refunds_changed_at = models.DateTimeField()
+
+    class Meta:
+        verbose_name = "order"
+        constraints = (models.UniqueConstraint(fields=("tenant", "key"), name="one_shop_order"),)
+        indexes = (models.Index(fields=("tenant", "email"), name="shop_orders_by_customer"),)
+
+
+class ShopRefund(TenantModel):
+    """Made through Makegood. It sits beside the record, so that no import can erase it."""
+
+    order = models.ForeignKey(ShopOrder, models.PROTECT, related_name="refunds")
+    key = models.TextField()
+    reference = models.TextField()
+    payment_id = models.TextField()
+    method_id = models.TextField(blank=True)
+    amount = models.BigIntegerField()
+
+    class Meta:
+        ordering = ("created_at",)
+        constraints = (
+            models.UniqueConstraint(fields=("tenant", "key"), name="one_refund_a_key"),
+            models.CheckConstraint(condition=models.Q(amount__gt=0), name="refund_is_positive"),
+        )

@@ -1,0 +1,163 @@
+"""The shop file's format. docs/shop-file.md describes it for merchants."""
+
+from collections import Counter
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from stores.money import Money
+from stores.orders import Status, match_key
+from stores.spelling import (
+    Amount,
+    Currency,
+    Day,
+    Email,
+    Id,
+    Moment,
+    Name,
+    SignedAmount,
+    Text,
+    lower,
+)
+
+AnyCase = BeforeValidator(lower)
+
+
+class Record(BaseModel):
+    # A misspelt "discount" that was skipped would raise every refund, so unknown fields are errors.
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        fields = {lower(name): value for name, value in given.items()}
+        if len(fields) < len(given):
+            raise ValueError("a field is given twice, in different letter case")
+        return {name: value for name, value in fields.items() if value not in (None, "")}
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+class Settings(Record):
+    one_change_per_order: bool = False
+
+
+class Address(Record):
+    address1: Text = ""
+    address2: Text = ""
+    city: Text = ""
+    state: Text = ""
+    zip: Text = ""
+    country: Text = ""
+
+
+class PaymentMethod(Record):
+    id: Id
+    kind: Annotated[Literal["card", "paypal", "gift_card"], AnyCase]
+    label: Text | None = None
+    balance: Amount | None = None
+
+
+class Customer(Record):
+    email: Email
+    name: Name
+    address: Address | None = None
+    payment_methods: list[PaymentMethod] = []
+
+
+class Variant(Record):
+    id: Id
+    options: dict[Text, Text] = {}
+    price: Amount
+    available: bool
+
+
+class Product(Record):
+    id: Id
+    name: Name
+    variants: list[Variant]
+
+
+class Line(Record):
+    item_id: Id
+    product_id: Id | None = None
+    name: Name
+    options: dict[Text, Text] | None = None
+    quantity: int = Field(ge=1, le=1_000_000)
+    unit_price: Amount
+
+
+class Payment(Record):
+    kind: Annotated[Literal["charge", "refund"], AnyCase]
+    amount: Amount
+    method_id: Id | None = None
+    stripe_payment_intent: Id | None = None
+    id: Id | None = None
+    at: Moment | None = None
+
+
+class Return(Record):
+    kind: Annotated[Literal["return", "exchange"], AnyCase]
+    item_ids: list[Id]
+    new_item_ids: list[Id] | None = None
+    method_id: Id
+    amount: SignedAmount
+
+
+class DeliveryOption(Record):
+    date: Day
+    service: Name
+    fee: Amount
+
+
+class Order(Record):
+    number: Id
+    email: Email
+    currency: Currency
+    status: Annotated[Status, AnyCase]
+    placed_at: Moment | None = None
+    delivered_at: Moment | None = None
+    delivery_date: Day | None = None
+    address: Address | None = None
+    tracking: list[Name] = []
+    shipping: Amount | None = None
+    tax: Amount | None = None
+    discount: Amount | None = None
+    delivery_options: list[DeliveryOption] | None = None
+    lines: list[Line] = Field(max_length=1000)
+    payments: list[Payment] = Field(max_length=1000)
+    returns: list[Return] = []
+
+    def minor(self, amount: Decimal | None) -> int:
+        return Money.of(amount or Decimal(0), self.currency).minor
+
+    def total(self, kind: Literal["charge", "refund"]) -> int:
+        return sum(self.minor(payment.amount) for payment in self.payments if payment.kind == kind)
+
+    @model_validator(mode="after")
+    def _add_up(self) -> Self:
+        if not match_key(self.number):
+            raise ValueError("the number is empty")
+        fees = [option.fee for option in self.delivery_options or ()]
+        for amount in (*fees, *(entry.amount for entry in self.returns)):
+            self.minor(amount)
+        goods = sum(self.minor(line.unit_price) * line.quantity for line in self.lines)
+        if self.minor(self.discount) > goods + self.minor(self.tax) + self.minor(self.shipping):
+            raise ValueError("the discount is more than the order's price")
+        if self.total("refund") > self.total("charge"):
+            raise ValueError("its refunds add up to more than its charges")
+        ids = Counter((payment.kind, payment.id) for payment in self.payments if payment.id)
+        if repeated := [name for (_, name), count in ids.items() if count > 1]:
+            raise ValueError(f"the payment id {repeated[0]!r} is used twice")
+        return self
+
+
+class Shop(Record):
+    settings: Settings | None = None
+    customers: list[Customer] = []
+    products: list[Product] = []
+    orders: list[Order] = []

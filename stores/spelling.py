@@ -1,0 +1,112 @@
+"""Values as people write them. One that could mean two things is an error, never a guess."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Annotated, Any
+
+from babel.numbers import is_currency
+from dateutil import parser as dates
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+
+from accounts import emails
+
+LARGEST_AMOUNT = 10**12
+PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+# By decimal mark: the number's form when its thousands may be grouped.
+GROUPED_NUMBERS = {
+    ".": re.compile(r"-?([1-9]\d{0,2}([, ']\d{3})+|\d+)(\.\d+)?"),
+    ",": re.compile(r"-?([1-9]\d{0,2}([. ']\d{3})+|\d+)(,\d+)?"),
+}
+
+
+def _amount(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    text = " ".join(value.split())
+    if PLAIN_NUMBER.fullmatch(text):
+        return Decimal(text)
+    readings = {
+        Decimal(re.sub(rf"[^\d{mark}-]", "", text).replace(",", "."))
+        for mark, form in GROUPED_NUMBERS.items()
+        if form.fullmatch(text)
+    }
+    if len(readings) != 1:
+        problem = "could be read two ways" if readings else "is not an amount"
+        raise ValueError(f"{value[:40]!r} {problem}; write it like 1234.50")
+    return readings.pop()
+
+
+def _moment(value: object) -> datetime:
+    if isinstance(value, datetime):
+        return value
+    text = str(value).strip()
+    readings = set()
+    with suppress(ValueError, OverflowError):
+        readings = _readings(text)
+    if len(readings) != 1:
+        problem = "could be more than one date" if readings else "is not a date"
+        raise ValueError(f"{text[:40]!r} {problem}; write it like 2026-03-25 or 2026-03-25T14:30Z")
+    moment = readings.pop()
+    if not 1900 < moment.year < 3000:
+        raise ValueError(f"{text[:40]!r} is not a date in this age")
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _readings(text: str) -> set[datetime]:
+    with suppress(ValueError):
+        return {datetime.fromisoformat(text)}
+    if len(text) > 60 or not re.search(r"\d{4}", text):
+        return set()
+    orders = (False,) if re.match(r"\d{4}\D", text) else (False, True)
+    # Two defaults show up a date with a part missing, which the parser would fill in silently.
+    return {
+        dates.parse(text, default=default, dayfirst=day_first, tzinfos=_zone)
+        for day_first in orders
+        for default in (datetime(2000, 1, 1), datetime(2001, 3, 3))  # noqa: DTZ001
+    }
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    if name and offset is None:
+        raise ValueError("an abbreviation does not name one time zone")
+    return offset
+
+
+def _day(value: object) -> date:
+    return value if type(value) is date else _moment(value).date()
+
+
+def _currency(code: str) -> str:
+    if not is_currency(code := code.strip().upper()):
+        raise ValueError(f"{code[:10]!r} is not a currency code such as USD")
+    return code
+
+
+def _storable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("text cannot hold the NUL character")
+    return text
+
+
+def lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Storable = AfterValidator(_storable)
+Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500), Storable]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500), Storable
+]
+Id = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), Storable
+]
+Email = Annotated[str, Storable, AfterValidator(emails.normalise)]
+Currency = Annotated[str, AfterValidator(_currency)]
+SignedAmount = Annotated[
+    Decimal, Field(gt=-LARGEST_AMOUNT, lt=LARGEST_AMOUNT), BeforeValidator(_amount)
+]
+Amount = Annotated[Decimal, Field(ge=0, lt=LARGEST_AMOUNT), BeforeValidator(_amount)]
+Moment = Annotated[datetime, BeforeValidator(_moment)]
+Day = Annotated[date, BeforeValidator(_day)]
