@@ -1,0 +1,1 @@
+"""Authority: what may happen, and what did."""

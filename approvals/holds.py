@@ -1,0 +1,55 @@
+"""What is spoken for on an order, beyond what the store's own record shows."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from django.db.models import Q, QuerySet
+
+from approvals.models import Action, Leg
+from approvals.quotes import Effect
+from approvals.states import OPEN, LegState
+from stores.orders import Order, RefundStatus
+
+
+@dataclass
+class Holds:
+    order: Order
+    amounts: Counter[str] = field(default_factory=Counter)  # By payment.
+    units: Counter[str] = field(default_factory=Counter)  # By item; paid ones too.
+    shipping: bool = False
+
+    def left_of(self, payment_id: str) -> int:
+        refundable = sum(p.refundable for p in self.order.payments if p.id == payment_id)
+        return max(0, refundable - self.amounts[payment_id])
+
+    @property
+    def left(self) -> int:
+        free = sum(self.left_of(payment.id) for payment in self.order.payments)
+        return max(0, free - self.order.owed_for_returns)
+
+    def units_left(self, item_id: str) -> int:
+        return max(0, self.order.units_of(item_id) - self.units[item_id])
+
+
+def committed() -> QuerySet[Leg]:
+    """Legs whose money has gone, or may yet go."""
+    may_go = Q(action__state__in=OPEN) & ~Q(state=LegState.FAILED)
+    return Leg.objects.filter(may_go | Q(state=LegState.PAID))
+
+
+def on(order: Order, besides: Action | None = None) -> Holds:
+    """Needs the order's lock, if money is to be promised on the answer."""
+    legs = committed().filter(action__order_key=order.key).select_related("action")
+    holds = Holds(order, units=Counter(order.returning))
+    # `order` was read before the lock, so a leg paid since then is missing from it and still holds.
+    recorded = {refund.key for refund in order.refunds if refund.status != RefundStatus.FAILED}
+    actions = set()
+    for leg in legs.exclude(action=besides) if besides else legs:
+        actions.add(leg.action)
+        if leg.key not in recorded:
+            holds.amounts[leg.payment_id] += leg.amount
+    for action in actions:
+        effect = Effect.model_validate(action.effect)
+        holds.units.update({item.item_id: item.quantity for item in effect.items})
+        holds.shipping |= bool(effect.shipping)
+    return holds

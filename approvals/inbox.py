@@ -1,0 +1,32 @@
+"""The ledger as staff list it."""
+
+from django.db.models import Q, QuerySet
+
+from approvals.models import Action
+from approvals.states import State
+
+NEEDS_A_PERSON = (State.AWAITING_STAFF, State.AWAITING_SHOP, State.UNKNOWN, State.FAILED)
+
+
+def everything() -> QuerySet[Action]:
+    return (
+        Action.objects.select_related("customer").prefetch_related("legs").order_by("-changed_at")
+    )
+
+
+def waiting() -> QuerySet[Action]:
+    return everything().filter(state__in=NEEDS_A_PERSON).order_by("expires_at")
+
+
+def matching(actions: QuerySet[Action], text: str) -> QuerySet[Action]:
+    return actions.filter(
+        Q(order_number__icontains=text)
+        | Q(customer__email__icontains=text)
+        | Q(customer__name__icontains=text)
+    )
+
+
+def earlier(action: Action) -> QuerySet[Action]:
+    """The same customer's other requests, leaving out those that they never confirmed."""
+    others = everything().filter(customer=action.customer_id, reserved_at__isnull=False)
+    return others.exclude(pk=action.pk)

@@ -1,0 +1,107 @@
+"""The one way that an action changes state."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from uuid import UUID
+
+from dateutil.rrule import DAILY, FR, MO, TH, TU, WE, rrule
+from django.dispatch import Signal
+from django.utils import timezone
+
+from accounts import scope
+from accounts.models import Member
+from accounts.refusals import Conflict
+from approvals import cards, mandates
+from approvals.models import Action, Party, Remark, Transition
+from approvals.quotes import fingerprint
+from approvals.states import MOVES, NEWS, WAITING, State
+from chat import feed
+from chat.models import Conversation
+from jobs import broadcast, queue
+
+ADVANCE = "approvals.advance_action"
+
+# Sent inside the transaction, with `action`, whose conversation is locked.
+action_settled = Signal()
+
+
+def lock_order(customer_id: UUID, order_key: str) -> None:
+    """Locks are taken in one order: conversation, tenant limit, customer, order, action."""
+    scope.lock("limit", f"customer/{customer_id}", f"order/{order_key}")
+
+
+def lock(action_id: UUID, conversation: Conversation | None = None) -> Action:
+    """Pass the action's conversation if it is locked already."""
+    found = Action.find(pk=action_id)
+    conversation = conversation or feed.lock(found.conversation_id)
+    lock_order(found.customer_id, found.order_key)
+    action = Action.objects.select_for_update(no_key=True).get(pk=action_id)
+    action.conversation = conversation
+    return action
+
+
+def digest_of(action: Action, legs: Sequence[tuple[str, str, int]]) -> str:
+    """`legs` is the payment, the method and the amount of each."""
+    return fingerprint(
+        action.tenant_id,
+        action.customer_id,
+        action.kind,
+        action.order_number,
+        action.effect,
+        action.amount,
+        action.currency,
+        legs,
+        action.revision_id,
+        int(action.valid_until.timestamp()),
+    )
+
+
+def move(
+    action: Action,
+    target: State,
+    by: Party | Member,
+    reasons: Sequence[str] = (),
+    remark: str = "",
+) -> None:
+    """Needs `lock`. It saves the action's other changed fields too."""
+    source = State(action.state)
+    if target not in MOVES.get(source, ()):
+        raise Conflict(f"That is no longer possible. The request now stands as: {source.label}.")
+    action.state, action.reasons, action.changed_at = target, list(reasons), timezone.now()
+    if target == State.AWAITING_STAFF:
+        days = mandates.rules_of(action.revision).decide_working_days
+        action.approver = None
+        action.expires_at = min(working_days_after(action.changed_at, days), action.valid_until)
+    action.save()
+    record(action, source, by, remark)
+
+    # Someone who never answered a card, or who asked for another, needs no message about it.
+    news = target in NEWS and action.reserved_at is not None
+    cards.update(action, news=news)
+    broadcast.send_on_commit(feed.desk_group(action.tenant_id), {"type": "changed"})
+    if news:
+        action_settled.send(sender=Action, action=action)
+
+
+def record(action: Action, source: str, by: Party | Member, remark: str = "") -> None:
+    """Write the history of the action's present state, and owe it whatever comes next."""
+    member = by if isinstance(by, Member) else None
+    transition = Transition.objects.create(
+        action=action,
+        source=source,
+        target=action.state,
+        party=Party.STAFF if member else str(by),
+        member=member,
+        reasons=action.reasons,
+    )
+    if remark:
+        Remark.objects.create(transition=transition, text=remark)
+    if action.state in WAITING:
+        queue.schedule(ADVANCE, action.id, at=action.expires_at)
+    elif action.state == State.APPROVED:
+        queue.schedule(ADVANCE, action.id)
+
+
+def working_days_after(start: datetime, days: int) -> datetime:
+    weekdays = rrule(DAILY, dtstart=start, byweekday=(MO, TU, WE, TH, FR))
+    return list(weekdays.xafter(start, count=days))[-1]

@@ -1,0 +1,41 @@
+from uuid import UUID
+
+from accounts import audit
+from accounts.models import Member
+from approvals.models import Mandate, PolicyRevision
+from approvals.policy import Rules
+
+
+def create(owner: Member) -> Mandate:
+    mandate = Mandate.objects.create(owner=owner)
+    PolicyRevision.objects.create(
+        mandate=mandate, number=1, rules=Rules().model_dump(mode="json"), owner=owner
+    )
+    return mandate
+
+
+def revise(
+    mandate_id: UUID, rules: Rules, *, granted_model: str, by: Member | None
+) -> PolicyRevision:
+    mandate = Mandate.objects.select_for_update(no_key=True).get(pk=mandate_id)
+    revision = PolicyRevision.objects.create(
+        mandate=mandate,
+        number=present(mandate_id).number + 1,
+        rules=rules.model_dump(mode="json"),
+        granted_model=granted_model,
+        owner_id=mandate.owner_id,
+    )
+    audit.record("policy.revised", by, revision=str(revision.id), granted_model=granted_model)
+    return revision
+
+
+def present(mandate_id: UUID) -> PolicyRevision:
+    return PolicyRevision.objects.filter(mandate=mandate_id).latest("number")
+
+
+def rules_of(revision: PolicyRevision) -> Rules:
+    return Rules.model_validate(revision.rules)
+
+
+def is_paused(mandate_id: UUID) -> bool:
+    return Mandate.objects.filter(pk=mandate_id, paused=True).exists()

@@ -1,0 +1,154 @@
+from django.db import models
+
+from accounts.models import Member, TenantModel
+from approvals.states import OPEN, LegState, State
+from chat.models import Conversation, Customer, Proof
+from stores.money import Money
+
+
+class Mandate(TenantModel):
+    """An agent's authority. It is apart from its versions, so a rollback cannot widen it."""
+
+    owner = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    paused = models.BooleanField(default=False)
+
+
+class PolicyRevision(TenantModel):
+    append_only = True
+
+    mandate = models.ForeignKey(Mandate, models.PROTECT, related_name="revisions", db_index=False)
+    number = models.PositiveIntegerField()
+    rules = models.JSONField()
+    # The model that its automatic actions were granted to. Empty: the operator waived that.
+    granted_model = models.TextField(blank=True)
+    owner = models.ForeignKey(Member, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("mandate", "number"), name="one_revision"),)
+
+
+class Action(TenantModel):
+    """One proposed effect. Its terms never change: other terms make another action."""
+
+    conversation = models.ForeignKey(Conversation, models.PROTECT, related_name="actions")
+    run_id = models.UUIDField()
+    step = models.CharField(max_length=60)
+
+    kind = models.CharField(max_length=30)
+    order_number = models.TextField()
+    order_key = models.TextField()
+    effect = models.JSONField()
+    effect_key = models.CharField(max_length=64)
+    amount = models.BigIntegerField()
+    currency = models.CharField(max_length=3)
+    valid_until = models.DateTimeField()
+    digest = models.CharField(max_length=64)
+
+    # The four identities: who asked, what proposed, what executed, and whose policy it was.
+    customer = models.ForeignKey(Customer, models.PROTECT, related_name="actions")
+    proof = models.CharField(max_length=10, choices=Proof)
+    agent_version_id = models.UUIDField()
+    model = models.TextField()
+    credential = models.TextField(blank=True)
+    revision = models.ForeignKey(PolicyRevision, models.PROTECT, related_name="+")
+
+    state = models.CharField(max_length=20, choices=State)
+    reasons = models.JSONField(default=list)  # Why it is in that state, for staff.
+    expires_at = models.DateTimeField()
+    changed_at = models.DateTimeField()
+    reserved_at = models.DateTimeField(null=True)  # Its place in the queue for the limits.
+    approver = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    refunded_outside = models.BigIntegerField(default=0)  # As much as its deciders knew of.
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=("run_id", "step"), name="one_action_a_step"),
+            models.UniqueConstraint(
+                fields=("tenant", "effect_key"),
+                condition=models.Q(state__in=OPEN),
+                name="one_open_action_an_effect",
+            ),
+            models.CheckConstraint(condition=models.Q(state__in=State.values), name="known_state"),
+        )
+        indexes = (
+            models.Index(fields=("tenant", "state", "-changed_at"), name="actions_by_state"),
+            models.Index(fields=("tenant", "order_key"), name="actions_by_order"),
+            models.Index(fields=("tenant", "reserved_at"), name="actions_by_reservation"),
+        )
+
+    @property
+    def money(self) -> Money:
+        return Money(self.amount, self.currency)
+
+
+class Leg(TenantModel):
+    """The part of an action that goes back to one payment. Its id is its idempotency key."""
+
+    action = models.ForeignKey(Action, models.PROTECT, related_name="legs", db_index=False)
+    position = models.PositiveSmallIntegerField()
+    payment_id = models.TextField()
+    method_id = models.TextField(blank=True)
+    label = models.TextField()
+    amount = models.BigIntegerField()
+
+    state = models.CharField(max_length=10, choices=LegState, default=LegState.PLANNED)
+    first_sent_at = models.DateTimeField(null=True)
+    send_deadline = models.DateTimeField(null=True)
+    reference = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ("position",)
+        constraints = (
+            models.UniqueConstraint(fields=("action", "position"), name="one_leg_a_position"),
+            models.CheckConstraint(condition=models.Q(amount__gt=0), name="leg_is_positive"),
+        )
+
+    @property
+    def key(self) -> str:
+        return f"makegood-{self.id}"
+
+    @property
+    def money(self) -> Money:
+        return Money(self.amount, self.action.currency)
+
+
+class Party(models.TextChoices):
+    AGENT = "agent", "The agent"
+    CUSTOMER = "customer", "The customer"
+    STAFF = "staff", "Staff"
+    SYSTEM = "system", "Makegood"
+
+
+class Transition(TenantModel):
+    """The ledger's history. What people wrote is in `Remark`, where it can be erased."""
+
+    append_only = True
+
+    action = models.ForeignKey(Action, models.PROTECT, related_name="history")
+    source = models.CharField(max_length=20, choices=State, blank=True)
+    target = models.CharField(max_length=20, choices=State)
+    party = models.CharField(max_length=10, choices=Party)
+    member = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    reasons = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ("created_at",)
+
+
+class Remark(TenantModel):
+    """The customer's reason or a colleague's note. The customer never sees a note."""
+
+    transition = models.OneToOneField(Transition, models.PROTECT, related_name="remark")
+    text = models.TextField()
+
+
+class Showing(TenantModel):
+    """An action's card is in this conversation, and is kept up to date there."""
+
+    action = models.ForeignKey(Action, models.PROTECT, related_name="showings", db_index=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=("action", "conversation"), name="one_showing"),
+        )

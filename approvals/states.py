@@ -1,0 +1,71 @@
+"""The ledger's states, and the only moves between them."""
+
+from django.db import models
+
+
+class State(models.TextChoices):
+    AWAITING_CUSTOMER = "awaiting_customer", "Waiting for the customer"
+    AWAITING_STAFF = "awaiting_staff", "Needs a decision"
+    APPROVED = "approved", "Approved"
+    EXECUTING = "executing", "Being paid"
+    PENDING = "pending", "Processing"
+    UNKNOWN = "unknown", "Outcome unclear"
+    AWAITING_SHOP = "awaiting_shop", "Yours to pay"
+    VERIFIED = "verified", "Paid and verified"
+    FAILED = "failed", "Failed"
+    SENT = "sent", "Sent"
+    DENIED = "denied", "Not allowed"
+    DECLINED = "declined", "Declined by the customer"
+    REJECTED = "rejected", "Rejected"
+    EXPIRED = "expired", "Expired"
+    WITHDRAWN = "withdrawn", "Withdrawn"
+
+
+class LegState(models.TextChoices):
+    PLANNED = "planned", "Not sent"
+    SENDING = "sending", "Being sent"
+    PENDING = "pending", "Processing"
+    UNKNOWN = "unknown", "Unclear"
+    PAID = "paid", "Paid"
+    FAILED = "failed", "Failed"
+
+
+MOVES: dict[str, set[State]] = {
+    State.AWAITING_CUSTOMER: {
+        State.AWAITING_STAFF,
+        State.APPROVED,
+        State.DENIED,
+        State.DECLINED,
+        State.EXPIRED,
+        State.WITHDRAWN,
+    },
+    State.AWAITING_STAFF: {State.APPROVED, State.REJECTED, State.EXPIRED, State.WITHDRAWN},
+    State.APPROVED: {
+        State.EXECUTING,
+        State.AWAITING_SHOP,
+        State.AWAITING_STAFF,
+        State.DENIED,
+        State.WITHDRAWN,
+    },
+    State.EXECUTING: {State.VERIFIED, State.PENDING, State.UNKNOWN, State.FAILED, State.SENT},
+    State.PENDING: {State.VERIFIED, State.FAILED},
+    State.UNKNOWN: {State.EXECUTING, State.PENDING, State.VERIFIED, State.FAILED},
+    State.AWAITING_SHOP: {State.VERIFIED, State.FAILED},
+    State.VERIFIED: {State.FAILED},
+    State.FAILED: {State.VERIFIED},
+}
+
+WAITING = (State.AWAITING_CUSTOMER, State.AWAITING_STAFF)
+IN_FLIGHT = (State.EXECUTING, State.PENDING, State.UNKNOWN)
+OPEN = (*WAITING, State.APPROVED, *IN_FLIGHT, State.AWAITING_SHOP)
+# Outcomes that the customer did not bring about, and so has to be told.
+NEWS = (
+    State.VERIFIED,
+    State.FAILED,
+    State.SENT,
+    State.AWAITING_SHOP,
+    State.DENIED,
+    State.REJECTED,
+    State.EXPIRED,
+    State.WITHDRAWN,
+)
