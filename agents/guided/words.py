@@ -1,0 +1,75 @@
+"""The few plain words that guided mode understands."""
+
+import re
+from decimal import Decimal
+from enum import StrEnum
+
+from approvals.policy import Category
+
+
+class Intent(StrEnum):
+    PERSON = "person"
+    STOP = "stop"
+    NEWS = "news"
+    REFUND = "refund"
+    TRACK = "track"
+
+
+UNWANTED = r"(don'?t|do not|no longer) (want|need|like)"
+INTENTS = {
+    Intent.PERSON: r"person|human|someone|somebody|representative|staff",
+    Intent.STOP: rf"never ?mind|start (over|again)|forget it|{UNWANTED} (a|the|any) refund",
+    Intent.NEWS: r"any (news|updates?)|(where is|where's|status of) (my|the) refund",
+    Intent.REFUND: r"refund\w*|money back|reimburse\w*",
+    Intent.TRACK: r"where|track\w*|status|my orders|look ?up|show",
+}
+CATEGORIES = {
+    Category.CHANGED_MIND: rf"changed my mind|{UNWANTED}",
+    Category.DAMAGED: r"damaged|broke\w*|cracked|torn|faulty|defective|smashed|dented|leak\w*",
+    Category.WRONG_ITEM: r"wrong",
+    Category.NOT_RECEIVED: r"(never|not|n't) (\w+ )?(arrived?|received?|came|come)|missing|lost",
+    Category.LATE: r"late|delayed",
+}
+MONEY = re.compile(
+    r"[$€£¥]\s?(\d+(?:,\d{3})*(?:\.\d{1,2})?)(?![.,]?\d)"
+    r"|(?<![\d.,])(\d+(?:,\d{3})*(?:\.\d{1,2})?)\s?(?:dollars|euros|pounds|usd|eur|gbp)\b",
+    re.IGNORECASE,
+)
+ORDER_NUMBER = re.compile(
+    r"#\s?[\w-]*\d[\w-]*|(?<![\w.,/@-])[a-z-]*\d{3,}[\w-]*(?![\w@/]|[.,]\d)", re.IGNORECASE
+)
+
+
+def has(pattern: str, text: str) -> bool:
+    return (
+        re.search(rf"(?:\b|(?=n't))(?:{pattern})\b", text.replace("’", "'"), re.IGNORECASE)
+        is not None
+    )
+
+
+def intent(text: str) -> Intent | None:
+    return next((name for name, pattern in INTENTS.items() if has(pattern, text)), None)
+
+
+def category(text: str) -> Category | None:
+    """None if the words name no reason, or more than one."""
+    found = [name for name, pattern in CATEGORIES.items() if has(pattern, text)]
+    return found[0] if len(found) == 1 else None
+
+
+def amount(text: str) -> Decimal | None:
+    found = MONEY.findall(text)
+    return Decimal("".join(found[-1]).replace(",", "")) if found else None
+
+
+def order_number(text: str) -> str | None:
+    """The last one, because a correction comes after the mistake."""
+    found: list[str] = ORDER_NUMBER.findall(MONEY.sub(" ", text))
+    marked = [number for number in found if number.startswith("#")]
+    return (marked or found)[-1][:100] if found else None
+
+
+def names(product: str, text: str) -> bool:
+    """Whether the text has the product's last word, which in English is the thing itself."""
+    words = re.findall(r"[^\W\d]{3,}", product.split(",")[0])
+    return bool(words) and has(rf"{re.escape(words[-1].removesuffix('s'))}s?", text)

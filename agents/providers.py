@@ -1,0 +1,22 @@
+from functools import cache
+
+from pydantic_ai.models import Model, infer_model
+from pydantic_ai.settings import ModelSettings
+
+
+@cache
+def language_model(name: str) -> Model:
+    """One for the process: each new client would build its own SSL context and connections."""
+    return infer_model(name)
+
+
+@cache
+def settings_for(name: str) -> ModelSettings:
+    settings = ModelSettings()
+    # OpenAI's newer models take tools over Chat Completions only with reasoning off.
+    profile = language_model(name).profile
+    if name.startswith("openai-chat:") and profile.get(
+        "openai_chat_function_tools_require_reasoning_off"
+    ):
+        settings["thinking"] = False
+    return settings

@@ -1,0 +1,46 @@
+"""Everything that an agent version fixes."""
+
+from decimal import Decimal
+
+from django.conf import settings
+from pydantic import Field
+
+from approvals.policy import Frozen
+
+GUIDED = "guided"
+
+INSTRUCTIONS = """\
+You are the support agent of an online shop. Be brief, warm and exact.
+Help with this shop's orders and refunds, and politely decline anything else.
+Look an order up before you speak of it. If several orders or items could be meant, ask which.
+Before drafting a refund, learn which items it is for and what went wrong."""
+
+
+class Budgets(Frozen):
+    """The most that one run may use."""
+
+    model_calls: int = Field(8, ge=1)
+    tool_calls: int = Field(16, ge=0)
+    tokens: int = Field(100_000, ge=1)
+    cost: Decimal = Field(Decimal("1.00"), gt=0)  # US dollars.
+    seconds: float = Field(180, gt=0)
+
+
+class Spec(Frozen):
+    name: str = "Support"
+    instructions: str = INSTRUCTIONS
+    greeting: str = "Hello! I can look up your orders and help with refunds."
+    suggestions: tuple[str, ...] = ("Where is my order?", "I'd like a refund", "Talk to a person")
+    tools: tuple[str, ...] = (
+        "search_orders",
+        "get_order",
+        "draft_refund",
+        "request_sign_in",
+        "hand_off",
+    )
+    model: str = ""  # Empty: the operator's default.
+    budgets: Budgets = Budgets()
+
+    @property
+    def model_name(self) -> str:
+        return self.model or settings.MAKEGOOD_MODEL or GUIDED

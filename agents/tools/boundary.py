@@ -1,0 +1,91 @@
+"""Between the model and a tool: arguments are checked going in, and results are cut coming out."""
+
+import json
+import logging
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any
+
+from django.db import transaction
+from pydantic import ValidationError
+
+from accounts.refusals import Refusal
+from agents.tools.contract import Caller, Commit, Observation, Permission, Tool
+from approvals.drafts import Origin
+from chat.models import Conversation
+from stores.interface import StoreRefused, StoreUnavailable
+
+logger = logging.getLogger(__name__)
+
+RESULT_CHARACTERS = 6000
+SHORTEST_CUT = 40
+NOT_SIGNED_IN = "The visitor is not signed in, so nothing was looked up. Call request_sign_in."
+STORE_AWAY = "The shop's system did not answer. Nothing was changed. Try once more, or hand off."
+
+RawArguments = str | dict[str, Any]
+
+
+def prepare(tool: Tool[Any], caller: Caller, raw: RawArguments) -> Commit:
+    """Do the tool's reading. Whatever the model or the store gets wrong becomes an observation."""
+    prepared = _attempt(tool, caller, raw)
+
+    def commit(conversation: Conversation, origin: Origin) -> Observation:
+        if isinstance(prepared, Observation):
+            observation = prepared
+        else:
+            try:
+                with transaction.atomic():
+                    observation = prepared(conversation, origin)
+            except Refusal as refusal:
+                observation = Observation.failure(str(refusal), offers_person=True)
+        return observation.model_copy(update={"result": cut(observation.result)})
+
+    return commit
+
+
+def _attempt(tool: Tool[Any], caller: Caller, raw: RawArguments) -> Observation | Commit:
+    if tool.contract.permission != Permission.ANYONE and caller.email is None:
+        return Observation.failure(NOT_SIGNED_IN).model_copy(update={"asks_sign_in": True})
+    try:
+        text = raw if isinstance(raw, str) else json.dumps(raw)
+        arguments = tool.arguments.model_validate_json(text or "{}")
+    except ValidationError as error:
+        problems = [
+            f"{'.'.join(map(str, problem['loc'])) or 'arguments'}: {problem['msg']}"
+            for problem in error.errors()[:5]
+        ]
+        return Observation.failure(f"Invalid arguments. {'; '.join(problems)}")
+    try:
+        return tool.prepare(caller, arguments)
+    except (StoreUnavailable, StoreRefused) as error:
+        logger.warning("The store failed in %s: %s", tool.name, error)
+        return Observation.failure(STORE_AWAY, offers_person=True)
+
+
+def cut(result: dict[str, Any], budget: int = RESULT_CHARACTERS) -> dict[str, Any]:
+    """Halve the largest list or text until it fits, so that what is left keeps its shape."""
+    if _size(result) <= budget:
+        return result
+    result = deepcopy(result) | {"cut": "Too long: part of this result is left out."}
+    while _size(result) > budget:
+        parts = list(_shrinkable(result))
+        if not parts:
+            return {"cut": result["cut"]}
+        holder, key = max(parts, key=lambda part: _size(part[0][part[1]]))
+        value = holder[key]
+        half = value[: len(value) // 2]
+        holder[key] = f"{half}…" if isinstance(value, str) else half
+    return result
+
+
+def _size(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False))
+
+
+def _shrinkable(holder: Any) -> Iterator[tuple[Any, Any]]:
+    for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+        least = SHORTEST_CUT if isinstance(value, str) else 1
+        if isinstance(value, str | list) and len(value) > least and key != "cut":
+            yield holder, key
+        if isinstance(value, dict | list):
+            yield from _shrinkable(value)

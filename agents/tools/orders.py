@@ -1,0 +1,133 @@
+from datetime import date
+from typing import Any
+
+from pydantic import Field
+
+from accounts import scope
+from agents.tools.contract import (
+    Access,
+    Arguments,
+    Caller,
+    Contract,
+    Observation,
+    Permission,
+    Undo,
+    tool,
+)
+from approvals import holds
+from stores.orders import Order, match_key
+from stores.spelling import Id, Text
+
+ITEMS_ON_A_CARD = 4
+
+READS_ORDERS = Contract(
+    access=Access.READ,
+    undo=Undo.IDEMPOTENT,
+    permission=Permission.CUSTOMER,
+    safe_to_retry="Any error.",
+    partial_success="A result that is too long is cut, and says so.",
+    confirmed_by="The store's order record.",
+    data_leaving="The customer's own orders go to the model, without their address.",
+)
+
+
+class Search(Arguments):
+    query: Text | None = Field(None, description="Words of a product's name, or an order number")
+    since: date | None = None
+    until: date | None = None
+    limit: int = Field(5, ge=1, le=20)
+
+
+class OneOrder(Arguments):
+    order_number: Id
+
+
+def no_such_order(number: str) -> Observation:
+    """The same answer whether the order is missing or somebody else's."""
+    return Observation.failure(f"This customer has no order {number}.")
+
+
+@tool(Search, READS_ORDERS)
+def search_orders(caller: Caller, search: Search) -> Observation:
+    """List the customer's own orders, newest first. Use it when they give no order number."""
+    found = [o for o in caller.store.orders_of(caller.customer_email) if _matches(o, search)]
+    shown = found[: search.limit]
+    return Observation(
+        result={
+            "orders": [_summary(order) | {"items": _item_names(order)} for order in shown],
+            "more": len(found) - len(shown),
+        },
+        order_cards=[card(order) for order in shown],
+    )
+
+
+@tool(OneOrder, READS_ORDERS)
+def get_order(caller: Caller, wanted: OneOrder) -> Observation:
+    """Read one of the customer's orders: its items and their ids, tracking, and what can still
+    be refunded. Use it before drafting anything."""
+    order = caller.store.order(wanted.order_number)
+    if order is None or order.email != caller.email:
+        return no_such_order(wanted.order_number)
+    with scope.tenant(caller.tenant_id):
+        held = holds.on(order)
+    details = {
+        "delivered_at": order.delivered_at and order.delivered_at.date().isoformat(),
+        "delivery_date": order.delivery_date and order.delivery_date.isoformat(),
+        "tracking": list(order.tracking),
+        "shipping": str(order.money(order.shipping).decimal),
+        "shipping_refundable": bool(order.shipping) and not held.shipping,
+        "refunded": str(order.money(order.refunded).decimal),
+        "left_to_refund": str(order.money(held.left).decimal),
+        "items": [
+            {
+                "item_id": line.item_id,
+                "name": line.name,
+                "options": line.detail,
+                "quantity": line.quantity,
+                "unit_price": str(order.money(line.unit_price).decimal),
+                "refundable_quantity": min(line.quantity, held.units_left(line.item_id)),
+            }
+            for line in order.lines
+        ],
+    }
+    known = {name: value for name, value in details.items() if value is not None}
+    return Observation(result=_summary(order) | known, order_cards=[card(order)])
+
+
+def card(order: Order) -> dict[str, Any]:
+    names = _item_names(order)
+    return _summary(order) | {
+        "total": str(order.money(order.paid)),
+        "items": names[:ITEMS_ON_A_CARD],
+        "more_items": len(names[ITEMS_ON_A_CARD:]),
+        "tracking": list(order.tracking[:ITEMS_ON_A_CARD]),
+    }
+
+
+def _summary(order: Order) -> dict[str, Any]:
+    return {
+        "number": order.number,
+        "status": order.status.value,
+        "placed_at": order.placed_at and order.placed_at.date().isoformat(),
+        "currency": order.currency,
+        "paid": str(order.money(order.paid).decimal),
+    }
+
+
+def _item_names(order: Order) -> list[str]:
+    return [
+        line.name if line.quantity == 1 else f"{line.quantity} × {line.name}"
+        for line in order.lines
+    ]
+
+
+def _matches(order: Order, search: Search) -> bool:
+    # An order with no date may lie in any period, so it is kept.
+    if order.placed_at and not (
+        (search.since or date.min) <= order.placed_at.date() <= (search.until or date.max)
+    ):
+        return False
+    query = search.query or ""
+    text = " ".join([order.key, order.status, *(f"{x.name} {x.detail}" for x in order.lines)])
+    words = [match_key(word).removesuffix("s") for word in query.split()]
+    return match_key(query) == order.key or all(word in text.casefold() for word in words)

@@ -1,0 +1,33 @@
+from django.db.models import Max
+
+from accounts import audit
+from accounts.models import Member
+from agents.models import Agent, AgentVersion
+from agents.spec import Spec
+from approvals import mandates
+
+DEFAULT_AGENT = "support"
+
+
+def create_agent(owner: Member, spec: Spec, slug: str = DEFAULT_AGENT) -> Agent:
+    """A new agent only drafts, until its mandate is revised."""
+    agent = Agent.objects.create(slug=slug, mandate=mandates.create(owner))
+    publish(agent, spec, by=None)
+    return agent
+
+
+def publish(agent: Agent, spec: Spec, *, by: Member | None) -> AgentVersion:
+    Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
+    number = agent.versions.aggregate(last=Max("number", default=0))["last"] + 1
+    version = AgentVersion.objects.create(
+        agent=agent, number=number, spec=spec.model_dump(mode="json")
+    )
+    agent.live = version
+    agent.save(update_fields=["live"])
+    audit.record("agent.published", by, agent=agent.slug, version=number)
+    return version
+
+
+def spec_of(version: AgentVersion | None) -> Spec:
+    assert version is not None, "An agent is created with a live version."
+    return Spec.model_validate(version.spec)

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class RunsConfig(AppConfig):
+    name = "runs"
+
+    def ready(self) -> None:
+        from approvals.ledger import action_settled
+        from runs import lifecycle
+
+        action_settled.connect(lifecycle.follow_up)

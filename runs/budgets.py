@@ -1,0 +1,78 @@
+"""Hard limits on a run, counted from its journal, so that a restart does not reset them."""
+
+from collections.abc import Collection, Iterable
+from decimal import Decimal
+
+from pydantic_ai.messages import ModelResponse
+from pydantic_ai.models import Model
+from pydantic_ai.usage import RequestUsage
+
+from agents.spec import Budgets
+from billing.usage import Spend, dollars
+from runs.models import Step, StepKind, Stop
+
+LONGEST_REPLY = 4096
+SHORTEST_REPLY = 64
+CHARACTERS_A_TOKEN = 3  # On the low side, so that an estimate errs towards stopping.
+
+
+class OverBudget(Exception):
+    def __init__(self, reason: Stop) -> None:
+        self.reason = reason
+
+
+def tokens_in(characters: int) -> int:
+    return characters // CHARACTERS_A_TOKEN
+
+
+def price(response: ModelResponse) -> Spend:
+    usage = response.usage
+    try:
+        cost = int((response.cost().total_price * 10**6).to_integral_value())
+    except (LookupError, ValueError):
+        cost = None
+    return Spend(usage.input_tokens, usage.output_tokens, cost)
+
+
+def estimate(model: Model, input_tokens: int, output_tokens: int) -> Spend:
+    usage = RequestUsage(input_tokens=input_tokens, output_tokens=output_tokens)
+    return price(
+        ModelResponse([], usage=usage, model_name=model.model_name, provider_name=model.system)
+    )
+
+
+def allow_model_call(budgets: Budgets, steps: Collection[Step], model: Model, prompt: int) -> int:
+    """How long a reply the run can still afford to a prompt of so many tokens."""
+    if sum(step.kind == StepKind.MODEL for step in steps) >= budgets.model_calls:
+        raise OverBudget(Stop.STEP_BUDGET)
+    reply = min(LONGEST_REPLY, budgets.tokens - _tokens(steps) - prompt)
+    if reply < SHORTEST_REPLY:
+        raise OverBudget(Stop.TOKEN_BUDGET)
+    left = budgets.cost - _cost(steps)
+    while dollars(estimate(model, prompt, reply).cost_micros or 0) > left:
+        reply //= 2
+        if reply < SHORTEST_REPLY:
+            raise OverBudget(Stop.COST_BUDGET)
+    return reply
+
+
+def allow_tool_call(budgets: Budgets, steps: Collection[Step]) -> None:
+    if sum(step.kind == StepKind.TOOL for step in steps) >= budgets.tool_calls:
+        raise OverBudget(Stop.STEP_BUDGET)
+    # The provider's count of the last call can be above our estimate of it.
+    if _tokens(steps) > budgets.tokens:
+        raise OverBudget(Stop.TOKEN_BUDGET)
+    if _cost(steps) > budgets.cost:
+        raise OverBudget(Stop.COST_BUDGET)
+
+
+def seconds_left(budgets: Budgets, steps: Iterable[Step]) -> float:
+    return budgets.seconds - sum(step.milliseconds for step in steps) / 1000
+
+
+def _tokens(steps: Iterable[Step]) -> int:
+    return sum(step.input_tokens + step.output_tokens for step in steps)
+
+
+def _cost(steps: Iterable[Step]) -> Decimal:
+    return dollars(sum(step.cost_micros or 0 for step in steps))

@@ -1,0 +1,84 @@
+"""How a worker ends its run. Each is one transaction, under the conversation's lock."""
+
+from typing import Any
+
+from agents.guided.menu import PERSON
+from agents.spec import GUIDED
+from agents.tools.contract import Observation
+from approvals import cards
+from approvals.states import State
+from billing import usage
+from chat import feed, handoff
+from chat.models import Author, Conversation, EventType, Mode
+from runs import lifecycle
+from runs.attempt import Attempt
+from runs.journal import Journal
+from runs.models import Status, Stop
+
+ORDER_CARDS = 5
+RECENT_EVENTS = 6  # About one exchange.
+APOLOGY = "I'm sorry, I couldn't finish that. I have asked our team to pick it up here."
+
+
+def complete(conversation: Conversation, journal: Journal) -> None:
+    attempt, seen = journal.attempt, journal.observations
+    run = attempt.run
+    menu = (journal.responses[-1].metadata or {}) if run.model == GUIDED else {}
+    journal.exchange.memo = menu.get("memo", {})
+    run.reply, run.exchange = journal.exchange.turns[-1].text, journal.exchange.model_dump_json()
+
+    choices = list(menu.get("choices", ()))
+    refused = any(o.offers_person for o in seen) or any(c.tone == "bad" for c in attempt.brief.news)
+    if refused and PERSON not in choices and not conversation.handed_off_at:
+        choices.append(PERSON)
+    feed.say(conversation, Author.AGENT, run.reply, run_id=str(run.id), choices=choices)
+    _show_cards(conversation, attempt, seen)
+
+    if attempt.brief.said and run.model != GUIDED and conversation.mode == Mode.LIVE:
+        usage.record_run(run.id)
+    _end(conversation, attempt, Status.COMPLETED, Stop.ANSWERED)
+
+
+def fail(conversation: Conversation, attempt: Attempt, reason: Stop) -> None:
+    run, brief = attempt.run, attempt.brief
+    # An outcome needs no model to tell it: the ledger's own words will do.
+    lines = [card.sentence for card in brief.news]
+    run.reply = "\n\n".join(lines if brief.is_follow_up and lines else [*lines, APOLOGY])
+    feed.say(conversation, Author.AGENT, run.reply, run_id=str(run.id), choices=[])
+    if not brief.is_follow_up and not conversation.handed_off_at:
+        handoff.request(conversation, f"The agent could not answer. {reason.label}.")
+    _end(conversation, attempt, Status.FAILED, reason)
+
+
+def _end(conversation: Conversation, attempt: Attempt, status: Status, reason: Stop) -> None:
+    feed.mark_answered(conversation, attempt.run.through_seq or 0)
+    lifecycle.end(conversation, attempt.run, status, reason)
+    lifecycle.answer_the_rest(conversation)
+
+
+def _show_cards(conversation: Conversation, attempt: Attempt, seen: list[Observation]) -> None:
+    drafted = [observation.action_id for observation in seen if observation.action_id]
+    orders = [] if drafted else _latest_orders(seen)
+    if orders and not _was_just_shown(conversation, orders):
+        feed.append(conversation, EventType.ORDERS, {"orders": orders})
+    if conversation.customer_id is None:
+        if any(observation.asks_sign_in for observation in seen):
+            feed.append(conversation, EventType.SIGN_IN, {})
+        return
+    # Whatever they wrote, it confirmed nothing, so a card that is still waiting comes up again.
+    waiting = conversation.actions.filter(state=State.AWAITING_CUSTOMER).order_by("created_at")
+    again = list(waiting.values_list("id", flat=True)) if attempt.brief.said else []
+    for action_id in dict.fromkeys([*again, *drafted]):
+        cards.show(conversation, action_id)
+
+
+def _was_just_shown(conversation: Conversation, orders: list[dict[str, Any]]) -> bool:
+    recent = conversation.events.filter(seq__gt=conversation.last_seq - RECENT_EVENTS)
+    return recent.filter(type=EventType.ORDERS, data={"orders": orders}).exists()
+
+
+def _latest_orders(seen: list[Observation]) -> list[dict[str, Any]]:
+    """The orders that were read one by one or, failing that, the last list."""
+    found = [observation.order_cards for observation in seen if observation.order_cards]
+    singles = {orders[0]["number"]: orders[0] for orders in found if len(orders) == 1}
+    return (list(singles.values()) or (found[-1] if found else []))[:ORDER_CARDS]

@@ -1,0 +1,93 @@
+"""What customers and staff do to a conversation, and the runs that it starts or stops."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from uuid import UUID
+
+from django.utils import timezone
+
+from accounts import members, scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid
+from approvals.quotes import fingerprint
+from approvals.states import OPEN
+from chat import feed, handoff, identity
+from chat.models import Author, Conversation, Customer, EventType, Proof
+from runs import lifecycle
+from runs.models import ACTIVE, Run, Status, Stop, Trigger
+
+IDLE = timedelta(hours=24)
+MAX_KEY = 255
+
+
+def submit(
+    text: str, locate: Callable[[], Conversation], *, key: str = "", terms: object = None
+) -> Run:
+    """Store a customer's message and queue its run, in the locked conversation that `locate` gives.
+
+    A repeated `key` gives the first run again, provided that the text and `terms` are the same.
+    """
+    text, digest = feed.checked(text), fingerprint(text, terms) if key else ""
+    if key:
+        if len(key) > MAX_KEY or not key.isprintable():
+            raise Invalid(f"An idempotency key has at most {MAX_KEY} printable characters.")
+        scope.lock(f"request/{key}")
+        if earlier := Run.objects.filter(request_key=key).first():
+            if earlier.request_hash != digest:
+                raise Conflict("That idempotency key was used for a different request.")
+            return earlier
+    conversation = locate()
+    feed.say(conversation, Author.CUSTOMER, text)
+    if conversation.last_seq > 1:
+        lifecycle.interrupt(conversation, Status.SUPERSEDED, Stop.NEWER_MESSAGE)
+    return lifecycle.enqueue(conversation, Trigger.MESSAGE, key, digest)
+
+
+def close_if_idle(conversation: Conversation) -> bool:
+    """Whether it is closed. Needs its lock."""
+    idle = conversation.last_message_at and conversation.last_message_at < timezone.now() - IDLE
+    if idle and not conversation.closed_at and not _has_open_business(conversation):
+        conversation.closed_at = timezone.now()
+        conversation.save(update_fields=["closed_at"])
+        feed.append(conversation, EventType.CLOSED, {})
+    return conversation.closed_at is not None
+
+
+def _has_open_business(conversation: Conversation) -> bool:
+    return bool(conversation.handed_off_at) or conversation.actions.filter(state__in=OPEN).exists()
+
+
+def sign_in(conversation: Conversation, customer: Customer, proof: Proof) -> None:
+    """Needs the conversation's lock. A run that took them for a stranger starts again."""
+    identity.bind(conversation, customer, proof)
+    lifecycle.interrupt(conversation, Status.SUPERSEDED, Stop.SIGNED_IN)
+    lifecycle.answer_the_rest(conversation)
+
+
+def cancel(run_id: UUID, *, by: Member) -> Run:
+    members.require(by, Role.STAFF)
+    conversation = feed.lock(Run.find(pk=run_id).conversation_id)
+    if Run.objects.filter(pk=run_id, status__in=ACTIVE).exists():
+        lifecycle.interrupt(conversation, Status.CANCELLED, Stop.CANCELLED)
+        feed.mark_answered(conversation, conversation.last_seq)
+    return Run.find(pk=run_id)
+
+
+def reply_as_staff(conversation_id: UUID, text: str, *, by: Member) -> None:
+    """The agent stays silent from here until the conversation is handed back."""
+    members.require(by, Role.STAFF)
+    text = feed.checked(text)
+    conversation = feed.lock(conversation_id)
+    if conversation.closed_at:
+        raise Conflict("This conversation has closed, so the customer would not see a reply.")
+    lifecycle.interrupt(conversation, Status.SUPERSEDED, Stop.WITH_STAFF)
+    handoff.take(conversation, by)
+    feed.say(conversation, Author.STAFF, text, name=by.user.name.partition(" ")[0])
+    feed.mark_answered(conversation, conversation.last_seq)
+
+
+def hand_back(conversation_id: UUID, *, by: Member) -> None:
+    members.require(by, Role.STAFF)
+    conversation = feed.lock(conversation_id)
+    handoff.end(conversation)
+    lifecycle.answer_the_rest(conversation)

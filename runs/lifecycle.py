@@ -1,0 +1,75 @@
+"""Queueing and ending runs, one at a time for a conversation. All of it needs that one's lock."""
+
+from django.utils import timezone
+
+from agents.models import Agent
+from approvals import drafts
+from approvals.models import Action
+from chat import feed
+from chat.models import Conversation, EventType
+from jobs import broadcast, queue
+from runs.models import ACTIVE, Run, Status, Stop, Trigger
+
+PERFORM = "runs.perform_run"
+STOPS = "runs.stopped"
+
+
+def enqueue(conversation: Conversation, trigger: Trigger, key: str = "", digest: str = "") -> Run:
+    run = Run(
+        conversation=conversation,
+        version_id=Agent.objects.values_list("live", flat=True).get(pk=conversation.agent_id),
+        trigger=trigger,
+        request_key=key,
+        request_hash=digest,
+    )
+    if conversation.taken_by_id:
+        run.status, run.stop_reason = Status.COMPLETED, Stop.WITH_STAFF
+        run.finished_at = timezone.now()
+        feed.mark_answered(conversation, conversation.last_seq)
+    run.save(force_insert=True)
+    _announce(conversation, run)
+    if run.status == Status.QUEUED:
+        queue.schedule(PERFORM, run.id)
+    return run
+
+
+def active(conversation: Conversation) -> Run | None:
+    return conversation.runs.filter(status__in=ACTIVE).first()
+
+
+def end(conversation: Conversation, run: Run, status: Status, reason: Stop) -> None:
+    run.status, run.stop_reason, run.finished_at = status, reason, timezone.now()
+    run.save(update_fields=["status", "stop_reason", "finished_at", "reply", "exchange"])
+    if status != Status.COMPLETED:
+        drafts.withdraw(conversation, run.id)
+    _announce(conversation, run)
+
+
+def interrupt(conversation: Conversation, status: Status, reason: Stop) -> bool:
+    """Stop the run in flight, if there is one. Its worker can write no more once this commits."""
+    if run := active(conversation):
+        end(conversation, run, status, reason)
+        broadcast.send_on_commit(STOPS, {"type": "stop", "run_id": str(run.id)})
+    return run is not None
+
+
+def answer_the_rest(conversation: Conversation) -> None:
+    """Queue a run if anything is unanswered. One in flight will do this itself when it ends."""
+    if conversation.taken_by_id or not (waiting := {e.type for e in feed.unanswered(conversation)}):
+        return
+    if active(conversation):
+        return
+    if EventType.MESSAGE in waiting:
+        enqueue(conversation, Trigger.MESSAGE)
+    else:
+        enqueue(
+            conversation, Trigger.SIGN_IN if EventType.SIGNED_IN in waiting else Trigger.OUTCOME
+        )
+
+
+def follow_up(action: Action, **_signal: object) -> None:
+    answer_the_rest(action.conversation)
+
+
+def _announce(conversation: Conversation, run: Run) -> None:
+    feed.append(conversation, EventType.RUN, {"run_id": str(run.id), "status": run.status})

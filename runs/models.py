@@ -1,0 +1,105 @@
+from django.db import models
+
+from accounts.models import TenantModel
+from agents.models import AgentVersion
+from billing.usage import Spend
+from chat.models import Conversation
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    COMPLETED = "completed"
+    SUPERSEDED = "superseded"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+
+
+ACTIVE = (Status.QUEUED, Status.RUNNING)
+
+
+class Trigger(models.TextChoices):
+    MESSAGE = "message", "Customer's message"
+    SIGN_IN = "sign_in", "Customer signed in"
+    OUTCOME = "outcome", "Outcome of a request"
+
+
+class Stop(models.TextChoices):
+    ANSWERED = "answered", "It answered"
+    NEWER_MESSAGE = "newer_message", "The customer wrote again"
+    SIGNED_IN = "signed_in", "The customer signed in"
+    WITH_STAFF = "with_staff", "A person has the conversation"
+    CANCELLED = "cancelled", "It was cancelled"
+    STEP_BUDGET = "step_budget", "It used up its steps"
+    TOKEN_BUDGET = "token_budget", "It used up its tokens"
+    COST_BUDGET = "cost_budget", "It reached its cost limit"
+    TIME_BUDGET = "time_budget", "It ran out of time"
+    MODEL_ERROR = "model_error", "The model failed"
+    CRASHED = "crashed", "It kept crashing"
+
+
+class Run(TenantModel):
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs")
+    version = models.ForeignKey(AgentVersion, models.PROTECT, related_name="+", db_index=False)
+    trigger = models.CharField(max_length=10, choices=Trigger)
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    stop_reason = models.CharField(max_length=20, choices=Stop, blank=True)
+
+    request_key = models.TextField(blank=True)
+    request_hash = models.CharField(max_length=64, blank=True)
+
+    # Pinned at the first start, so that a replay sees what the first attempt saw.
+    model = models.TextField(blank=True)
+    through_seq = models.PositiveIntegerField(null=True)
+
+    reply = models.TextField(blank=True)
+    exchange = models.TextField(blank=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=("conversation",),
+                condition=models.Q(status__in=ACTIVE),
+                name="one_run_at_a_time",
+            ),
+            models.UniqueConstraint(
+                fields=("tenant", "request_key"),
+                condition=~models.Q(request_key=""),
+                name="one_run_a_request",
+            ),
+        )
+        indexes = (models.Index(fields=("tenant", "-created_at"), name="runs_by_time"),)
+
+
+class StepKind(models.TextChoices):
+    MODEL = "model"
+    TOOL = "tool"
+
+
+class Step(TenantModel):
+    """A finished model call or tool call. `created_at` is when it began."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="steps", db_index=False)
+    key = models.CharField(max_length=30)
+    kind = models.CharField(max_length=10, choices=StepKind)
+    name = models.TextField()
+    # JSON held as text: jsonb would reorder keys and refuse U+0000.
+    input = models.TextField()
+    output = models.TextField()
+    failed = models.BooleanField(default=False)
+    identities = models.JSONField(default=dict)
+
+    input_tokens = models.PositiveIntegerField(default=0)
+    output_tokens = models.PositiveIntegerField(default=0)
+    cost_micros = models.PositiveBigIntegerField(null=True)
+    milliseconds = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ("created_at",)
+        constraints = (models.UniqueConstraint(fields=("run", "key"), name="one_step_a_key"),)
+
+    @property
+    def spend(self) -> Spend:
+        return Spend(self.input_tokens, self.output_tokens, self.cost_micros)

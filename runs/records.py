@@ -1,0 +1,84 @@
+"""How model traffic is written in the journal."""
+
+import asyncio
+import json
+from typing import Any
+
+import pydantic_core
+from pydantic_ai.messages import (
+    ModelMessagesTypeAdapter,
+    ModelResponse,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+from pydantic_ai.models import ModelRequestContext
+
+LONGEST_ARGUMENTS = 4000
+
+
+def dump_response(response: ModelResponse) -> str:
+    return ModelMessagesTypeAdapter.dump_json([response], exclude_none=True).decode()
+
+
+def load_response(stored: str) -> ModelResponse:
+    [response] = ModelMessagesTypeAdapter.validate_json(stored)
+    assert isinstance(response, ModelResponse)
+    return response
+
+
+def dump_request(request: ModelRequestContext, *, first: bool) -> str:
+    """What is new in a request. The rest is in the steps and the runs before it."""
+    new: list[dict[str, object]] = []
+    if first:
+        new.append({"instructions": _instructions(request)})
+    for part in request.messages[-1].parts:
+        if isinstance(part, UserPromptPart):
+            new.append({"message": part.content})
+        elif isinstance(part, ToolReturnPart):
+            new.append({part.tool_name: part.content})
+    return json.dumps(new, default=str)
+
+
+def dump_error(error: BaseException) -> str:
+    if isinstance(error, asyncio.CancelledError):
+        return json.dumps({"error": "The run was stopped during this call."})
+    # A provider's own message can quote part of the operator's key, and tenants read the journal.
+    status = getattr(error, "status_code", None)
+    kind = type(error).__name__.removeprefix("_HTTP")
+    return json.dumps({"error": f"{kind} (HTTP {status})" if status else kind})
+
+
+def size_of(request: ModelRequestContext) -> int:
+    """Roughly how many characters the provider will be sent."""
+    tools = request.model_request_parameters.function_tools
+    return (
+        len(_instructions(request))
+        + sum(len(f"{tool.description}{tool.parameters_json_schema}") for tool in tools)
+        + sum(
+            len(str(part.args if isinstance(part, ToolCallPart) else getattr(part, "content", "")))
+            for message in request.messages
+            for part in message.parts
+        )
+    )
+
+
+def text_of(response: ModelResponse) -> str:
+    return (response.text or "").replace("\0", "").strip()
+
+
+def arguments_of(call: ToolCallPart) -> dict[str, Any]:
+    """Malformed or huge arguments are kept as cut-down text, which every provider accepts back."""
+    text = call.args if isinstance(call.args, str) else json.dumps(call.args or {})
+    try:
+        arguments = pydantic_core.from_json(text or "{}", allow_inf_nan=False)
+    except ValueError:
+        arguments = None
+    if isinstance(arguments, dict) and len(text) <= LONGEST_ARGUMENTS:
+        return arguments
+    return {"as_sent": text[:LONGEST_ARGUMENTS]}
+
+
+def _instructions(request: ModelRequestContext) -> str:
+    parts = request.model_request_parameters.instruction_parts or ()
+    return "\n\n".join(part.content for part in parts)

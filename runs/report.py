@@ -1,0 +1,55 @@
+"""A run as its page and the API show it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from billing.usage import dollars
+from runs.models import Step, StepKind
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int
+    output_tokens: int
+    cost: Decimal | None  # US dollars. None if a model has no known price.
+    milliseconds: int
+
+
+@dataclass(frozen=True)
+class StepReport:
+    key: str
+    kind: str
+    name: str
+    input: Any
+    output: Any
+    failed: bool
+    usage: Usage
+
+
+def usage_of(steps: Sequence[Step]) -> Usage:
+    unpriced = any(step.cost_micros is None and step.input_tokens for step in steps)
+    return Usage(
+        input_tokens=sum(step.input_tokens for step in steps),
+        output_tokens=sum(step.output_tokens for step in steps),
+        cost=None if unpriced else dollars(sum(step.cost_micros or 0 for step in steps)),
+        milliseconds=sum(step.milliseconds for step in steps),
+    )
+
+
+def of_step(step: Step) -> StepReport:
+    output = json.loads(step.output)
+    if step.kind == StepKind.TOOL:
+        output = output["result"]
+    elif not step.failed:
+        output = [shown for part in output[0]["parts"] if (shown := _part(part))]
+    given = json.loads(step.input)
+    return StepReport(step.key, step.kind, step.name, given, output, step.failed, usage_of([step]))
+
+
+def _part(part: dict[str, Any]) -> dict[str, Any] | None:
+    if part["part_kind"] == "tool-call":
+        return {f"call {part['tool_name']}": part.get("args") or {}}
+    return {"text": part["content"]} if part["part_kind"] == "text" else None

@@ -1,0 +1,48 @@
+"""Cancels a stopped run's model call at once. If the hint is lost, its next write stops it."""
+
+import asyncio
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+from uuid import UUID
+
+from redis import RedisError
+
+from jobs import broadcast
+from runs.lifecycle import STOPS
+
+logger = logging.getLogger(__name__)
+
+_running: dict[str, asyncio.Task[Any]] = {}
+
+
+@contextmanager
+def stoppable(run_id: UUID) -> Iterator[None]:
+    _listener()
+    task = asyncio.current_task()
+    assert task is not None
+    _running[str(run_id)] = task
+    try:
+        yield
+    finally:
+        if _running.get(str(run_id)) is task:
+            del _running[str(run_id)]
+
+
+@cache
+def _listener() -> asyncio.Task[None]:
+    return asyncio.create_task(_listen())
+
+
+async def _listen() -> None:
+    while True:
+        try:
+            async with broadcast.listen(STOPS) as receive:
+                while hint := await receive(None):
+                    if task := _running.pop(hint["run_id"], None):
+                        task.cancel()
+        except (RedisError, OSError):
+            logger.warning("The broker is away; stopped runs will end at their next step")
+            await asyncio.sleep(1)

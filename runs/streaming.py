@@ -1,0 +1,48 @@
+import re
+from collections.abc import Awaitable, Callable
+
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelResponse,
+    PartDeltaEvent,
+    PartStartEvent,
+    TextPart,
+    TextPartDelta,
+)
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models.wrapper import WrapperModel
+from pydantic_ai.settings import ModelSettings
+
+SENTENCE_END = re.compile(r"[.!?…؟](?=\s)|[。！？\n]")
+
+
+class Streamed(WrapperModel):
+    """Streams every request, and shows the text so far each time that a sentence ends."""
+
+    def __init__(self, wrapped: Model, show: Callable[[str], Awaitable[None]]) -> None:
+        super().__init__(wrapped)
+        self.show = show
+        self.written = ""
+
+    async def request(
+        self,
+        messages: list[ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+    ) -> ModelResponse:
+        self.written = ""
+        streaming = self.wrapped.request_stream(messages, model_settings, model_request_parameters)
+        async with streaming as stream:
+            async for event in stream:
+                match event:
+                    case PartStartEvent(part=TextPart(content=text)):
+                        await self._write(f"\n\n{text}" if self.written else text)
+                    case PartDeltaEvent(delta=TextPartDelta(content_delta=text)):
+                        await self._write(text)
+            return stream.get()
+
+    async def _write(self, text: str) -> None:
+        start = max(0, len(self.written) - 1)
+        self.written += text
+        if ends := [match.end() for match in SENTENCE_END.finditer(self.written, start)]:
+            await self.show(self.written[: ends[-1]])
