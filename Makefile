@@ -1,0 +1,36 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+
+.PHONY: demo install test check constraints
+
+demo: install
+	@exec $(BIN)/makegood up --demo --port $(PORT)
+
+install: .venv/installed
+
+test: install
+	$(BIN)/pytest
+
+# Needs Node, for tsc.
+check: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npm install --silent --no-package-lock && npx tsc
+	$(BIN)/pytest -q tests/makegood/test_migrations.py
+
+constraints: install
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml --group dev --output-file constraints.txt
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Makegood needs Python 3.11 or later. Try: make PYTHON=python3.12 $(MAKECMDGOALS)")'
+	@echo "· Installing Python packages into .venv (about a minute, once)"
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --disable-pip-version-check uv \
+		&& $(BIN)/uv pip install --python $(BIN)/python --compile-bytecode \
+			--constraints constraints.txt --editable . --group dev \
+		|| { echo "Could not install the Python packages. Check the network, and run this again."; exit 1; }
+	@touch $@

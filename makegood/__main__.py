@@ -1,0 +1,3 @@
+from makegood.cli import main
+
+main()

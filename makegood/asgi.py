@@ -1,0 +1,8 @@
+from channels.routing import ProtocolTypeRouter
+from django.core.asgi import get_asgi_application
+
+pages = get_asgi_application()
+
+from web.sockets import sockets  # noqa: E402  It imports models, so Django must be set up first.
+
+application = ProtocolTypeRouter({"http": pages, "websocket": sockets})

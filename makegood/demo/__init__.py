@@ -1,0 +1,1 @@
+"""Two sample shops, with storefronts and logins that exist only under `up --demo`."""

@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.contrib.auth.backends import BaseBackend
+from django.http import HttpRequest
+
+from accounts.models import Role, User
+from makegood.demo.shops import SHOPS, Shop
+
+PASSWORD = "makegood-demo"
+
+
+def address(shop: Shop, role: Role) -> str:
+    return f"{role}@{shop.slug}.example"
+
+
+def addresses(shop: Shop) -> list[str]:
+    return [address(shop, role) for role in Role]
+
+
+class DemoBackend(BaseBackend):
+    """The demo's users have no stored password, so their logins and sessions end with `--demo`."""
+
+    def authenticate(self, request: HttpRequest | None, **given: Any) -> User | None:
+        email = str(given.get("email", "")).lower()
+        known = any(email in addresses(shop) for shop in SHOPS.values())
+        if known and given.get("password") == PASSWORD:
+            return User.objects.filter(email=email).first()
+        return None
+
+    def get_user(self, user_id: Any) -> User | None:
+        return User.objects.filter(pk=user_id).first()

@@ -1,0 +1,72 @@
+"""A storefront for each sample shop. It embeds the widget as a merchant's own site would."""
+
+from datetime import timedelta
+
+import jwt
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.utils import timezone
+from django.views.decorators.http import require_GET, require_http_methods
+
+from accounts import scope, secrets
+from accounts.models import Tenant
+from makegood import mailfolder
+from makegood.demo import logins
+from makegood.demo.shops import SHOPS, Shopper
+from stores import connections
+
+
+@require_GET
+def index(request: HttpRequest) -> HttpResponse:
+    shops = [(shop, logins.addresses(shop)) for shop in SHOPS.values()]
+    return render(request, "demo/index.html", {"shops": shops, "password": logins.PASSWORD})
+
+
+@require_GET
+def mail(request: HttpRequest) -> HttpResponse:
+    letters = [
+        {"to": letter["To"], "subject": letter["Subject"], "body": letter.get_content()}
+        for letter in mailfolder.newest(50)
+        if _is_sample_mail(str(letter["From"]))
+    ]
+    return render(request, "demo/mail.html", {"letters": letters})
+
+
+def _is_sample_mail(sender: str) -> bool:
+    """The data folder may hold real tenants too, and their codes and reset links are private."""
+    return any(sender.startswith(f"{shop.name} <") for shop in SHOPS.values())
+
+
+@require_http_methods(["GET", "POST"])
+def storefront(request: HttpRequest, slug: str) -> HttpResponse:
+    if (shop := SHOPS.get(slug)) is None:
+        raise Http404
+    if request.method == "POST":
+        request.session[f"shopper.{slug}"] = request.POST.get("shopper", "")[:100]
+        return redirect(request.path)
+    tenant = Tenant.objects.get(slug=slug)
+    chosen = request.session.get(f"shopper.{slug}")
+    shopper = next((shopper for shopper in shop.shoppers if shopper.email == chosen), None)
+    orders = connections.store_of(tenant.id).orders_of(shopper.email) if shopper else []
+    context = {"shop": shop, "tenant": tenant, "shopper": shopper, "orders": orders}
+    return render(request, "demo/storefront.html", context | {"jwt": _sign(tenant, shopper)})
+
+
+def _sign(tenant: Tenant, shopper: Shopper | None) -> str:
+    if shopper is None:
+        return ""
+    claims = {
+        "sub": shopper.name,
+        "email": shopper.email,
+        "exp": timezone.now() + timedelta(hours=12),
+    }
+    with scope.tenant(tenant.id):
+        return jwt.encode(claims, secrets.get(secrets.IDENTITY), algorithm="HS256")
+
+
+urlpatterns = [
+    path("", index, name="demo"),
+    path("mail/", mail, name="demo_mail"),
+    path("<slug:slug>/", storefront, name="storefront"),
+]

@@ -1,0 +1,40 @@
+from django.core.management import CommandError
+from django.db import transaction
+
+from accounts import members, scope
+from accounts.models import Member, Role, Tenant
+from approvals.policy import Limits
+from makegood import provision
+from makegood.demo import logins, shops
+from stores.builtin import loading
+
+AUTOMATIC = Limits(per_order=100_00, per_customer=1000_00, per_day=5000_00)
+
+
+def plant() -> None:
+    """Add the shops that are missing. One that is there keeps what has happened to it."""
+    for shop in shops.SHOPS.values():
+        if tenant := Tenant.objects.filter(slug=shop.slug).first():
+            _check_is_ours(tenant, shop)
+        else:
+            _plant(shop)
+
+
+@transaction.atomic
+def _plant(shop: shops.Shop) -> None:
+    owner = logins.address(shop, Role.OWNER)
+    made = provision.tenant(shop.slug, owner, name=shop.name, sandbox=True, automatic=AUTOMATIC)
+    with scope.tenant(made.tenant.id):
+        for role in (Role.ADMIN, Role.STAFF, Role.VIEWER):
+            members.add(logins.address(shop, role), role)
+        loading.load(shops.as_file(shop))
+
+
+def _check_is_ours(tenant: Tenant, shop: shops.Shop) -> None:
+    # The storefront signs shoppers in with no password, which a real tenant must never get.
+    with scope.tenant(tenant.id):
+        if not Member.objects.filter(user__email=logins.address(shop, Role.OWNER)).exists():
+            raise CommandError(
+                f"The demo needs the slug {shop.slug!r}, which one of your tenants has. "
+                "Run it with another MAKEGOOD_DATA_DIR."
+            )

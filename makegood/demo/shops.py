@@ -1,0 +1,168 @@
+"""The sample shops. Every name in them is invented."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+
+from django.utils import timezone
+
+from stores import shopfile
+from stores.orders import Status
+
+
+@dataclass(frozen=True)
+class Product:
+    sku: str
+    name: str
+    finish: str
+    price: Decimal
+    picture: str
+
+
+@dataclass(frozen=True)
+class Purchase:
+    status: Status
+    days_ago: int
+    units: dict[str, int]
+    shipping: int = 0
+
+
+@dataclass(frozen=True)
+class Shopper:
+    name: str
+    card: str
+    purchases: tuple[Purchase, ...]
+
+    @property
+    def email(self) -> str:
+        return f"{self.name.split()[0].lower()}@example.com"
+
+
+@dataclass(frozen=True)
+class Shop:
+    slug: str
+    name: str
+    motto: str
+    first_order: int
+    products: tuple[Product, ...]
+    shoppers: tuple[Shopper, ...]
+
+
+FERNHILL = Shop(
+    slug="fernhill",
+    name="Fernhill Coffee",
+    motto="Good tools for slow mornings.",
+    first_order=1041,
+    products=(
+        Product("grinder", "Burr Grinder", "Matte black", Decimal(240), "⚙️"),
+        Product("kettle", "Gooseneck Kettle", "Brushed steel", Decimal(85), "🫖"),
+        Product("mug", "Stoneware Mug", "Moss", Decimal(24), "☕"),
+        Product("beans", "House Beans", "1 kg", Decimal(32), "🫘"),
+    ),
+    shoppers=(
+        Shopper(
+            "Maya Okafor",
+            "Visa 4242",
+            (
+                Purchase(Status.DELIVERED, 21, {"kettle": 1, "beans": 1}),
+                Purchase(Status.DELIVERED, 6, {"grinder": 1, "mug": 2}),
+                Purchase(Status.SHIPPED, 2, {"beans": 1}, shipping=6),
+            ),
+        ),
+        Shopper(
+            "Tomas Lindqvist",
+            "Mastercard 4444",
+            (
+                Purchase(Status.DELIVERED, 9, {"grinder": 1, "kettle": 1}),
+                Purchase(Status.UNFULFILLED, 1, {"mug": 1}, shipping=6),
+            ),
+        ),
+    ),
+)
+
+TARN = Shop(
+    slug="tarn",
+    name="Tarn Outfitters",
+    motto="Kit for the long way round.",
+    first_order=7310,
+    products=(
+        Product("tent", "Ridge Tent", "Two-person", Decimal(320), "⛺"),
+        Product("pack", "Daypack", "22 litres", Decimal(95), "🎒"),
+        Product("boots", "Trail Boots", "Size 41", Decimal(160), "🥾"),
+        Product("torch", "Head Torch", "400 lumens", Decimal(38), "🔦"),
+    ),
+    shoppers=(
+        Shopper(
+            "Ines Carvalho",
+            "Visa 1881",
+            (
+                Purchase(Status.DELIVERED, 12, {"tent": 1, "torch": 2}),
+                Purchase(Status.SHIPPED, 3, {"pack": 1}, shipping=8),
+            ),
+        ),
+        Shopper(
+            "Kenji Mori", "Amex 0005", (Purchase(Status.DELIVERED, 5, {"boots": 1, "torch": 1}),)
+        ),
+    ),
+)
+
+SHOPS = {shop.slug: shop for shop in (FERNHILL, TARN)}
+
+
+def as_file(shop: Shop) -> shopfile.Shop:
+    purchases = [(shopper, bought) for shopper in shop.shoppers for bought in shopper.purchases]
+    return shopfile.Shop(
+        customers=[
+            shopfile.Customer(
+                email=shopper.email,
+                name=shopper.name,
+                payment_methods=[
+                    shopfile.PaymentMethod(id="card", kind="card", label=shopper.card)
+                ],
+            )
+            for shopper in shop.shoppers
+        ],
+        products=[
+            shopfile.Product(
+                id=product.sku,
+                name=product.name,
+                variants=[shopfile.Variant(id=product.sku, price=product.price, available=True)],
+            )
+            for product in shop.products
+        ],
+        orders=[
+            _order(shop, number, shopper, bought)
+            for number, (shopper, bought) in enumerate(purchases, shop.first_order)
+        ],
+    )
+
+
+def _order(shop: Shop, number: int, shopper: Shopper, bought: Purchase) -> shopfile.Order:
+    placed_at = timezone.now() - timedelta(days=bought.days_ago)
+    arrival = placed_at + timedelta(days=4)
+    lines = [
+        shopfile.Line(
+            item_id=product.sku,
+            product_id=product.sku,
+            name=product.name,
+            options={"finish": product.finish},
+            quantity=bought.units[product.sku],
+            unit_price=product.price,
+        )
+        for product in shop.products
+        if product.sku in bought.units
+    ]
+    total = sum(line.unit_price * line.quantity for line in lines) + Decimal(bought.shipping)
+    return shopfile.Order(
+        number=f"#{number}",
+        email=shopper.email,
+        currency="USD",
+        status=bought.status,
+        placed_at=placed_at,
+        delivered_at=arrival if bought.status == Status.DELIVERED else None,
+        delivery_date=arrival.date() if bought.status != Status.DELIVERED else None,
+        tracking=[] if bought.status == Status.UNFULFILLED else [f"PX{number * 7919}"],
+        shipping=Decimal(bought.shipping),
+        lines=lines,
+        payments=[shopfile.Payment(kind="charge", amount=total, method_id="card")],
+    )

@@ -1,0 +1,55 @@
+"""The data folder: where local services, secrets and logs live."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+from filelock import FileLock
+
+AS_ROOT = os.geteuid() == 0
+
+DATA = (
+    Path(
+        os.environ.get("MAKEGOOD_DATA_DIR")
+        or ("/var/lib/makegood" if AS_ROOT else platformdirs.user_data_dir("makegood"))
+    )
+    .expanduser()
+    .resolve()
+)
+# Under root the services run as another user, who cannot enter root's home.
+PROGRAMS = Path("/var/cache/makegood" if AS_ROOT else platformdirs.user_cache_dir("makegood"))
+
+RUN = DATA / "run"
+LOGS = DATA / "logs"
+MAIL = DATA / "mail"
+POSTGRES = DATA / "postgres"
+SOCKETS = RUN / "sockets"  # A link to a short path: a socket's may have only about 100 bytes.
+ADDRESS = RUN / "address"
+
+
+def prepare() -> None:
+    try:
+        for folder in (DATA, RUN, LOGS, MAIL):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"Cannot use {DATA} as the data folder: {error.strerror}. Set MAKEGOOD_DATA_DIR."
+        ) from None
+
+
+def secret(name: str, make: Callable[[], str]) -> str:
+    """Made on first use, and readable by this user alone."""
+    prepare()
+    path = DATA / name
+    with FileLock(RUN / "secrets.lock"):
+        path.touch(mode=0o600)
+        if not path.read_text():
+            path.write_text(make())
+        return path.read_text()
+
+
+def address() -> str:
+    """Where the last `up` served."""
+    return ADDRESS.read_text() if ADDRESS.exists() else "http://localhost:8000"

@@ -1,0 +1,49 @@
+"""PostgreSQL and Valkey, from conda-forge. They are fetched once for each user."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+
+from makegood import home
+from makegood.local import CannotStart
+
+PACKAGES = ("postgresql 18.*", "pgvector 0.8.*", "valkey-server 9.*")
+
+
+def ensure(say: Callable[[str], None], folder: Path = home.PROGRAMS) -> Path:
+    """The folder of the programs."""
+    prefix, wanted = folder / "services", "\n".join(PACKAGES)
+    receipt = prefix / "makegood-packages"
+    umask = os.umask(0o022)  # Under root, another user runs them.
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "install.lock"):
+            if not receipt.exists() or receipt.read_text() != wanted:
+                say("Downloading PostgreSQL and Valkey from conda-forge (about 55 MB, once)")
+                asyncio.run(_install(prefix, folder / "downloads"))
+                receipt.write_text(wanted)
+    except Exception as error:  # py-rattler's errors share no base class.
+        raise CannotStart(
+            f"Could not download PostgreSQL and Valkey into {folder}: {error}\n"
+            "Check the network and run this again, or set DATABASE_URL and REDIS_URL "
+            "to use servers of your own."
+        ) from error
+    finally:
+        os.umask(umask)
+    return prefix / "bin"
+
+
+async def _install(prefix: Path, cache: Path) -> None:
+    from rattler import Gateway, VirtualPackage, install, solve
+
+    records = await solve(
+        ["conda-forge"],
+        PACKAGES,
+        gateway=Gateway(cache_dir=cache / "index"),
+        virtual_packages=VirtualPackage.detect(),
+    )
+    await install(records, prefix, cache_dir=cache / "packages", show_progress=sys.stderr.isatty())

@@ -1,0 +1,129 @@
+"""PostgreSQL and Valkey on private sockets, for whichever has no address in the environment."""
+
+import os
+import pwd
+import shutil
+import signal
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import psycopg
+import redis
+
+from makegood import home
+from makegood.local import processes, programs
+from makegood.local.processes import Process
+
+# PostgreSQL refuses to run as root.
+USER = pwd.getpwnam("nobody") if home.AS_ROOT else None
+# That user may be unable to walk the path to the data folder, but can be started inside it.
+CLUSTER = "/proc/self/cwd" if USER and sys.platform == "linux" else "."
+
+
+@contextmanager
+def running(say: Callable[[str], None]) -> Iterator[list[Process]]:
+    starters = [
+        start
+        for variable, start in (("DATABASE_URL", _postgres), ("REDIS_URL", _valkey))
+        if not os.environ.get(variable)
+    ]
+    started: list[Process] = []
+    with ExitStack() as stack:
+        if starters:
+            folder, sockets = programs.ensure(say), stack.enter_context(_socket_folder())
+            stack.callback(processes.stop, started)
+            for start in starters:
+                start(folder, sockets, started, say)
+        yield started
+
+
+@contextmanager
+def _socket_folder() -> Iterator[Path]:
+    """Whoever can enter it can use the database, so only the services' user can."""
+    with tempfile.TemporaryDirectory(prefix="makegood-", dir="/tmp") as name:
+        _hand_over(Path(name))
+        home.SOCKETS.unlink(missing_ok=True)
+        home.SOCKETS.symlink_to(name)
+        try:
+            yield Path(name)
+        finally:
+            home.SOCKETS.unlink(missing_ok=True)
+
+
+def _hand_over(folder: Path) -> None:
+    if USER:
+        os.chown(folder, USER.pw_uid, USER.pw_gid)
+
+
+def _postgres(
+    folder: Path, sockets: Path, started: list[Process], say: Callable[[str], None]
+) -> None:
+    if not home.POSTGRES.exists():
+        say("Creating the database")
+        _create_cluster(folder)
+    say("Starting PostgreSQL")
+    server = Process(
+        "postgres",
+        [
+            folder / "postgres",
+            "-D",
+            CLUSTER,
+            "-k",
+            sockets,
+            "-p",
+            "5432",
+            "-c",
+            "listen_addresses=",
+        ],
+        folder=home.POSTGRES,
+        user=USER,
+        stop_signal=signal.SIGINT,
+    )
+    started.append(server)
+    server.start()
+    address = f"host={sockets} port=5432 user=postgres dbname=postgres"
+    server.wait_until(lambda: psycopg.pq.PGconn.ping(address.encode()) == psycopg.pq.Ping.OK)
+    with psycopg.connect(address, autocommit=True) as admin:
+        # An ordinary role: row-level security does not bind a superuser.
+        if not admin.execute("SELECT FROM pg_roles WHERE rolname = 'makegood'").rowcount:
+            admin.execute("CREATE ROLE makegood LOGIN")
+        if not admin.execute("SELECT FROM pg_database WHERE datname = 'makegood'").rowcount:
+            admin.execute("CREATE DATABASE makegood OWNER makegood")
+
+
+def _create_cluster(folder: Path) -> None:
+    # Built aside, so that an interrupted start leaves no half-made database.
+    draft = home.POSTGRES.with_suffix(".new")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(mode=0o700)
+    _hand_over(draft)
+    options = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale"]
+    options += ["--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
+    Process(
+        "initdb", [folder / "initdb", *options, "-D", CLUSTER], folder=draft, user=USER
+    ).finish()
+    draft.rename(home.POSTGRES)
+
+
+def _valkey(
+    folder: Path, sockets: Path, started: list[Process], say: Callable[[str], None]
+) -> None:
+    say("Starting Valkey")
+    socket = sockets / "valkey.sock"
+    # Nothing is saved: PostgreSQL holds whatever the broker could lose.
+    options = ["--port", "0", "--unixsocket", str(socket), "--save", "", "--locale-collate", "C"]
+    server = Process("valkey", [folder / "valkey-server", *options], folder=sockets, user=USER)
+    started.append(server)
+    server.start()
+    server.wait_until(lambda: _answers(socket))
+
+
+def _answers(socket: Path) -> bool:
+    try:
+        with redis.Redis.from_url(f"unix://{socket}") as client:
+            return bool(client.ping())
+    except redis.RedisError:
+        return False

@@ -1,0 +1,36 @@
+from typing import Any
+
+import psycopg
+from django.core.management import BaseCommand, CommandError
+from django.db import connection
+
+from accounts.models import Tenant
+from accounts.refusals import Refusal
+from makegood import home
+
+
+class DataCommand(BaseCommand):
+    """A command that works on the database of a running Makegood."""
+
+    requires_system_checks = ()
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        # The pool would wait and retry; a person wants to be told at once.
+        address: dict[str, Any] = {"connect_timeout": 5, **connection.get_connection_params()}
+        try:
+            psycopg.connect(**address).close()
+        except psycopg.OperationalError as error:
+            raise CommandError(
+                f"Cannot reach the database. Is `makegood up` running from {home.DATA}, "
+                f"or DATABASE_URL right?\n{str(error).splitlines()[0]}"
+            ) from None
+        try:
+            return super().execute(*args, **options)
+        except Refusal as refusal:
+            raise CommandError(refusal) from None
+
+
+def tenant_named(slug: str) -> Tenant:
+    if tenant := Tenant.objects.filter(slug=slug).first():
+        return tenant
+    raise CommandError(f"There is no tenant {slug!r}. Make it with `makegood tenant create`.")

@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from accounts import members, scope
+from accounts.models import Role
+from makegood import provision
+from makegood.management.base import DataCommand, tenant_named
+
+
+class Command(DataCommand):
+    help = "Give someone a role in a tenant."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("verb", choices=["add"])
+        parser.add_argument("email")
+        parser.add_argument("--tenant", required=True, metavar="SLUG")
+        parser.add_argument("--role", required=True, choices=Role.values)
+        parser.add_argument("--name", default="")
+
+    def handle(self, *, email: str, tenant: str, role: str, name: str, **_django: Any) -> None:
+        with scope.tenant(tenant_named(tenant).id):
+            member = members.add(email, Role(role), name[:150])
+        self.stdout.write(provision.way_in(member.user))

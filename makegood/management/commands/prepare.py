@@ -1,0 +1,38 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError, call_command
+
+from accounts import isolation
+from agents.spec import GUIDED
+from makegood.demo import seed
+from makegood.management.base import DataCommand
+
+
+class Command(DataCommand):
+    help = "Check the database role and the model, and migrate. `up` does this at each start."
+
+    def handle(self, **_django: Any) -> None:
+        if not isolation.binds_this_role():
+            raise CommandError(
+                "DATABASE_URL names a role that row-level security does not bind, so tenants "
+                "would not be kept apart. Use a role with neither SUPERUSER nor BYPASSRLS:\n"
+                "  CREATE ROLE makegood LOGIN PASSWORD '…';\n"
+                "  CREATE DATABASE makegood OWNER makegood;"
+            )
+        if settings.MAKEGOOD_MODEL not in ("", GUIDED):
+            _check_model(settings.MAKEGOOD_MODEL)
+        call_command("migrate", verbosity=0, skip_checks=True)
+        if settings.MAKEGOOD_DEMO:
+            seed.plant()
+
+
+def _check_model(name: str) -> None:
+    from pydantic_ai.exceptions import UserError
+
+    from agents import providers
+
+    try:
+        providers.language_model(name)
+    except (UserError, ImportError, ValueError) as error:
+        raise CommandError(f"MAKEGOOD_MODEL={name} cannot be used. {error}") from None

@@ -1,0 +1,25 @@
+import logging
+import time
+from typing import Any
+
+from django.core.management import BaseCommand
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from jobs import sweeper
+
+logger = logging.getLogger(__name__)
+
+
+class Command(BaseCommand):
+    help = "Wake lost and due jobs, every second. Running more than one is harmless."
+    requires_system_checks = ()
+
+    def handle(self, **_django: Any) -> None:
+        while True:
+            try:
+                sweeper.sweep()
+            except DatabaseError:
+                logger.exception("The sweep failed")
+            connection.close()
+            time.sleep(1)

@@ -1,0 +1,50 @@
+import json
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+from pydantic import TypeAdapter
+
+from accounts import keys, scope
+from approvals.policy import Limits
+from makegood import provision
+from makegood.management.base import DataCommand
+from stores.money import Money
+from stores.spelling import Amount
+
+
+class Command(DataCommand):
+    help = "Make a tenant, with the built-in store and a live support agent."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("verb", choices=["create"])
+        parser.add_argument("slug")
+        parser.add_argument("--owner", required=True, metavar="EMAIL")
+        parser.add_argument("--name", default="", help="the shop's name, as customers see it")
+        parser.add_argument("--sandbox", action="store_true", help="payments are play money")
+        parser.add_argument(
+            "--auto-approve",
+            metavar="AMOUNT",
+            help="USD for each customer in 30 days that needs no staff",
+        )
+
+    def handle(
+        self, *, slug: str, owner: str, name: str, sandbox: bool, auto_approve: str | None, **_: Any
+    ) -> None:
+        automatic = None if auto_approve is None else _limits(auto_approve)
+        made = provision.tenant(slug, owner, name=name, sandbox=sandbox, automatic=automatic)
+        with scope.tenant(made.tenant.id):
+            api_key = keys.issue(made.owner, "First key")
+        self.stdout.write(provision.way_in(made.owner.user))
+        self.stdout.write(
+            json.dumps({"tenant": slug, "api_key": api_key, "widget_key": made.tenant.widget_key})
+        )
+
+
+def _limits(amount: str) -> Limits:
+    try:
+        money = Money.of(TypeAdapter(Amount).validate_python(amount), "USD")
+    except ValueError:
+        raise CommandError(
+            f"--auto-approve takes dollars, such as 99.50, not {amount!r}."
+        ) from None
+    return Limits(per_customer=money.minor)

@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.core.management import BaseCommand, CommandParser
+
+
+class Command(BaseCommand):
+    help = "Serve pages, the API and sockets with Daphne."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", default="8000")
+        parser.add_argument("--fd", help="serve on this inherited socket instead")
+
+    def handle(self, *, host: str, port: str, fd: str | None, **_django: Any) -> None:
+        from daphne.cli import CommandLineInterface
+
+        CommandLineInterface().run(
+            [
+                *(("--fd", fd) if fd else ("--bind", host, "--port", port)),
+                *("--verbosity", "0"),
+                "makegood.asgi:application",
+            ]
+        )

@@ -1,0 +1,52 @@
+"""A tenant with everything that it needs to answer its first customer."""
+
+from dataclasses import dataclass
+
+from allauth.account.forms import default_token_generator
+from allauth.account.utils import user_pk_to_url_str
+from django.conf import settings
+from django.db import transaction
+from django.urls import reverse
+
+from accounts import members, scope, tenants
+from accounts.models import Member, Role, Tenant, User
+from agents import versions
+from agents.models import Agent
+from agents.spec import Spec
+from approvals import mandates
+from approvals.policy import Authority, Category, Limits, Rules
+
+
+@dataclass(frozen=True)
+class Provisioned:
+    tenant: Tenant
+    owner: Member
+    agent: Agent
+
+
+@transaction.atomic
+def tenant(
+    slug: str, owner_email: str, *, name: str = "", sandbox: bool, automatic: Limits | None = None
+) -> Provisioned:
+    """`automatic` is the operator's grant of USD refunds, which no evaluation stands behind."""
+    created = tenants.create(slug, name, sandbox=sandbox)
+    with scope.tenant(created.id):
+        owner = members.add(owner_email, Role.OWNER)
+        agent = versions.create_agent(owner, Spec())
+        if automatic:
+            rules = Rules(
+                authority={"refund": Authority.AUTOMATIC},
+                limits={"USD": automatic},
+                automatic_categories=frozenset(Category),
+            )
+            mandates.revise(agent.mandate_id, rules, granted_model="", by=None)
+    return Provisioned(created, owner, agent)
+
+
+def way_in(user: User) -> str:
+    """What to tell a new member about signing in."""
+    if user.has_usable_password():
+        return f"{user.email} can sign in at {settings.MAKEGOOD_URL}/"
+    token = default_token_generator.make_token(user)
+    path = reverse("account_reset_password_from_key", args=(user_pk_to_url_str(user), token))
+    return f"{user.email} can choose a password at {settings.MAKEGOOD_URL}{path}"

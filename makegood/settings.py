@@ -1,0 +1,148 @@
+"""docs/configuration.md describes each environment variable."""
+
+from pathlib import Path
+from secrets import token_urlsafe
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from cryptography.fernet import Fernet
+
+from makegood import home
+
+env = environ.Env()
+
+MAKEGOOD_MODEL = env.str("MAKEGOOD_MODEL", "").strip()
+MAKEGOOD_DEMO = env.bool("MAKEGOOD_DEMO_PROCESS", False)  # `up --demo` sets it for its children.
+MAKEGOOD_URL = (env.str("MAKEGOOD_URL", "") or home.address()).rstrip("/")
+
+SECRET_KEY = env.str("MAKEGOOD_SECRET_KEY", "") or home.secret("secret-key", token_urlsafe)
+ENCRYPTION_KEY = env.str("MAKEGOOD_ENCRYPTION_KEY", "") or home.secret(
+    "encryption-key", lambda: Fernet.generate_key().decode()
+)
+
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", urlsplit(MAKEGOOD_URL).hostname or ""]
+CSRF_TRUSTED_ORIGINS = [MAKEGOOD_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = MAKEGOOD_URL.startswith("https:")
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
+
+INSTALLED_APPS = [
+    "makegood",
+    "web",
+    "runs",
+    "agents",
+    "approvals",
+    "chat",
+    "stores",
+    "billing",
+    "jobs",
+    "accounts",
+    "allauth",
+    "allauth.account",
+    "django_cotton",
+    "django_htmx",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "web.middleware.Guard",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+ROOT_URLCONF = "makegood.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [Path(__file__).resolve().parent.parent / "templates"],
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["django.templatetags.static", "web.filters"],
+        },
+    }
+]
+STATIC_URL = "/static/"
+SERVESTATIC_USE_FINDERS = True
+SERVESTATIC_MAX_AGE = 0
+TIME_ZONE = "UTC"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+_sockets = home.SOCKETS.resolve()
+_database: dict[str, Any] = (
+    env.db_url_config(env.str("DATABASE_URL"))
+    if env.str("DATABASE_URL", "")
+    else {"NAME": "makegood", "USER": "makegood", "HOST": str(_sockets), "PORT": 5432}
+)
+DATABASES = {
+    "default": _database
+    | {
+        "ENGINE": "django.db.backends.postgresql",
+        "OPTIONS": _database.get("OPTIONS", {})
+        | {"pool": {"min_size": 1, "max_size": 6, "timeout": 15}},
+    }
+}
+
+REDIS_URL = env.str("REDIS_URL", "") or f"unix://{_sockets}/valkey.sock"
+CACHES = {
+    "default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}
+}
+CHANNEL_LAYERS = {
+    "default": {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [REDIS_URL]},
+    }
+}
+CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+if MAKEGOOD_DEMO:
+    AUTHENTICATION_BACKENDS.append("makegood.demo.logins.DemoBackend")
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_REDIRECT_URL = "home"
+ACCOUNT_ADAPTER = "web.sign_in.Adapter"
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_EMAIL_VERIFICATION = "none"  # Members are added by the operator, and nobody signs up.
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
+ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
+ACCOUNT_SESSION_REMEMBER = True
+
+DEFAULT_FROM_EMAIL = env.str("MAKEGOOD_EMAIL_FROM", "Makegood <makegood@localhost>")
+EMAIL_TIMEOUT = 20
+if env.str("MAKEGOOD_EMAIL_URL", "") and not MAKEGOOD_DEMO:
+    vars().update(env.email_url("MAKEGOOD_EMAIL_URL"))
+else:
+    EMAIL_BACKEND = "makegood.mailfolder.Backend"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"level": "ERROR"}},
+}

@@ -1,0 +1,1 @@
+"""Every page, route and socket, grouped by audience. It has no tables."""

@@ -1,0 +1,111 @@
+from typing import Literal
+from uuid import UUID
+
+from django.db.models import Q
+from ninja import Router, Schema
+
+from accounts.models import Role
+from approvals import cards, decisions
+from approvals.models import Action, Showing
+from approvals.states import State
+from web.api.auth import KeyRequest, acting, permit
+from web.api.paging import Limit, Position
+from web.jsonapi import Body
+
+router = Router(tags=["actions"])
+
+
+class ActionOut(cards.Card):
+    conversation_id: UUID
+    run_id: UUID
+    reasons: list[str]
+
+
+class Actions(Schema):
+    items: list[ActionOut]
+
+
+class Answer(Body):
+    digest: str
+
+
+class Decision(Answer):
+    note: str = ""
+
+
+class Report(Body):
+    outcome: Literal["done", "failed"]
+    reference: str = ""
+
+
+@router.get("/actions", response=Actions)
+def list_actions(
+    request: KeyRequest,
+    conversation_id: UUID | None = None,
+    state: State | None = None,
+    limit: Limit = 100,
+    offset: Position = 0,
+) -> Actions:
+    """Newest first."""
+    with acting(request, Role.VIEWER):
+        actions = Action.objects.prefetch_related("legs").order_by("-created_at")
+        if conversation_id:
+            shown = Showing.objects.filter(conversation=conversation_id).values_list(
+                "action", flat=True
+            )
+            actions = actions.filter(Q(conversation=conversation_id) | Q(pk__in=list(shown)))
+        if state:
+            actions = actions.filter(state=state)
+        return Actions(items=[_described(action) for action in actions[offset : offset + limit]])
+
+
+@router.get("/actions/{uuid:action_id}", response=ActionOut)
+def get_action(request: KeyRequest, action_id: UUID) -> ActionOut:
+    with acting(request, Role.VIEWER):
+        return _described(Action.find(pk=action_id))
+
+
+@router.post("/actions/{uuid:action_id}/confirm", response=ActionOut)
+def confirm(request: KeyRequest, action_id: UUID, body: Answer) -> ActionOut:
+    """The customer's yes."""
+    action = decisions.confirm(permit(request, Role.STAFF).tenant_id, action_id, body.digest)
+    with acting(request, Role.STAFF):
+        return _described(action)
+
+
+@router.post("/actions/{uuid:action_id}/decline", response=ActionOut)
+def decline(request: KeyRequest, action_id: UUID, body: Answer) -> ActionOut:
+    """The customer's no."""
+    with acting(request, Role.STAFF):
+        return _described(decisions.decline(action_id, body.digest))
+
+
+@router.post("/actions/{uuid:action_id}/approve", response=ActionOut)
+def approve(request: KeyRequest, action_id: UUID, body: Decision) -> ActionOut:
+    with acting(request, Role.STAFF) as member:
+        return _described(decisions.approve(action_id, body.digest, by=member, note=body.note))
+
+
+@router.post("/actions/{uuid:action_id}/reject", response=ActionOut)
+def reject(request: KeyRequest, action_id: UUID, body: Decision) -> ActionOut:
+    with acting(request, Role.STAFF) as member:
+        return _described(decisions.reject(action_id, body.digest, by=member, note=body.note))
+
+
+@router.post("/actions/{uuid:action_id}/complete", response=ActionOut)
+def complete(request: KeyRequest, action_id: UUID, body: Report) -> ActionOut:
+    """Report on an action that is `awaiting_shop`."""
+    with acting(request, Role.STAFF) as member:
+        done = body.outcome == "done"
+        return _described(
+            decisions.complete(action_id, done=done, reference=body.reference, by=member)
+        )
+
+
+def _described(action: Action) -> ActionOut:
+    return ActionOut(
+        **dict(cards.of(action)),
+        conversation_id=action.conversation_id,
+        run_id=action.run_id,
+        reasons=action.reasons,
+    )

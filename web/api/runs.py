@@ -1,0 +1,130 @@
+from datetime import datetime
+from decimal import Decimal
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from ninja import Header, Router, Schema, Status
+
+from accounts.models import Role
+from accounts.refusals import Conflict, Invalid, NotFound
+from agents.models import Agent
+from agents.versions import DEFAULT_AGENT
+from chat import feed, identity
+from chat.models import Conversation, Mode, Proof
+from runs import intake, report
+from runs.models import Run
+from stores import connections
+from stores.spelling import Email, Id
+from web.api.auth import KeyRequest, acting, permit
+from web.jsonapi import Body
+
+router = Router(tags=["runs"])
+
+
+class CustomerIn(Body):
+    email: Email
+
+
+class RunIn(Body):
+    message: str
+    customer: CustomerIn | None = None
+    conversation_id: UUID | None = None
+    agent: Id | None = None
+
+
+class Accepted(Schema):
+    run_id: UUID
+    conversation_id: UUID
+
+
+class UsageOut(Schema):
+    input_tokens: int
+    output_tokens: int
+    cost: Decimal | None
+    milliseconds: int
+
+
+class StepOut(Schema):
+    key: str
+    kind: str
+    name: str
+    input: Any
+    output: Any
+    failed: bool
+    usage: UsageOut
+
+
+class RunOut(Schema):
+    id: UUID
+    conversation_id: UUID
+    status: str
+    stop_reason: str
+    model: str
+    reply: str
+    steps: list[StepOut]
+    usage: UsageOut
+    created_at: datetime
+    finished_at: datetime | None
+
+
+@router.post("/runs", response={202: Accepted})
+def create_run(
+    request: KeyRequest,
+    body: RunIn,
+    key: str = Header("", alias="Idempotency-Key"),  # type: ignore[type-arg]
+) -> Status[Accepted]:
+    """Send a customer's message. A worker answers it; follow the run or the conversation."""
+    tenant_id, name = permit(request, Role.STAFF).tenant_id, ""
+    if body.customer and not body.conversation_id:
+        name = connections.store_of(tenant_id).customer_name(body.customer.email)
+    with acting(request, Role.STAFF):
+        locate = (
+            partial(_continued, body) if body.conversation_id else partial(_started, body, name)
+        )
+        run = intake.submit(body.message, locate, key=key, terms=body.model_dump())
+    return Status(202, Accepted(run_id=run.id, conversation_id=run.conversation_id))
+
+
+def _started(body: RunIn, name: str) -> Conversation:
+    conversation = Conversation(agent_id=Agent.find(slug=body.agent or DEFAULT_AGENT).id)
+    if body.customer:
+        conversation.customer = identity.customer(body.customer.email, name)
+        conversation.proof = Proof.API
+    conversation.save(force_insert=True)
+    return conversation
+
+
+def _continued(body: RunIn) -> Conversation:
+    assert body.conversation_id is not None
+    conversation = feed.lock(body.conversation_id)
+    email = body.customer.email if body.customer else None
+    if conversation.mode != Mode.LIVE or (
+        conversation.customer and conversation.customer.email != email
+    ):
+        raise NotFound("There is no such conversation.")
+    if body.agent and Agent.find(slug=body.agent).id != conversation.agent_id:
+        raise Invalid("A conversation stays with the agent that it began with.")
+    if intake.close_if_idle(conversation):
+        raise Conflict("That conversation has closed. Leave out conversation_id to start another.")
+    if email and not conversation.customer:
+        identity.bind(conversation, identity.customer(email), Proof.API)
+    return conversation
+
+
+@router.get("/runs/{uuid:run_id}", response=RunOut)
+def get_run(request: KeyRequest, run_id: UUID) -> dict[str, Any]:
+    with acting(request, Role.VIEWER):
+        return _described(Run.find(pk=run_id))
+
+
+@router.post("/runs/{uuid:run_id}/cancel", response=RunOut)
+def cancel_run(request: KeyRequest, run_id: UUID) -> dict[str, Any]:
+    """Stop it at once, and withdraw its drafts. A run that has ended stays as it is."""
+    with acting(request, Role.STAFF) as member:
+        return _described(intake.cancel(run_id, by=member))
+
+
+def _described(run: Run) -> dict[str, Any]:
+    steps = list(run.steps.all())
+    return vars(run) | {"steps": [*map(report.of_step, steps)], "usage": report.usage_of(steps)}

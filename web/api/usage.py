@@ -1,0 +1,24 @@
+from datetime import datetime
+from decimal import Decimal
+
+from ninja import Router, Schema
+
+from accounts.models import Role
+from billing import usage
+from web.api.auth import KeyRequest, acting
+
+router = Router(tags=["usage"])
+
+
+class PeriodOut(Schema):
+    start: datetime
+    runs: int
+    model_cost: Decimal
+    currency: str = "USD"
+
+
+@router.get("/usage", response=PeriodOut)
+def get_usage(request: KeyRequest) -> usage.Period:
+    """This calendar month, in UTC."""
+    with acting(request, Role.VIEWER):
+        return usage.this_period()

@@ -1,0 +1,1 @@
+"""The pages for staff and admins, a module for each."""

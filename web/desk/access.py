@@ -1,0 +1,44 @@
+"""The way into the desk. The tenant is in the address, so two tabs on two tenants never mix."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import wraps
+from typing import Any, Concatenate
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_http_methods
+
+from accounts import members, scope
+from accounts.models import Member, Role, Tenant
+from accounts.refusals import NotFound
+
+Page = Callable[Concatenate[HttpRequest, Member, ...], HttpResponse]
+View = Callable[..., HttpResponse]
+
+
+def member_of(slug: str, user_id: object) -> Member:
+    if (tenant := Tenant.objects.filter(slug=slug).first()) is None:
+        raise NotFound("There is no such member.")
+    with scope.tenant(tenant.id):
+        member = Member.find(user=user_id, user__is_active=True)
+    member.tenant = tenant
+    return member
+
+
+def desk(role: Role, method: str = "GET", *, reads_store: bool = False) -> Callable[[Page], View]:
+    """The page runs in the tenant's scope, unless it `reads_store` and so opens its own."""
+
+    def guard(page: Page) -> View:
+        @login_required
+        @require_http_methods([method])
+        @wraps(page)
+        def view(request: HttpRequest, slug: str, **ids: Any) -> HttpResponse:
+            member = member_of(slug, request.user.pk)
+            members.require(member, role)
+            with nullcontext() if reads_store else scope.tenant(member.tenant_id):
+                return page(request, member, **ids)
+
+        return view
+
+    return guard

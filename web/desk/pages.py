@@ -1,0 +1,68 @@
+"""What every desk page shares: the sidebar's facts, paging and search."""
+
+from typing import Any, TypeVar
+
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Page, Paginator
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
+
+from accounts import directory
+from accounts.models import Member, Role, Tenant, User
+from approvals import inbox
+from chat import handoff
+from web.desk.access import desk
+
+Row = TypeVar("Row", bound=Model)
+
+PAGE_SIZE = 25
+
+
+def show(
+    request: HttpRequest, member: Member, template: str, *, status: int = 200, **context: Any
+) -> HttpResponse:
+    shell = {
+        "member": member,
+        "tenant": member.tenant,
+        "tenants": _tenants_of(member.user),
+        "can_act": member.is_at_least(Role.STAFF),
+        "can_configure": member.is_at_least(Role.ADMIN),
+    }
+    return render(request, f"desk/{template}.html", shell | _counts() | context, status=status)
+
+
+def page_of(request: HttpRequest, rows: QuerySet[Row]) -> Page[Row]:
+    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+
+
+def search_text(request: HttpRequest) -> str:
+    return request.GET.get("q", "").strip()[:200]
+
+
+@login_required
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    assert isinstance(request.user, User)
+    if tenant := _tenants_of(request.user).first():
+        return redirect("approvals", tenant.slug)
+    return render(request, "refused.html", {"cause": "You are not a member of any shop yet."})
+
+
+@desk(Role.VIEWER)
+def start(_request: HttpRequest, member: Member) -> HttpResponse:
+    return redirect("approvals", member.tenant.slug)
+
+
+@desk(Role.VIEWER)
+def counts(request: HttpRequest, _member: Member) -> HttpResponse:
+    return render(request, "desk/counts.html", _counts())
+
+
+def _counts() -> dict[str, int]:
+    return {"waiting_count": inbox.waiting().count(), "handoff_count": handoff.open_ones().count()}
+
+
+def _tenants_of(user: User) -> QuerySet[Tenant]:
+    return Tenant.objects.filter(pk__in=directory.tenants_of(user)).order_by("name")

@@ -1,0 +1,55 @@
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts import audit, keys, members, secrets
+from accounts.models import ApiKey, Member, Role
+from web.desk import pages
+from web.desk.access import desk
+
+LONGEST_KEY_NAME = 100
+
+
+@desk(Role.ADMIN)
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    return _setup(request, member)
+
+
+@desk(Role.ADMIN, "POST")
+def reveal_secret(request: HttpRequest, member: Member) -> HttpResponse:
+    audit.record("identity_secret.revealed", member)
+    return _setup(request, member, secret=secrets.get(secrets.IDENTITY))
+
+
+@desk(Role.ADMIN, "POST")
+def issue_key(request: HttpRequest, member: Member) -> HttpResponse:
+    name = request.POST.get("name", "").strip()
+    if not (0 < len(name) <= LONGEST_KEY_NAME and name.isprintable()):
+        error = f"Give the key a name of up to {LONGEST_KEY_NAME} characters."
+        return _setup(request, member, status=422, name=name, error=error)
+    return _setup(request, member, new_key=keys.issue(member, name))
+
+
+@desk(Role.ADMIN, "POST")
+def revoke_key(request: HttpRequest, member: Member, key_id: UUID) -> HttpResponse:
+    key = ApiKey.find(pk=key_id)
+    members.require(member, Role(key.member.role))
+    keys.revoke(key, by=member)
+    messages.success(request, f"The key “{key.name}” no longer works.")
+    return redirect("setup", member.tenant.slug)
+
+
+def _setup(request: HttpRequest, member: Member, **context: Any) -> HttpResponse:
+    return pages.show(
+        request,
+        member,
+        "setup",
+        address=settings.MAKEGOOD_URL,
+        keys=keys.working().order_by("created_at"),
+        team=Member.objects.select_related("user").order_by("created_at"),
+        **context,
+    )

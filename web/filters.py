@@ -1,0 +1,62 @@
+"""Template filters, available in every template."""
+
+import json
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from babel.dates import format_timedelta
+from django import template
+from django.utils import timezone
+
+from approvals.states import State
+from stores.money import Money
+from web import markdown
+
+register = template.Library()
+register.filter("markdown", markdown.render)
+
+TONES = {
+    "good": (State.VERIFIED, "completed"),
+    "warn": (State.AWAITING_STAFF, State.AWAITING_SHOP, State.UNKNOWN),
+    "bad": (State.FAILED, State.REJECTED, State.DENIED),
+    "busy": (State.APPROVED, State.EXECUTING, State.PENDING, "queued", "running"),
+}
+
+
+@register.filter
+def tone(state: str) -> str:
+    return next((name for name, states in TONES.items() if state in states), "plain")
+
+
+@register.filter
+def money(minor: int, currency: str) -> str:
+    return str(Money(minor, currency))
+
+
+@register.filter
+def cost(dollars: Decimal | None) -> str:
+    return "No known price" if dollars is None else f"${dollars:.4f}"
+
+
+@register.filter
+def duration(milliseconds: int) -> str:
+    return f"{milliseconds} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
+
+
+@register.filter
+def relative(moment: datetime) -> str:
+    distance = moment - timezone.now()
+    if abs(distance) < timedelta(minutes=1):
+        return "just now"
+    return format_timedelta(distance, add_direction=True, threshold=1, locale="en")
+
+
+@register.filter
+def readable(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+@register.filter
+def entries(mapping: dict[str, object]) -> list[tuple[str, object]]:
+    """`mapping.items` in a template would find a key called "items" first."""
+    return list(mapping.items())

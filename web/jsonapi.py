@@ -1,0 +1,53 @@
+"""What the public API and the widget's API share: every error is `{"detail": "the cause"}`."""
+
+from typing import Any
+
+import pydantic_core
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI, Schema
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.parser import Parser
+from pydantic import ConfigDict
+
+from accounts.refusals import Invalid, Refusal, TooLarge, Unauthorized
+from web.middleware import refused
+
+
+class Body(Schema):
+    # A misspelt `conversation_id` that was skipped would silently start another conversation.
+    model_config = ConfigDict(extra="forbid")
+
+
+class StrictJson(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        body = pydantic_core.from_json(request.body, allow_inf_nan=False)
+        if not isinstance(body, dict):
+            raise ValueError("it must be an object, in { }")
+        return body
+
+
+def build(**options: Any) -> NinjaAPI:
+    api = NinjaAPI(parser=StrictJson(), docs_url=None, **options)
+    for kind in (Refusal, HttpError, AuthenticationError, ValidationError, RequestDataTooBig):
+        api.add_exception_handler(kind, _answer)
+    return api
+
+
+def _answer(request: HttpRequest, error: Any) -> HttpResponse:
+    match error:
+        case AuthenticationError():
+            error = Unauthorized("Send your key as `Authorization: Bearer KEY`.")
+        case ValidationError():
+            error = Invalid("; ".join(_problem(problem) for problem in error.errors[:10]))
+        case RequestDataTooBig():
+            error = TooLarge("The request's body is too large.")
+        case HttpError():
+            error = Refusal(f"The body is not valid JSON: {error.__cause__}.")
+    return refused(request, error)
+
+
+def _problem(problem: dict[str, Any]) -> str:
+    source, *path = problem["loc"]
+    where = ".".join(map(str, path[1:] if source == "body" else path)) or source
+    return f"{where[:80]}: {problem['msg'].removeprefix('Value error, ')}"

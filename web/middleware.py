@@ -1,0 +1,45 @@
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from accounts.refusals import NotFound, Refusal, TooLarge
+
+LARGEST_BODY = 256 * 2**10
+POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'"
+JSON_PATHS = ("/api/", "/widget/api/")
+
+
+class Guard(MiddlewareMixin):
+    """Refuses what no view should see, answers refusals, and sets the content security policy."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return refused(request, Refusal("The address holds a NUL character."))
+        is_import = request.path == "/api/v1/shop"
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE if is_import else LARGEST_BODY
+        if int(request.META.get("CONTENT_LENGTH") or 0) > limit:
+            return refused(request, TooLarge(f"The request's body is over {limit:,} bytes."))
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return refused(request, error) if isinstance(error, Refusal) else None
+
+    def process_response(
+        self, request: HttpRequest, response: HttpResponseBase
+    ) -> HttpResponseBase:
+        response.setdefault("Content-Security-Policy", f"{POLICY}; frame-ancestors 'none'")
+        response.setdefault("Cache-Control", "no-store")
+        return response
+
+
+def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if request.path.startswith(JSON_PATHS):
+        return JsonResponse({"detail": str(refusal)}, status=refusal.status)
+    if refusal.status == 404:
+        return render(request, "404.html", status=404)
+    return render(request, "refused.html", {"cause": str(refusal)}, status=refusal.status)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refused(request, NotFound("There is no such route."))

@@ -1,0 +1,38 @@
+import asyncio
+import logging
+from collections.abc import Coroutine
+from typing import Any
+
+from channels.generic.websocket import AsyncWebsocketConsumer
+
+from accounts.refusals import Refusal
+
+logger = logging.getLogger(__name__)
+
+TRY_AGAIN = 4500
+
+
+class PushSocket(AsyncWebsocketConsumer):
+    """A socket with one task that pushes to it. A refusal closes it with 4000 plus its status."""
+
+    channel_layer_alias = "none"  # The task listens through `broadcast`, on a channel of its own.
+    _task: asyncio.Task[None] | None = None
+
+    async def connect(self) -> None:
+        await self.close()
+
+    def start(self, pushing: Coroutine[Any, Any, None]) -> None:
+        self._task = asyncio.create_task(self._push(pushing))
+
+    async def disconnect(self, code: int) -> None:
+        if self._task:
+            self._task.cancel()
+
+    async def _push(self, pushing: Coroutine[Any, Any, None]) -> None:
+        try:
+            await pushing
+        except Refusal as refusal:
+            await self.close(4000 + refusal.status)
+        except Exception:
+            logger.exception("A socket failed; its client will reconnect")
+            await self.close(TRY_AGAIN)

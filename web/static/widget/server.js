@@ -1,0 +1,86 @@
+/** @import { Frame } from "./types" */
+
+const key = document.body.dataset.key;
+const SILENCE_MS = 30000;
+
+export class Refusal extends Error {
+  /** @param {string} message @param {number} status Zero when nothing answered. */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/**
+ * @param {string} path
+ * @param {string} token
+ * @param {object} body
+ */
+export async function post(path, token, body) {
+  const response = await fetch(`/widget/api/${key}/${path}`, {
+    method: "POST",
+    headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+    credentials: "omit",
+    signal: AbortSignal.timeout(SILENCE_MS),
+  }).catch(() => null);
+  const answer = await response?.json().catch(() => null);
+  if (response?.ok) return answer;
+  const cause = answer?.detail ?? "We couldn't reach the shop. Please try again.";
+  throw new Refusal(cause, response?.status ?? 0);
+}
+
+/**
+ * Follow a conversation, catching up after each reconnection. Returns a function that stops it.
+ * @param {string} token
+ * @param {string} conversation
+ * @param {{ onFrame(frame: Frame): void, onLink(up: boolean): void, onRefused(): void }} listener
+ */
+export function follow(token, conversation, listener) {
+  let after = 0;
+  let failures = 0;
+  let timer = 0;
+  /** @type {WebSocket | undefined} */
+  let socket;
+
+  function drop() {
+    clearTimeout(timer);
+    if (socket) socket.onclose = socket.onmessage = socket.onopen = null;
+    socket?.close();
+  }
+
+  function retry() {
+    drop();
+    listener.onLink(false);
+    timer = setTimeout(connect, Math.min(250 * 2 ** failures++, 8000) * (0.5 + Math.random()));
+  }
+
+  function expectMore() {
+    clearTimeout(timer);
+    timer = setTimeout(retry, SILENCE_MS);
+  }
+
+  function connect() {
+    drop();
+    socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws/widget/${key}/`);
+    socket.onopen = () => socket?.send(JSON.stringify({ token, conversation_id: conversation, after }));
+    socket.onclose = ({ code }) => (code === 4401 || code === 4404 ? listener.onRefused() : retry());
+    socket.onmessage = ({ data }) => {
+      /** @type {Frame} */
+      const frame = JSON.parse(data);
+      failures = 0;
+      after = frame.events?.at(-1)?.seq ?? after;
+      expectMore();
+      listener.onLink(true);
+      listener.onFrame(frame);
+    };
+    expectMore();
+  }
+
+  connect();
+  addEventListener("online", connect);
+  return () => {
+    drop();
+    removeEventListener("online", connect);
+  };
+}

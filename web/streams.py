@@ -1,0 +1,44 @@
+"""Following a conversation: subscribe first, then read from the last number seen."""
+
+from collections.abc import AsyncGenerator, Callable
+from dataclasses import dataclass
+from uuid import UUID
+
+from accounts import scope
+from chat import feed
+from chat.models import Conversation, Event
+from jobs import broadcast
+
+BATCH = 200
+# A hint can be lost, and access can end, so a quiet feed is still read this often.
+QUIET_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Writing:
+    run_id: str
+    text: str
+
+
+async def follow(
+    tenant_id: UUID, conversation_id: UUID, after: int, authorise: Callable[[], Conversation]
+) -> AsyncGenerator[list[Event] | Writing]:
+    """`authorise` raises once the listener may no longer see it. An empty list is a heartbeat."""
+
+    def read() -> list[Event]:
+        return feed.read(authorise(), after, BATCH)
+
+    async with broadcast.listen(feed.group(conversation_id)) as receive:
+        hint = None
+        while True:
+            if hint is None or hint.get("seq", after + 1) > after:
+                events = await scope.run(tenant_id, read)
+                if events or hint is None:
+                    yield events
+                after = events[-1].seq if events else after
+                if len(events) == BATCH:
+                    hint = None
+                    continue
+            if hint and hint["type"] == "writing":
+                yield Writing(hint["run_id"], hint["text"])
+            hint = await receive(QUIET_SECONDS)

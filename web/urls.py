@@ -1,0 +1,18 @@
+from django.urls import include, path
+
+from web import health, sign_in
+from web.api.routes import api
+from web.desk.pages import home
+from web.widget import pages as widget_pages
+from web.widget.routes import api as widget_api
+
+urlpatterns = [
+    path("", home, name="home"),
+    path("readyz", health.ready),
+    path("accounts/", include(sign_in.urlpatterns)),
+    path("t/<slug:slug>/", include("web.desk.urls")),
+    path("api/v1/", api.urls),
+    path("widget.js", widget_pages.loader),
+    path("widget/api/", widget_api.urls),
+    path("widget/<str:key>/", widget_pages.frame),
+]

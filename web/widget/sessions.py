@@ -1,0 +1,79 @@
+"""Joins a browser to its visitor, its customer and its conversation."""
+
+from accounts import scope
+from accounts.models import Tenant
+from accounts.refusals import Conflict, NotFound
+from agents.models import Agent
+from agents.versions import DEFAULT_AGENT
+from chat import feed, identity
+from chat.models import Conversation, Customer, Proof, Visitor
+from runs import intake
+from stores import connections
+
+
+def tenant_of(widget_key: str) -> Tenant:
+    if widget_key.isprintable() and (
+        tenant := Tenant.objects.filter(widget_key=widget_key).first()
+    ):
+        return tenant
+    raise NotFound("There is no widget with this key.")
+
+
+def customer_of(tenant: Tenant, email: str) -> Customer:
+    """Call it outside any transaction: it asks the store for their name."""
+    name = connections.store_of(tenant.id).customer_name(email)
+    with scope.tenant(tenant.id):
+        return identity.customer(email, name)
+
+
+def resume(token: str, vouched_for: Customer | None) -> tuple[Visitor, str]:
+    """The shop's word on who this is outranks whatever session the browser had."""
+    previous = identity.recognise(token)
+    if vouched_for is None:
+        return (previous, token) if previous else identity.arrive()
+    if previous and previous.customer == vouched_for and previous.proof == Proof.SHOP:
+        return previous, token
+    visitor, token = identity.arrive()
+    identity.sign_in(visitor, vouched_for, Proof.SHOP)
+    if previous:
+        _carry_over(previous, vouched_for, Proof.SHOP)
+        identity.sign_out(previous)
+    return visitor, token
+
+
+def sign_in_by_code(visitor: Visitor, customer: Customer) -> None:
+    _carry_over(visitor, customer, Proof.CODE)
+    identity.sign_in(visitor, customer, Proof.CODE)
+
+
+def _carry_over(visitor: Visitor, customer: Customer, proof: Proof) -> None:
+    if visitor.customer_id is None and (latest := identity.conversations_of(visitor).first()):
+        intake.sign_in(feed.lock(latest.id), customer, proof)
+
+
+def to_read(visitor: Visitor) -> Conversation:
+    """Their latest conversation, which stays readable after it closes."""
+    _one_at_a_time(visitor)
+    return identity.conversations_of(visitor).first() or _start(visitor)
+
+
+def to_write(visitor: Visitor) -> Conversation:
+    """Their open conversation, locked."""
+    conversation = feed.lock(to_read(visitor).id)
+    if conversation.customer_id != visitor.customer_id:
+        raise Conflict("You have just signed in. Please send that again.")
+    return _start(visitor) if intake.close_if_idle(conversation) else conversation
+
+
+def _one_at_a_time(visitor: Visitor) -> None:
+    """Two tabs that open together must land in one conversation."""
+    scope.lock(f"widget/{visitor.customer_id or visitor.id}")
+
+
+def _start(visitor: Visitor) -> Conversation:
+    return Conversation.objects.create(
+        agent_id=Agent.find(slug=DEFAULT_AGENT).id,
+        visitor=visitor,
+        customer=visitor.customer,
+        proof=visitor.proof,
+    )
