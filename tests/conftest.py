@@ -1,0 +1,45 @@
+"""Starts PostgreSQL and Valkey before Django's settings load.
+
+Each test makes a tenant of its own, so nothing is rolled back or cleared between tests.
+"""
+
+import logging
+import os
+import re
+import tempfile
+from contextlib import ExitStack
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+OUTSIDE = re.compile(r"MAKEGOOD_|DATABASE_URL|REDIS_URL|OPENAI_|ANTHROPIC_|LANGFUSE_")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--require-browser", action="store_true", help="fail, and do not skip, without Chromium"
+    )
+
+
+def pytest_configure(config):
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    for name in [name for name in os.environ if OUTSIDE.match(name)]:
+        del os.environ[name]
+    os.environ["MAKEGOOD_DATA_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
+
+    import django
+    from django.core.management import call_command
+    from django.db import connection
+
+    from makegood import home
+    from makegood.local import services
+
+    home.prepare()
+    stack.enter_context(services.running(print))
+    django.setup()
+    stack.callback(connection.close_pool)
+    stack.callback(logging.disable)  # The background loop's listeners outlive Valkey by a moment.
+    call_command("prepare")
+    config.pluginmanager.import_plugin("tests.support.fixtures")

@@ -1,0 +1,38 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.waiting import PATIENCE
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+# For a module and not the session: Playwright keeps an event loop running in this thread.
+@pytest.fixture(scope="module")
+def browser(pytestconfig):
+    found = [path for name in ("chromium", "chromium-browser") if (path := shutil.which(name))]
+    if not found:
+        give_up = pytest.fail if pytestconfig.getoption("--require-browser") else pytest.skip
+        give_up("Browser tests need Chromium, and there is none on PATH.")
+    expect.set_options(timeout=PATIENCE * 1000)
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield playwright.chromium.launch(executable_path=found[0], args=QUIET)
+
+
+@pytest.fixture
+def new_browser(browser):
+    """Each call gives a browser with storage of its own. A script error fails the test."""
+    contexts, errors = [], []
+
+    def open_one(**options):
+        contexts.append(browser.new_context(**options))
+        contexts[-1].set_default_timeout(PATIENCE * 1000)
+        contexts[-1].on("weberror", lambda error: errors.append(error.error))
+        return contexts[-1]
+
+    yield open_one
+    for context in contexts:
+        context.close()
+    assert errors == []

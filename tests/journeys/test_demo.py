@@ -1,0 +1,96 @@
+"""The main job in real browsers, against a whole `makegood up --demo`."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.journeys.pages import Chat
+from tests.support.clients import Api
+from tests.support.installation import Installation
+from tests.support.waiting import until
+
+
+@pytest.fixture(scope="module")
+def demo(browser, tmp_path_factory):
+    with Installation(tmp_path_factory.mktemp("demo")).up("--demo") as installation:
+        yield installation
+
+
+def visit(context, address):
+    page = context.new_page()
+    page.goto(address)
+    return page
+
+
+def sign_in_to_desk(context, demo, email):
+    page = visit(context, demo.address)
+    page.get_by_label("Email").fill(email)
+    page.get_by_label("Password").fill("makegood-demo")
+    page.get_by_role("button", name="Sign in").click()
+    return page
+
+
+def test_a_240_dollar_refund_is_confirmed_approved_paid_once_and_seen(demo, new_browser):
+    staff = sign_in_to_desk(new_browser(), demo, "staff@fernhill.example")
+    expect(staff.get_by_text("Nothing is waiting")).to_be_visible()
+
+    customer = new_browser()
+    page = visit(customer, f"{demo.address}/demo/fernhill/")
+    page.get_by_role("button", name="Sign in as Maya Okafor").click()
+    expect(page.get_by_text("Your orders")).to_be_visible()
+    chat = Chat(page)
+    for label in (
+        "I'd like a refund",
+        "Order #1042",
+        "Burr Grinder",
+        "It arrived damaged",
+        "Confirm",
+    ):
+        chat.press(label)
+    expect(chat.card).to_contain_text("Waiting for our team")
+    page.close()
+
+    expect(staff.locator("#waiting-count")).to_have_text("1")
+    staff.get_by_role("link", name="Refund $240.00 to Visa 4242").click()
+    expect(staff.get_by_text("over the automatic limit of $100.00").first).to_be_visible()
+    staff.get_by_role("button", name="Approve $240.00").click()
+    expect(staff.get_by_text("Nothing is waiting")).to_be_visible()
+
+    chat = Chat(visit(customer, f"{demo.address}/demo/fernhill/"))
+    expect(chat.card).to_contain_text("Refunded, and verified")
+    expect(chat.log.locator(".message").last).to_contain_text(
+        "$240.00 refund on order #1042: refunded"
+    )
+
+    owner = sign_in_to_desk(new_browser(), demo, "owner@fernhill.example")
+    owner.get_by_role("link", name="Set-up").click()
+    owner.get_by_label("Name for a new key").fill("Check")
+    owner.get_by_role("button", name="Make a key").click()
+    payments = Api(demo.http, owner.locator("#new-key").inner_text()).get("/orders/1042")[
+        "payments"
+    ]
+    assert [(p["kind"], p["amount"]) for p in payments] == [("charge", "288"), ("refund", "240.00")]
+
+
+def test_a_guest_signs_in_by_order_number_and_gets_a_small_refund_at_once(demo, new_browser):
+    guest = new_browser(viewport={"width": 375, "height": 700})
+    chat = Chat(visit(guest, f"{demo.address}/demo/tarn/"))
+    chat.write("The torch arrived broken, I want a refund")
+    chat.frame.get_by_label("Email address or order number").fill("7312")
+    chat.press("Email me a code")
+
+    mailbox = visit(guest, f"{demo.address}/demo/mail/")
+    code = until(lambda: re.search(r"(\d{6}) is your Tarn", mailbox.reload().text()))
+    chat.frame.get_by_label("Six-digit code").fill(code[1])
+    chat.frame.get_by_label("Six-digit code").press("Enter")
+    chat.press("Confirm")
+    expect(chat.card).to_contain_text("Refund $38.00 to Amex 0005")
+    expect(chat.card).to_contain_text("Refunded, and verified")
+
+    chat.page.reload()
+    chat = Chat(chat.page)
+    expect(chat.card).to_be_visible()
+    chat.press("Sign out")
+    expect(chat.frame.get_by_role("button", name="Sign in")).to_be_visible()
+    expect(chat.log).to_be_empty()

@@ -1,0 +1,146 @@
+"""The commands, as an operator runs them."""
+
+import json
+import os
+import re
+import signal
+import socket
+from pathlib import Path
+
+import pytest
+
+from makegood import home
+from makegood.local import CannotStart, programs
+from tests.simulators.models import call
+from tests.support import records
+from tests.support.clients import Api
+from tests.support.installation import Installation
+from tests.support.waiting import until
+
+PARTS = ("postgres", "valkey", "web", "scheduler", "worker-1")
+
+
+def is_running(pid):
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    status = Path(f"/proc/{pid}/status")
+    return not (status.exists() and "zombie" in status.read_text())
+
+
+def demo_login(http):
+    page = http.get("/accounts/login/").text
+    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', page)[1]
+    form = {
+        "login": "staff@tarn.example",
+        "password": "makegood-demo",
+        "csrfmiddlewaretoken": token,
+    }
+    return http.post("/accounts/login/", data=form).is_redirect
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory, models):
+    environment = models.environment | {"MAKEGOOD_MODEL": "anthropic:claude-haiku-4-5"}
+    folder = tmp_path_factory.mktemp("a folder with spaces and a long name " + "x" * 80)
+    with Installation(folder, **environment).up() as installation:
+        yield installation
+
+
+def test_an_operator_goes_from_nothing_to_a_paid_refund(running, models):
+    made = running.create_tenant("acme", "--sandbox", "--auto-approve", "50")
+    assert set(made) == {"tenant", "api_key", "widget_key"}
+    file = running.folder / "shop.json"
+    file.write_text(json.dumps(records.USUAL))
+    assert "3 orders, 2 customers" in running.run("import", "--tenant", "acme", file).stdout
+
+    arguments = {"reason": "Unwanted", "category": "changed_mind", "item_ids": ["mug"]}
+    models.script("Acme", call("draft_refund", order_number="1001", **arguments))
+    api = Api(running.http, made["api_key"])
+    [action] = api.actions(api.say("Refund a mug"))
+    api.reaches(api.answer(action, "confirm"), "verified")
+    assert [payment["amount"] for payment in api.get("/orders/1001")["payments"]] == [
+        "280.00",
+        "20.00",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["up", "--port", "1"], "already running"),
+        (["tenant", "create", "Bad Slug", "--owner", "a@b.example"], "lower-case"),
+        (["tenant", "create", "ok", "--owner", "nobody"], "not an email address"),
+        (["tenant", "create", "ok", "--owner", "a@b.example", "--auto-approve", "x"], "dollars"),
+        (["import", "--tenant", "ok", "shop.json"], "no tenant 'ok'"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_no_traceback(running, arguments, cause):
+    result = running.run(*arguments)
+    assert (result.returncode, cause in result.stderr, "Traceback" in result.stderr) == (
+        1,
+        True,
+        False,
+    )
+
+
+@pytest.mark.parametrize("part", ["worker-1", "web"])
+def test_a_part_that_dies_is_restarted(running, part):
+    old = running.pid(part)
+    os.kill(old, signal.SIGKILL)
+    until(lambda: running.pid(part) not in (old, 0))
+    until(lambda: running.http.get("/readyz", headers={"Connection": "close"}).is_success)
+    assert f"{part} stopped, and is being restarted" in running.output
+
+
+def test_the_data_outlives_a_stop_but_the_demos_logins_do_not(tmp_path):
+    installation = Installation(tmp_path)
+    with installation.up("--demo"):
+        assert "staff@tarn.example" in installation.output
+        assert demo_login(installation.http)
+        cookies = installation.http.cookies
+        key = installation.create_tenant("kept")["api_key"]
+        pids = [installation.pid(part) for part in PARTS]
+    assert installation.process.returncode == 0
+    assert not any(map(is_running, pids))
+    assert "Is `makegood up` running" in installation.run("import", "--tenant", "kept", "x").stderr
+
+    with installation.up():
+        assert Api(installation.http, key).get("/usage")["runs"] == 0
+        assert installation.http.get("/demo/tarn/").status_code == 404
+        assert not demo_login(installation.http)
+        installation.http.cookies = cookies
+        assert installation.http.get("/t/tarn/approvals/").is_redirect
+
+
+def test_what_cannot_start_says_why(tmp_path):
+    installation = Installation(tmp_path)
+    with socket.create_server(("127.0.0.1", installation.port)):
+        taken = installation.run("up", "--port", installation.port)
+    assert f"Port {installation.port} is taken" in taken.stderr
+    assert "loopback only" in installation.run("up", "--demo", "--host", "0.0.0.0").stderr
+
+
+def test_a_role_that_row_security_does_not_bind_is_refused(tmp_path):
+    superuser = f"postgres://postgres@/makegood?host={home.SOCKETS.resolve()}"
+    assert (
+        "row-level security" in Installation(tmp_path, DATABASE_URL=superuser).run("prepare").stderr
+    )
+
+
+def test_a_model_that_cannot_be_used_is_refused_at_the_start(tmp_path):
+    result = Installation(
+        tmp_path, MAKEGOOD_DATA_DIR=str(home.DATA), MAKEGOOD_MODEL="anthropic:x"
+    ).run("prepare")
+    assert "ANTHROPIC_API_KEY" in result.stderr
+
+
+def test_a_failed_download_says_what_to_do_and_is_tried_again(tmp_path, monkeypatch):
+    async def offline(*_):
+        raise OSError("network is unreachable")
+
+    monkeypatch.setattr(programs, "_install", offline)
+    for _ in range(2):
+        with pytest.raises(CannotStart, match=r"(?s)network is unreachable.*DATABASE_URL"):
+            programs.ensure(print, tmp_path)

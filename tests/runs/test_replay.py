@@ -1,0 +1,49 @@
+from functools import partial
+
+import pytest
+
+from approvals.models import Action
+from billing.models import UsageRecord
+from chat import feed
+from runs import intake, lifecycle, runner
+from runs.attempt import Attempt
+from runs.models import Run, Step
+from tests.simulators.models import Reply
+
+
+@pytest.mark.parametrize("writes_before_the_crash", [0, 1, 2])
+def test_a_replay_repeats_no_finished_step(
+    open_shop, models, lost_tasks, monkeypatch, writes_before_the_crash
+):
+    shop = open_shop()
+    for name, value in models.environment.items():
+        monkeypatch.setenv(name, value)
+    calls = (
+        ("get_order", {"order_number": "nope"}),
+        ("draft_refund", {"order_number": "1001", "reason": "Broken", "item_ids": ["lamp"]}),
+    )
+    script = shop.script(Reply("Looking.", calls), "Please confirm.", model="openai-chat:replayed")
+    conversation = shop.conversation()
+    with shop.scope():
+        run = intake.submit("My lamp broke", partial(feed.lock, conversation.id))
+
+    write, allowed = Attempt.write, iter(range(writes_before_the_crash))
+
+    async def crash(attempt, work):
+        if next(allowed, None) is None:
+            raise ConnectionError
+        return await write(attempt, work)
+
+    with monkeypatch.context() as crashing, pytest.raises(ConnectionError):  # noqa: PT012
+        crashing.setattr(Attempt, "write", crash)
+        shop.do_job(lifecycle.PERFORM, run.id, runner.perform)
+    shop.do_job(lifecycle.PERFORM, run.id, runner.perform)
+
+    assert len(script.requests) == 2
+    assert "no order nope" in script.requests[1].results[0]
+    with shop.scope():
+        assert Run.objects.get().status == "completed"
+        assert [step.key for step in Step.objects.all()] == ["m1", "m1.t0", "m1.t1", "m2"]
+        assert (Action.objects.count(), UsageRecord.objects.count()) == (1, 3)
+        said = [event.data["text"] for event in conversation.events.filter(type="message")]
+    assert said == ["My lamp broke", "Looking.", "Please confirm."]

@@ -1,0 +1,113 @@
+"""Scripted language models, behind OpenAI's Chat Completions and Anthropic's Messages APIs."""
+
+import asyncio
+import json
+import re
+import threading
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+from tests.simulators import wire
+from tests.simulators.server import Server
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    calls: tuple = ()  # Each a tool's name, and its arguments as a dict or as raw text.
+    tokens: tuple = (1000, 50)
+    cut_off: bool = False
+    # The stream stops after the first sentence, or at its start if it has none, until this is set.
+    gate: threading.Event | None = None
+    seconds: float = 0
+    fault: str = ""  # Mid-stream: "drop" the connection, end it "early", or send an "error".
+
+
+@dataclass
+class Failure:
+    status: int
+    error: dict = field(default_factory=dict)
+    headers: dict = field(default_factory=dict)
+
+
+def call(tool, **arguments):
+    return Reply(calls=((tool, arguments),))
+
+
+@dataclass
+class Script:
+    """A reply is text, a `Reply`, a `Failure`, or a function from the request to one of them."""
+
+    replies: list
+    requests: list = field(default_factory=list)
+    hung_up: int = 0
+    otherwise: object = "Noted."
+
+    def next(self, request):
+        self.requests.append(request)
+        reply = self.replies.pop(0) if self.replies else self.otherwise
+        reply = reply(request) if callable(reply) else reply
+        return Reply(reply) if isinstance(reply, str) else reply
+
+
+class Models(Server):
+    def __init__(self):
+        self.scripts = {}
+
+    @property
+    def environment(self):
+        return {
+            "OPENAI_BASE_URL": f"{self.address}/v1",
+            "OPENAI_API_KEY": "sk-test",
+            "ANTHROPIC_BASE_URL": self.address,
+            "ANTHROPIC_API_KEY": "sk-test",
+        }
+
+    def script(self, shop_name, *replies):
+        self.scripts[shop_name] = Script(list(replies))
+        return self.scripts[shop_name]
+
+    def routes(self):
+        return [
+            web.post("/v1/chat/completions", self._serve),
+            web.post("/v1/messages", self._serve),
+        ]
+
+    async def _serve(self, http):
+        dialect = wire.Anthropic if http.path == "/v1/messages" else wire.OpenAI
+        request = dialect.read(await http.json())
+        script = self.scripts[re.search(r'"shop": "([^"]+)"', request.instructions)[1]]
+        reply = Failure(400, {"message": request.flaw}) if request.flaw else script.next(request)
+        if isinstance(reply, Failure):
+            body = dialect.error({"message": "Simulated."} | reply.error)
+            return web.json_response(body, status=reply.status, headers=reply.headers)
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(http)
+        try:
+            await self._stream(http, response, dialect, request, reply)
+        except (asyncio.CancelledError, ConnectionError):
+            script.hung_up += 1
+        return response
+
+    async def _stream(self, http, response, dialect, request, reply):
+        async def send(events):
+            await response.write("".join(dialect.frame(event) for event in events).encode())
+
+        first, stop, rest = reply.text.partition(". ")
+        await send(dialect.opening(request, reply))
+        await send(dialect.words(request, first + stop if stop else ""))
+        await asyncio.sleep(reply.seconds)
+        while reply.gate and not reply.gate.is_set():  # noqa: ASYNC110  Another thread sets it.
+            await asyncio.sleep(0.01)
+        if reply.fault == "drop":
+            http.transport.abort()
+        elif reply.fault == "error":
+            await send([dialect.error({"type": "overloaded_error", "message": "Overloaded"})])
+        elif not reply.fault:
+            calls = [
+                (name, given if isinstance(given, str) else json.dumps(given))
+                for name, given in reply.calls
+            ]
+            await send(dialect.words(request, rest if stop else first))
+            await send(dialect.closing(request, reply, calls))

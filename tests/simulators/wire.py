@@ -1,0 +1,159 @@
+"""The two providers' request and stream formats."""
+
+import json
+import re
+from dataclasses import dataclass
+from uuid import uuid4
+
+
+@dataclass
+class Request:
+    body: dict
+    instructions: str
+    tools: list
+    said: list  # The user's texts.
+    results: list  # The tools' results, as text.
+    pending: list  # Those results that came after the user's last text.
+    flaw: str  # Why the real service would answer 400.
+
+    @property
+    def model(self):
+        return self.body["model"]
+
+
+def _request(body, instructions, tools, items):
+    """`items` is each ("user", text), ("call", id) and ("result", id, text), in order."""
+    unanswered, flaw, pending = [], "", []
+    for kind, *rest in items:
+        if kind == "call":
+            unanswered.append(rest[0])
+        elif kind == "result" and rest[0] in unanswered:
+            unanswered.remove(rest[0])
+            pending.append(rest[1])
+        elif kind == "result" or unanswered:
+            flaw = "Every tool call needs its result in the next message."
+        else:
+            pending = []
+    said = [rest[0] for kind, *rest in items if kind == "user"]
+    results = [rest[1] for kind, *rest in items if kind == "result"]
+    flaw = flaw or ("A tool call has no result." if unanswered else "")
+    return Request(body, instructions, tools, said, results, pending, flaw)
+
+
+def _text(content):
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+
+
+def _pieces(text):
+    return re.findall(r"\s*\S+\s*", text)
+
+
+class OpenAI:
+    @staticmethod
+    def read(body):
+        items, instructions = [], ""
+        for message in body["messages"]:
+            if message["role"] in ("system", "developer"):
+                instructions += _text(message["content"])
+            elif message["role"] == "user":
+                items.append(("user", _text(message["content"])))
+            elif message["role"] == "tool":
+                items.append(("result", message["tool_call_id"], _text(message["content"])))
+            items += [("call", call["id"]) for call in message.get("tool_calls", ())]
+        tools = [tool["function"]["name"] for tool in body.get("tools", ())]
+        return _request(body, instructions, tools, items)
+
+    @staticmethod
+    def error(details):
+        return {"error": details}
+
+    @staticmethod
+    def frame(event):
+        return f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n"
+
+    @staticmethod
+    def _chunk(request, delta, finish=None):
+        choice = {"index": 0, "delta": delta, "finish_reason": finish}
+        head = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1798000000}
+        return head | {"model": request.model, "choices": [choice]}
+
+    @classmethod
+    def opening(cls, request, _reply):
+        return [cls._chunk(request, {"role": "assistant", "content": ""})]
+
+    @classmethod
+    def words(cls, request, text):
+        return [cls._chunk(request, {"content": piece}) for piece in _pieces(text)]
+
+    @classmethod
+    def closing(cls, request, reply, calls):
+        for index, (name, arguments) in enumerate(calls):
+            function = {"name": name, "arguments": arguments}
+            call = {"index": index, "id": f"call_{uuid4().hex}", "type": "function"}
+            yield cls._chunk(request, {"tool_calls": [call | {"function": function}]})
+        finish = "length" if reply.cut_off else "tool_calls" if calls else "stop"
+        yield cls._chunk(request, {}, finish)
+        given, written = reply.tokens
+        usage = {"prompt_tokens": given, "completion_tokens": written}
+        yield cls._chunk(request, {}) | {
+            "choices": [],
+            "usage": usage | {"total_tokens": given + written},
+        }
+        yield "[DONE]"
+
+
+class Anthropic:
+    @staticmethod
+    def read(body):
+        items = []
+        for message in body["messages"]:
+            for part in message["content"]:
+                if part["type"] == "tool_use":
+                    items.append(("call", part["id"]))
+                elif part["type"] == "tool_result":
+                    items.append(("result", part["tool_use_id"], _text(part["content"])))
+                elif message["role"] == "user":
+                    items.append(("user", part["text"]))
+        tools = [tool["name"] for tool in body.get("tools", ())]
+        return _request(body, _text(body["system"]), tools, items)
+
+    @staticmethod
+    def error(details):
+        return {"type": "error", "error": details}
+
+    @staticmethod
+    def frame(event):
+        return f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
+
+    @staticmethod
+    def opening(request, reply):
+        usage = {"input_tokens": reply.tokens[0], "output_tokens": 1}
+        message = {"id": "msg_1", "type": "message", "role": "assistant", "content": []}
+        yield {
+            "type": "message_start",
+            "message": message | {"model": request.model, "usage": usage},
+        }
+        if reply.text:
+            block = {"type": "text", "text": ""}
+            yield {"type": "content_block_start", "index": 0, "content_block": block}
+
+    @staticmethod
+    def words(_request, text):
+        for piece in _pieces(text):
+            delta = {"type": "text_delta", "text": piece}
+            yield {"type": "content_block_delta", "index": 0, "delta": delta}
+
+    @staticmethod
+    def closing(_request, reply, calls):
+        if reply.text:
+            yield {"type": "content_block_stop", "index": 0}
+        for index, (name, arguments) in enumerate(calls, bool(reply.text)):
+            block = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": name, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": arguments}
+            yield {"type": "content_block_start", "index": index, "content_block": block}
+            yield {"type": "content_block_delta", "index": index, "delta": delta}
+            yield {"type": "content_block_stop", "index": index}
+        stop = "max_tokens" if reply.cut_off else "tool_use" if calls else "end_turn"
+        usage = {"output_tokens": reply.tokens[1]}
+        yield {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage}
+        yield {"type": "message_stop"}

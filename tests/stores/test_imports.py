@@ -1,0 +1,130 @@
+import json
+
+import pytest
+
+from accounts.refusals import Refusal
+from stores import imports
+from stores.builtin import records as stored
+from stores.models import ShopCustomer, ShopOrder
+from tests.support import records
+from tests.support.records import ALICE, LAMP_ORDER, charge, order
+
+CLEAN = order("#7", items={"Desk": "1250.50"}, placed_at="2026-03-25T00:00:00Z")
+
+
+def read(**sections):
+    return imports.read(json.dumps(sections).encode())
+
+
+def priced(price):
+    return CLEAN | {"lines": [CLEAN["lines"][0] | {"unit_price": price}]}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_reads_the_same_however_it_was_saved(encoding):
+    text = json.dumps({"orders": [order("#7", items={"Café": "5"})]}, indent=2, ensure_ascii=False)
+    shop = imports.read(text.replace("\n", "\r\n").encode(encoding))
+    assert shop.orders[0].lines[0].name == "Café"
+
+
+@pytest.mark.parametrize(
+    "spelt",
+    [
+        CLEAN | {"status": " Delivered", "currency": "usd", "email": "ALICE@Example.com "},
+        {name.title(): value for name, value in CLEAN.items()},
+        CLEAN | {"tax": None, "delivered_at": ""},
+        *(priced(price) for price in (1250.5, "1,250.50", "1.250,50", "1250,5", "1 250,50")),
+        *(
+            CLEAN | {"placed_at": day}
+            for day in ("2026-03-25", "25/03/2026", "3/25/2026", "25 March 2026", "2026/03/25")
+        ),
+    ],
+)
+def test_other_spellings_give_the_same_order(spelt):
+    assert read(orders=[spelt]) == read(orders=[CLEAN])
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (priced("-1"), "lines[0].unit_price"),
+        (priced("NaN"), "is not an amount"),
+        (priced("1,250"), "could be read two ways"),
+        (priced("1.005"), "decimal places"),
+        (priced(True), "unit_price"),
+        (CLEAN | {"placed_at": "03/04/2026"}, "could be more than one date"),
+        (CLEAN | {"placed_at": "March 2026"}, "could be more than one date"),
+        (CLEAN | {"placed_at": "soon"}, "is not a date"),
+        (CLEAN | {"currency": "dollars"}, "not a currency code"),
+        (CLEAN | {"status": "lost"}, "status"),
+        (CLEAN | {"email": "nobody"}, "not an email address"),
+        (CLEAN | {"discuont": "5"}, "discuont: is not a field"),
+        (CLEAN | {"discount": "9999"}, "discount is more"),
+        (CLEAN | {"lines": None}, "lines: is missing"),
+        (CLEAN | {"tracking": ["a\0b"]}, "NUL"),
+        (CLEAN | {"tracking": ["\ud800"]}, "tracking"),
+        (CLEAN | {"payments": [charge("5"), records.refund("6")]}, "more than its charges"),
+    ],
+)
+def test_a_bad_row_is_named_with_its_cause(bad, cause):
+    with pytest.raises(Refusal) as refusal:
+        read(orders=[order("#6"), bad])
+    assert "orders[1] (row 2, '#7')" in str(refusal.value)
+    assert cause in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "not valid JSON"),
+        (b'{"orders": [', "line 1"),
+        (b"[]", "should be an object"),
+        (b'{"order": []}', "order: is not a field"),
+        (b'{"orders": [], "orders": []}', "twice"),
+        (b'{"orders": [7]}', "row 1"),
+        (b"[" * 100_000, "nested too deeply"),
+        ('{"orders": "é"}'.encode("cp1252"), "UTF-8"),
+        (b" " * (imports.MAX_BYTES + 1), "at most 32 MB"),
+        (json.dumps({"orders": [order("#a1"), order("A 1")]}).encode(), "same number as row 1"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_refused_with_its_cause(content, cause):
+    with pytest.raises(Refusal) as refusal:
+        imports.read(content)
+    assert cause in str(refusal.value)
+
+
+@pytest.mark.parametrize("typed", ["#1001", "1001", " # 10 01 "])
+def test_an_order_number_matches_however_it_is_typed(still_shop, typed):
+    assert still_shop.store.order(typed).number == "#1001"
+
+
+def test_importing_again_keeps_a_refund_and_never_counts_it_twice(still_shop):
+    still_shop.pay(still_shop.draft("lamp"))
+    still_shop.load(orders=[LAMP_ORDER | {"tracking": ["NEW"]}])
+    assert still_shop.store.order("1001").tracking == ("NEW",)
+    assert still_shop.refunds() == ["240.00"]
+
+    with still_shop.scope():
+        exported = stored.order_record(ShopOrder.find(key="1001")).stored()
+    still_shop.load(orders=[exported])
+    assert still_shop.refunds() == ["240.00"]
+
+
+def test_a_gift_card_keeps_its_refund_until_the_shop_gives_a_new_balance(still_shop):
+    def balance():
+        with still_shop.scope():
+            return str(
+                stored.customer_record(ShopCustomer.find(email=ALICE)).payment_methods[1].balance
+            )
+
+    still_shop.load(orders=[order("#9", items={"Pen": "30"}, payments=[charge("30", "gift")])])
+    still_shop.pay(still_shop.draft("pen", order="#9"))
+    alice = records.customer(ALICE, "Alice Amsel")
+    still_shop.load(customers=[alice])
+    assert balance() == "35.00"
+
+    alice["payment_methods"][1]["balance"] = "12.00"
+    still_shop.load(customers=[alice])
+    assert balance() == "12.00"

@@ -1,0 +1,43 @@
+from decimal import Decimal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from stores.money import Money
+from stores.orders import Line, Order, Status
+
+
+@pytest.mark.parametrize(
+    ("amount", "currency", "minor", "shown"),
+    [
+        ("12.5", "USD", 1250, "$12.50"),
+        ("1200", "JPY", 1200, "¥1,200"),
+        ("1.234", "KWD", 1234, "KWD1.234"),
+    ],
+)
+def test_each_currency_has_its_own_minor_unit(amount, currency, minor, shown):
+    money = Money.of(Decimal(amount), currency)
+    assert (money.minor, str(money), money.decimal) == (minor, shown, Decimal(amount))
+
+
+@pytest.mark.parametrize(("amount", "currency"), [("0.005", "USD"), ("10.5", "JPY")])
+def test_an_amount_is_never_rounded(amount, currency):
+    with pytest.raises(ValueError, match="decimal places"):
+        Money.of(Decimal(amount), currency)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(
+    lines=st.lists(
+        st.tuples(st.sampled_from("abc"), st.integers(1, 5), st.integers(1, 9999)), min_size=1
+    ),
+    tax=st.integers(0, 999),
+    discount=st.fractions(0, 1),
+)
+def test_the_units_of_an_order_add_up_to_exactly_what_they_cost(lines, tax, discount):
+    goods = sum(quantity * price for _, quantity, price in lines)
+    off = int((goods - 1) * discount)
+    made = tuple(Line(item, item, quantity, price) for item, quantity, price in lines)
+    order = Order("1", "", "USD", Status.DELIVERED, made, (), tax=tax, discount=off)
+    assert sum(order.worth(item, order.units_of(item)) for item in "abc") == goods - off + tax

@@ -1,0 +1,168 @@
+"""The three ways in, over real HTTP and real sockets."""
+
+import json
+import re
+import time
+from contextlib import contextmanager
+from uuid import uuid4
+
+import jwt
+from django.test import Client
+from websockets.sync.client import connect
+
+from accounts import secrets
+from makegood import mailfolder
+from tests.support.records import ALICE
+from tests.support.waiting import PATIENCE, until
+
+CSRF = "c" * 32
+
+
+class Api:
+    def __init__(self, http, key):
+        self.http, self.headers = http, {"Authorization": f"Bearer {key}"}
+
+    def request(self, method, path, headers=None, **options):
+        headers = self.headers | (headers or {})
+        return self.http.request(method, f"/api/v1{path}", headers=headers, **options)
+
+    def post(self, path, body=None, **options):
+        return self.request("POST", path, json=body, **options)
+
+    def get(self, path, **params):
+        return self.request("GET", path, params=params).raise_for_status().json()
+
+    def start(self, message, email=ALICE, after=None):
+        body = {"message": message} | ({"customer": {"email": email}} if email else {})
+        body |= {"conversation_id": after["conversation_id"]} if after else {}
+        response = self.post("/runs", body)
+        assert response.status_code == 202, response.text
+        return response.json()
+
+    def finished(self, started):
+        def run():
+            found = self.get(f"/runs/{started['run_id']}")
+            return found if found["status"] not in ("queued", "running") else None
+
+        return until(run)
+
+    def say(self, message, email=ALICE, after=None):
+        return self.finished(self.start(message, email, after))
+
+    def events(self, run, type=None):
+        found = self.get(f"/conversations/{run['conversation_id']}/events")["items"]
+        return [event["data"] for event in found if event["type"] == type] if type else found
+
+    def replies(self, run):
+        return [m["text"] for m in self.events(run, "message") if m["author"] != "customer"]
+
+    def actions(self, run):
+        return self.get("/actions", conversation_id=run["conversation_id"])["items"][::-1]
+
+    def answer(self, action, verb):
+        response = self.post(f"/actions/{action['id']}/{verb}", {"digest": action["digest"]})
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    def reaches(self, action, state):
+        return until(lambda: self.get(f"/actions/{action['id']}")["state"] == state)
+
+
+class Desk:
+    def __init__(self, shop, member):
+        self.shop, self.headers = shop, {"Cookie": f"csrftoken={CSRF}", "X-CSRFToken": CSRF}
+        self.browser = Client()
+        if member:
+            self.browser.force_login(member.user)
+            self.session = self.browser.cookies["sessionid"].value
+            self.headers["Cookie"] += f"; sessionid={self.session}"
+
+    def request(self, method, path, **form):
+        address = path if path.startswith("/") else f"/t/{self.shop.slug}/{path}"
+        return self.shop.site.http.request(method, address, headers=self.headers, data=form or None)
+
+    def get(self, path):
+        return self.request("GET", path)
+
+    def post(self, path, **form):
+        return self.request("POST", path, **form)
+
+    def socket(self, origin=None):
+        address = self.shop.site.address
+        return connect(
+            f"{address.replace('http', 'ws')}/ws/t/{self.shop.slug}/",
+            origin=origin or address,
+            additional_headers={"Cookie": self.headers["Cookie"]},
+            proxy=None,
+        )
+
+
+def shop_token(shop, email, **claims):
+    with shop.scope():
+        secret = secrets.get(secrets.IDENTITY)
+    claims = {"sub": "7", "email": email, "exp": time.time() + 600} | claims
+    return jwt.encode({k: v for k, v in claims.items() if v is not None}, secret, "HS256")
+
+
+def mail_to(address, shop_name):
+    return [m for m in mailfolder.newest(500) if m["To"] == address and shop_name in m["From"]]
+
+
+def code_for(address, shop_name):
+    return re.match(r"\d{6}", until(lambda: mail_to(address, shop_name))[0]["Subject"])[0]
+
+
+class Widget:
+    def __init__(self, shop, email=None):
+        self.shop, self.token = shop, ""
+        self.start(shop_token(shop, email) if email else "")
+
+    def post(self, path, body=None, key=None):
+        return self.shop.site.http.post(
+            f"/widget/api/{key or self.shop.tenant.widget_key}/{path}",
+            json=body or {},
+            headers={"Authorization": f"Bearer {self.token}".strip()},
+        )
+
+    def start(self, signed=""):
+        self.session = self.post("session", {"jwt": signed}).raise_for_status().json()
+        self.token, self.conversation_id = self.session["token"], self.session["conversation_id"]
+
+    def send(self, text):
+        return self.post("messages", {"text": text, "id": uuid4().hex}).raise_for_status().json()
+
+    @contextmanager
+    def socket(self, conversation_id=None, after=0, key=None):
+        address = self.shop.site.address.replace("http", "ws")
+        with connect(
+            f"{address}/ws/widget/{key or self.shop.tenant.widget_key}/", proxy=None
+        ) as ws:
+            hello = {"conversation_id": str(conversation_id or self.conversation_id)}
+            ws.send(json.dumps(hello | {"token": self.token, "after": after}))
+            yield Tab(ws)
+
+
+class Tab:
+    def __init__(self, socket):
+        self.socket, self.events, self.writing = socket, [], []
+
+    def read(self):
+        frame = json.loads(self.socket.recv(PATIENCE))
+        self.events += frame.get("events", [])
+        self.writing += [frame["writing"]["html"]] if "writing" in frame else []
+        return frame
+
+    def read_until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition(self):
+            assert time.monotonic() < deadline, self.events
+            self.read()
+        return self
+
+    def of(self, type):
+        return [event["data"] for event in self.events if event["type"] == type]
+
+    def runs_done(self, count=1):
+        return self.read_until(
+            lambda tab: sum(run["status"] == "completed" for run in tab.of("run")) >= count
+        )

@@ -1,0 +1,69 @@
+"""A whole `makegood up`, in a data folder of its own."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+from tests.support.waiting import until
+
+COMMAND = Path(sys.executable).with_name("makegood")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Installation:
+    def __init__(self, folder, command=COMMAND, **environment):
+        self.folder, self.command, self.port = folder, command, free_port()
+        self.data, self.address = folder / "data", f"http://localhost:{self.port}"
+        self.environment = os.environ | {"MAKEGOOD_DATA_DIR": str(self.data)} | environment
+
+    def run(self, *arguments):
+        return subprocess.run(
+            [self.command, *map(str, arguments)],
+            env=self.environment,
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            timeout=180,
+        )
+
+    def create_tenant(self, slug, *options):
+        made = self.run("tenant", "create", slug, "--owner", f"owner@{slug}.example", *options)
+        assert made.returncode == 0, made.stderr
+        return json.loads(made.stdout.splitlines()[-1])
+
+    def pid(self, name):
+        return int((self.data / "run" / f"{name}.pid").read_text() or 0)
+
+    @property
+    def output(self):
+        return (self.folder / "up.txt").read_text()
+
+    @contextmanager
+    def up(self, *options):
+        with (self.folder / "up.txt").open("w") as output:
+            self.process = subprocess.Popen(
+                [self.command, "up", "--port", str(self.port), *options],
+                env=self.environment,
+                cwd=self.folder,
+                stdout=output,
+                stderr=output,
+            )
+        try:
+            until(lambda: "Ctrl-C" in self.output or self.process.poll() is not None, 240)
+            assert self.process.poll() is None, self.output
+            with httpx.Client(base_url=self.address, timeout=60, trust_env=False) as self.http:
+                yield self
+        finally:
+            self.process.send_signal(signal.SIGINT)
+            self.process.wait(90)

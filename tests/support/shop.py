@@ -1,0 +1,152 @@
+"""A tenant with the usual cast, and the things that tests do to it."""
+
+import json
+from decimal import Decimal
+from functools import cached_property
+from uuid import uuid4
+
+from accounts import keys, members, scope
+from accounts.models import Role
+from agents import versions
+from agents.spec import Spec
+from approvals import cards, decisions, drafts, executor, ledger, limits, mandates
+from approvals.kinds import refund
+from approvals.models import Action
+from approvals.policy import Category, Limits, Rules
+from chat import feed, identity
+from chat.models import Conversation, Proof
+from jobs import leases, queue
+from makegood import provision
+from stores import connections, imports
+from stores.builtin import loading
+from tests.support import records
+from tests.support.clients import Api, Desk, Widget
+
+OPENAI = "openai-chat:gpt-5.6-luna"
+ANTHROPIC = "anthropic:claude-haiku-4-5"
+
+
+class Shop:
+    def __init__(self, *, site=None, models=None, sandbox=True, automatic=100):
+        self.site, self.models = site, models
+        self.slug = f"shop-{uuid4().hex[:10]}"
+        made = provision.tenant(
+            self.slug,
+            f"owner@{self.slug}.example",
+            name=self.slug,
+            sandbox=sandbox,
+            automatic=automatic and Limits(per_customer=automatic * 100),
+        )
+        self.tenant, self.id, self.owner, self.agent = (
+            made.tenant,
+            made.tenant.id,
+            made.owner,
+            made.agent,
+        )
+        self.load(**records.USUAL)
+
+    def scope(self):
+        return scope.tenant(self.id)
+
+    def load(self, **sections):
+        with self.scope():
+            return loading.load(imports.read(json.dumps(sections).encode()))
+
+    def member(self, role=Role.STAFF):
+        with self.scope():
+            return members.add(f"{role}-{uuid4().hex[:6]}@{self.slug}.example", Role(role))
+
+    def key_for(self, member):
+        with self.scope():
+            return keys.issue(member, "Test")
+
+    def set_policy(self, granted_model="", **rules):
+        with self.scope():
+            mandates.revise(
+                self.agent.mandate_id, Rules(**rules), granted_model=granted_model, by=self.owner
+            )
+
+    def publish(self, **spec):
+        with self.scope():
+            versions.publish(self.agent, Spec(**spec), by=self.owner)
+
+    def script(self, *replies, model=OPENAI, **spec):
+        """Put the agent on a language model that gives these replies, in order."""
+        self.publish(model=model, **spec)
+        return self.models.script(self.slug, *replies)
+
+    # As its users reach it.
+
+    @cached_property
+    def api(self):
+        return Api(self.site.http, self.key_for(self.owner))
+
+    def desk(self, member=None):
+        return Desk(self, member or self.owner)
+
+    def widget(self, email=None):
+        return Widget(self, email)
+
+    # Straight at the ledger, with no run.
+
+    @property
+    def store(self):
+        return connections.store_of(self.id)
+
+    def refunds(self, number="#1001"):
+        order = self.store.order(number)
+        return [str(order.money(made.amount).decimal) for made in order.refunds]
+
+    def conversation(self, email=records.ALICE, **fields):
+        with self.scope():
+            return Conversation.objects.create(
+                agent_id=self.agent.id, customer=identity.customer(email), proof=Proof.API, **fields
+            )
+
+    def draft(self, *item_ids, order="#1001", within=None, amount=None, **request):
+        conversation = within or self.conversation(self.store.order(order).email)
+        evidence = limits.gather(self.store, conversation.customer.email, order)
+        request.setdefault("category", Category.DAMAGED)
+        wanted = refund.Request(item_ids, amount=amount and Decimal(amount), **request)
+        origin = drafts.Origin(uuid4(), "m1.t0", self.agent.mandate_id, self.agent.live_id, "test")
+        with self.scope():
+            locked = feed.lock(conversation.id)
+            action = drafts.propose(locked, origin, "refund", wanted, evidence, "It broke").action
+            cards.show(locked, action.id)
+        return action
+
+    def confirm(self, action):
+        return decisions.confirm(self.id, action.id, action.digest)
+
+    def approve(self, action, by=None):
+        with self.scope():
+            return decisions.approve(action.id, action.digest, by=by or self.owner)
+
+    def advance(self, action):
+        """Do the action's job now, as a worker would."""
+        self.do_job(ledger.ADVANCE, action.id, executor.advance)
+        return self.reload(action)
+
+    def do_job(self, task, subject, work):
+        with self.scope():
+            queue.schedule(task, subject)
+        failures = []
+
+        def watched(lease):
+            try:
+                work(lease)
+            except Exception as error:
+                failures.append(error)
+
+        leases.perform(task, str(self.id), str(subject), watched)
+        if failures:
+            raise failures[0]
+
+    def pay(self, action):
+        if self.confirm(action).state == "awaiting_staff":
+            self.approve(action)
+        return self.advance(action)
+
+    def reload(self, action):
+        with self.scope():
+            return Action.objects.prefetch_related("legs", "history").get(pk=action.id)

@@ -1,0 +1,31 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+from accounts.refusals import Refusal
+
+PATIENCE = 60
+
+
+def until(condition, seconds=PATIENCE):
+    """The first true value of `condition`. The limit only keeps a failure from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"{condition} never came true"
+        time.sleep(0.02)
+    return value
+
+
+def at_once(*works):
+    """Each one's result, or the refusal that it met."""
+    barrier = Barrier(len(works))
+
+    def race(work):
+        barrier.wait()
+        try:
+            return work()
+        except Refusal as refusal:
+            return refusal
+
+    with ThreadPoolExecutor(len(works)) as pool:
+        return list(pool.map(race, works))

@@ -1,0 +1,261 @@
+"""Every route and socket, tried by everyone. A route that is not in a table fails the suite."""
+
+import re
+from types import SimpleNamespace
+
+import pytest
+from django.urls import URLResolver, get_resolver
+from websockets import ConnectionClosed, InvalidStatus
+
+from accounts import keys
+from accounts.models import Role
+from tests.support.clients import Api, Desk
+from tests.support.records import ALICE, BOB, order
+from tests.support.shop import Shop
+from web import sockets
+from web.api.routes import api
+from web.widget.routes import api as widget_api
+
+DIGEST = {"digest": "stale"}
+GO_ON = {"message": "Hi", "conversation_id": "<conversation_id>", "customer": {"email": ALICE}}
+
+# Method, route, the least role, the status that role gets, the status of another tenant's owner.
+# Their 200 or 202 means that the route names nothing, and so acts on their own tenant.
+API = [
+    ("POST", "runs", "staff", 202, 404, GO_ON),
+    ("GET", "runs/<run_id>", "viewer", 200, 404, None),
+    ("POST", "runs/<run_id>/cancel", "staff", 200, 404, None),
+    ("GET", "conversations/<conversation_id>/events", "viewer", 200, 404, None),
+    ("GET", "actions", "viewer", 200, 200, None),
+    ("GET", "actions/<action_id>", "viewer", 200, 404, None),
+    ("POST", "actions/<action_id>/confirm", "staff", 409, 404, DIGEST),
+    ("POST", "actions/<action_id>/decline", "staff", 409, 404, DIGEST),
+    ("POST", "actions/<action_id>/approve", "staff", 409, 404, DIGEST),
+    ("POST", "actions/<action_id>/reject", "staff", 409, 404, DIGEST),
+    ("POST", "actions/<action_id>/complete", "staff", 409, 404, {"outcome": "failed"}),
+    ("POST", "shop", "admin", 200, 200, {}),
+    ("GET", "orders/<number>", "viewer", 200, 404, None),
+    ("GET", "customers/<email>", "viewer", 200, 404, None),
+    ("GET", "usage", "viewer", 200, 200, None),
+]  # fmt: skip
+DESK = [
+    ("GET", "", "viewer", 302),
+    ("GET", "counts/", "viewer", 200),
+    ("GET", "approvals/", "viewer", 200),
+    ("GET", "approvals/<action_id>/", "viewer", 200),
+    ("POST", "approvals/<action_id>/decide/", "staff", 409),
+    ("GET", "conversations/", "viewer", 200),
+    ("GET", "conversations/<conversation_id>/", "viewer", 200),
+    ("POST", "conversations/<conversation_id>/reply/", "staff", 422),
+    ("POST", "conversations/<conversation_id>/hand-back/", "staff", 302),
+    ("GET", "runs/", "viewer", 200),
+    ("GET", "runs/<run_id>/", "viewer", 200),
+    ("GET", "setup/", "admin", 200),
+    ("POST", "setup/secret/", "admin", 200),
+    ("POST", "setup/keys/", "admin", 422),
+    ("POST", "setup/keys/<key_id>/revoke/", "admin", 302),
+]
+# Route, body, and the status of Alice, of Bob, of a visitor, and of any token not issued here.
+WIDGET = [
+    ("session", {}, 200, 200, 200, 200),
+    ("messages", {"text": " ", "id": "1"}, 422, 422, 422, 401),
+    ("code", {"email_or_order": "0"}, 409, 409, 204, 401),
+    ("verify", {"code": "0"}, 429, 429, 429, 401),
+    ("actions/<action_id>", DIGEST | {"answer": "confirm"}, 409, 404, 404, 401),
+    ("actions/<action_id>", DIGEST | {"answer": "decline"}, 409, 404, 404, 401),
+    ("sign-out", {}, 204, 204, 204, 401),
+]
+# Anyone may ask, and gets this status with no tenant's data.
+PUBLIC = {
+    "": 302,
+    "readyz": 200,
+    "widget.js": 200,
+    "widget/<key>/": 200,
+    "widget/api/": 404,
+    "api/v1/": 404,
+    "api/v1/openapi.json": 200,
+    "accounts/login/": 200,
+    "accounts/logout/": 302,
+    "accounts/inactive/": 200,
+    "accounts/signup/": 200,
+    "accounts/password/change/": 302,
+    "accounts/password/set/": 302,
+    "accounts/password/reset/": 200,
+    "accounts/password/reset/done/": 200,
+    "accounts/password/reset/key/done/": 200,
+    "accounts/password/reset/key/<uidb36>-<key>/": 200,
+}
+SOCKETS = {"ws/widget/<key>/", "ws/t/<slug>/", ""}
+PRIVATE = re.compile("Heirloom|Zelda|zelda@|7777")
+
+
+@pytest.fixture(scope="module")
+def cast(site, models):
+    shop, rival = Shop(site=site, models=models), Shop(site=site, models=models)
+    shop.load(
+        customers=[{"email": "zelda@example.com", "name": "Zelda"}],
+        orders=[order("#X7777", items={"Heirloom": "500"})],
+    )
+    alice = shop.widget(ALICE)
+    with alice.socket() as tab:
+        alice.send("Refund the broken heirloom in #X7777")
+        tab.runs_done()
+    members = {role: shop.owner if role == "owner" else shop.member(role) for role in Role.values}
+    spare = keys.authenticate(shop.key_for(members["viewer"]))
+    ids = {
+        "conversation_id": alice.conversation_id,
+        "run_id": tab.of("run")[0]["run_id"],
+        "action_id": tab.of("action")[0]["id"],
+        "key_id": str(spare.id),
+        "number": "X7777",
+        "email": "zelda@example.com",
+        "key": shop.tenant.widget_key,
+        "uidb36": "1",
+    }
+
+    def fill(value):
+        if isinstance(value, dict):
+            return {name: fill(inner) for name, inner in value.items()}
+        return value and re.sub(r"<(\w+)>", lambda match: ids[match[1]], value)
+
+    return SimpleNamespace(shop=shop, rival=rival, members=members, ids=ids, fill=fill)
+
+
+def expected(least, status):
+    return {
+        r: status if Role.values.index(r) <= Role.values.index(least) else 403 for r in Role.values
+    }
+
+
+def check(responses, statuses, strangers):
+    assert {who: response.status_code for who, response in responses.items()} == statuses
+    assert [who for who in strangers if PRIVATE.search(responses[who].text)] == []
+
+
+@pytest.mark.parametrize(("method", "route", "least", "status", "rivals", "body"), API)
+def test_the_api(cast, method, route, least, status, rivals, body):
+    shop = cast.shop
+    tokens = {role: shop.key_for(member) for role, member in cast.members.items()}
+    strangers = {
+        "another tenant": cast.rival.key_for(cast.rival.owner),
+        "a customer": shop.widget(BOB).token,
+        "the widget's key": shop.tenant.widget_key,
+    }
+    responses = {
+        who: Api(shop.site.http, token).request(
+            method, f"/{cast.fill(route)}", json=cast.fill(body)
+        )
+        for who, token in (tokens | strangers).items()
+    }
+    responses["a session"] = shop.desk().request(method, f"/api/v1/{cast.fill(route)}")
+    refused = dict.fromkeys([*strangers, "a session"], 401) | {"another tenant": rivals}
+    check(responses, expected(least, status) | refused, refused)
+
+
+@pytest.mark.parametrize(("method", "route", "least", "status"), DESK)
+def test_the_desk(cast, method, route, least, status):
+    desks = {role: cast.shop.desk(member) for role, member in cast.members.items()}
+    desks |= {"another tenant": Desk(cast.shop, cast.rival.owner), "nobody": Desk(cast.shop, None)}
+    desks["a customer"] = Desk(cast.shop, None)
+    desks["a customer"].headers["Authorization"] = f"Bearer {cast.shop.widget(BOB).token}"
+    responses = {who: desk.request(method, cast.fill(route)) for who, desk in desks.items()}
+    refused = {"another tenant": 404, "nobody": 302, "a customer": 302}
+    if "<" in route:
+        responses["our id at their desk"] = cast.rival.desk().request(
+            method, cast.fill(route), text="Hi"
+        )
+        refused["our id at their desk"] = 404
+    check(responses, expected(least, status) | refused, refused)
+    assert responses["nobody"].headers["Location"].startswith("/accounts/login/")
+
+
+def widgets(cast):
+    found = {
+        "alice": cast.shop.widget(ALICE),
+        "bob": cast.shop.widget(BOB),
+        "visitor": cast.shop.widget(),
+    }
+    tokens = {role: cast.shop.key_for(member) for role, member in cast.members.items()}
+    for who, token in (
+        tokens | {"another tenant": cast.rival.widget(ALICE).token, "nobody": ""}
+    ).items():
+        found[who] = cast.shop.widget()
+        found[who].token = token
+    return found
+
+
+@pytest.mark.parametrize(("route", "body", "alice", "bob", "visitor", "others"), WIDGET)
+def test_the_widget(cast, route, body, alice, bob, visitor, others):
+    responses = {who: widget.post(cast.fill(route), body) for who, widget in widgets(cast).items()}
+    statuses = dict.fromkeys(responses, others) | {"alice": alice, "bob": bob, "visitor": visitor}
+    check(responses, statuses, responses)
+    assert [who for who, r in responses.items() if cast.ids["conversation_id"] in r.text] in (
+        [],
+        ["alice"],
+    )
+
+
+@pytest.mark.parametrize(("route", "status"), PUBLIC.items())
+def test_the_public_pages(cast, route, status):
+    check(
+        {"nobody": cast.shop.site.http.get(f"/{cast.fill(route)}")}, {"nobody": status}, ["nobody"]
+    )
+
+
+def test_the_widgets_socket(cast):
+    def outcome(widget, **where):
+        with widget.socket(cast.ids["conversation_id"], **where) as tab:
+            try:
+                return "events" if tab.read()["events"] else "nothing"
+            except ConnectionClosed as closed:
+                return closed.rcvd.code
+
+    outcomes = {who: outcome(widget) for who, widget in widgets(cast).items()}
+    assert outcomes == dict.fromkeys(outcomes, 4401) | {
+        "alice": "events",
+        "bob": 4404,
+        "visitor": 4404,
+    }
+    assert outcome(cast.rival.widget(ALICE)) == 4404
+
+
+def test_the_desks_socket(cast):
+    def is_let_in(member):
+        try:
+            with Desk(cast.shop, member).socket() as socket:
+                return socket.recv() == "changed"
+        except InvalidStatus:
+            return False
+
+    everyone = cast.members | {"another tenant": cast.rival.owner, "nobody": None}
+    assert [who for who, member in everyone.items() if is_let_in(member)] == Role.values
+
+
+def plain(pattern):
+    pattern = re.sub(r"\(\?P(<\w+>)[^)]*\)|[\^$]", r"\1", str(pattern))
+    return re.sub(r"[<{](?:\w+:)?(\w+)[>}]", r"<\1>", pattern)
+
+
+def routes(patterns, prefix=""):
+    for entry in patterns:
+        if isinstance(entry, URLResolver):
+            yield from routes(entry.url_patterns, prefix + plain(entry.pattern))
+        else:
+            yield prefix + plain(entry.pattern)
+
+
+def operations(ninja):
+    paths = ninja.get_openapi_schema(path_prefix="")["paths"]
+    return {(method.upper(), plain(path).strip("/")) for path in paths for method in paths[path]}
+
+
+def test_the_tables_hold_every_route_and_socket():
+    assert set(routes(get_resolver().url_patterns)) == {
+        *PUBLIC,
+        *(f"api/v1/{row[1]}" for row in API),
+        *(f"t/<slug>/{row[1]}" for row in DESK),
+        *(f"widget/api/<key>/{row[0]}" for row in WIDGET),
+    }
+    assert operations(api) == {row[:2] for row in API}
+    assert operations(widget_api) == {("POST", f"<key>/{row[0]}") for row in WIDGET}
+    assert set(routes(sockets.routes)) == SOCKETS

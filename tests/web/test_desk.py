@@ -1,0 +1,133 @@
+import re
+
+import pytest
+from django.test import Client
+from websockets import ConnectionClosed, InvalidStatus
+
+from accounts.models import User
+from makegood import provision
+from tests.simulators.models import call
+from tests.support.clients import Api
+from tests.support.records import order
+from tests.support.waiting import PATIENCE
+
+
+@pytest.fixture
+def waiting(shop):
+    [action] = shop.api.actions(shop.api.say("Refund the broken lamp in 1001"))
+    return shop.api.answer(action, "confirm")
+
+
+def form_on(desk, action):
+    page = desk.get(f"approvals/{action['id']}/").text
+    return dict(re.findall(r'name="(digest|seen)" value="(\w+)"', page))
+
+
+def test_one_screen_holds_all_that_a_decision_needs(shop, waiting):
+    earlier = shop.confirm(shop.draft("chair", order="#1002"))
+    page = shop.desk().get(f"approvals/{waiting['id']}/").text
+    for fact in (
+        "Refund $240.00 to Visa 4242",
+        "over the automatic limit of $100.00",
+        "$280.00",
+        f"approvals/{earlier.id}/",
+        "Refund the broken lamp in 1001",
+    ):
+        assert fact in page
+
+
+def test_rejecting_needs_a_note_and_keeps_it(shop, waiting):
+    desk, path = shop.desk(shop.member()), f"approvals/{waiting['id']}/"
+    form = form_on(desk, waiting) | {"decision": "reject"}
+    assert "Add a note" in desk.post(f"{path}decide/", **form).text
+    too_long = desk.post(f"{path}decide/", **form, note="n" * 2001)
+    assert (too_long.status_code, "n" * 2001 in too_long.text) == (422, True)
+    assert desk.post(f"{path}decide/", **form, note="Photo shows no damage").status_code == 302
+    assert "Photo shows no damage" in desk.get(path).text
+    assert shop.api.get(f"/actions/{waiting['id']}")["state"] == "rejected"
+
+
+def test_the_second_of_two_deciders_is_told_and_changes_nothing(shop, waiting):
+    first, second = shop.desk(shop.member()), shop.desk(shop.member())
+    path, form = f"approvals/{waiting['id']}/decide/", form_on(second, waiting)
+    first.post(path, **form, decision="reject", note="No")
+    late = second.post(path, **form, decision="approve")
+    assert (late.status_code, "was not applied" in late.text) == (409, True)
+    assert shop.refunds() == []
+
+
+def test_a_get_or_a_forged_post_decides_nothing(shop, waiting):
+    desk, path = shop.desk(), f"approvals/{waiting['id']}/decide/"
+    form = form_on(desk, waiting) | {"decision": "approve"}
+    assert desk.get(f"{path}?decision=approve&digest={form['digest']}").status_code == 405
+    del desk.headers["X-CSRFToken"]
+    assert desk.post(path, **form).status_code == 403
+    assert shop.api.get(f"/actions/{waiting['id']}")["state"] == "awaiting_staff"
+
+
+def test_staff_record_a_refund_that_only_the_shop_could_pay(open_shop):
+    shop = open_shop(sandbox=False)
+    [action] = shop.api.actions(shop.api.say("Refund $20 for a broken mug in 1001"))
+    shop.api.reaches(shop.api.answer(action, "confirm"), "awaiting_shop")
+    desk = shop.desk()
+    form = form_on(desk, action) | {"decision": "paid", "note": "bank-77"}
+    desk.post(f"approvals/{action['id']}/decide/", **form)
+    assert shop.api.get("/orders/1001")["payments"][-1]["id"] == "bank-77"
+
+
+def test_lists_search_and_page(shop):
+    shop.load(orders=[order(f"#7{n:02}") for n in range(27)])
+    for n in range(27):
+        shop.confirm(shop.draft("lamp", order=f"#7{n:02}"))
+    desk = shop.desk()
+    counts = [
+        desk.get(f"approvals/?{query}").text.count("Refund $240.00")
+        for query in ("", "page=2", "page=x", "q=%23711", "q=%25", "q=ALICE&page=2")
+    ]
+    assert counts == [25, 2, 25, 1, 0, 2]
+
+
+def test_the_run_page_shows_each_step_with_its_traffic_tokens_and_cost(shop):
+    shop.script(call("get_order", order_number="1002"), "It is on its way.")
+    run = shop.api.say("Where is my chair?")
+    page = shop.desk().get(f"runs/{run['id']}/").text
+    for fact in ("Where is my chair?", "Tool: get_order", "ZX81", "1,000 in · 50 out", "2,000"):
+        assert fact in page
+    assert f"${float(run['usage']['cost']):.4f}" in page
+
+
+def test_a_key_is_shown_once_and_an_admin_cannot_revoke_the_owners(shop):
+    admin = shop.desk(shop.member("admin"))
+    key = re.search(r'id="new-key">(\S+)<', shop.desk().post("setup/keys/", name="ERP").text)[1]
+    page = admin.get("setup/").text
+    assert key not in page
+    revoke = re.search(r'action="(\S+/revoke/)"', page)[1]
+    assert admin.post(revoke).status_code == 403
+    assert Api(shop.site.http, key).request("GET", "/usage").status_code == 200
+    shop.desk().post(revoke)
+    assert Api(shop.site.http, key).request("GET", "/usage").status_code == 401
+
+
+def test_the_desks_socket_refuses_other_sites_and_ends_with_the_session(shop):
+    desk = shop.desk()
+    with pytest.raises(InvalidStatus):
+        desk.socket(origin="http://elsewhere.example")
+    with desk.socket() as socket:
+        assert socket.recv(PATIENCE) == "changed"
+        desk.browser.logout()
+        shop.api.say("Hello")
+        with pytest.raises(ConnectionClosed):
+            socket.recv(PATIENCE)
+
+
+def test_a_new_member_chooses_a_password_by_their_link_and_nobody_signs_up(still_shop):
+    browser, user = Client(SERVER_NAME="localhost"), still_shop.member().user
+    form = browser.get(provision.way_in(user).split()[-1]).url
+    password = "a long passphrase"
+    done = browser.post(form, {"password1": password, "password2": password}, follow=True)
+    assert done.redirect_chain[-1][0] == f"/t/{still_shop.slug}/approvals/"
+
+    Client(SERVER_NAME="localhost").post(
+        "/accounts/signup/", {"email": "new@example.com", "password1": password}
+    )
+    assert not User.objects.filter(email="new@example.com").exists()

@@ -1,0 +1,115 @@
+import json
+import threading
+from contextlib import contextmanager
+from itertools import islice
+
+import pytest
+from websockets import ConnectionClosed
+
+from accounts import keys
+from chat import feed
+from tests.simulators.models import Reply
+from tests.support.records import ALICE
+from tests.support.waiting import at_once, until
+from web import streams
+
+
+@contextmanager
+def server_sent(shop, run, **headers):
+    path = f"/api/v1/conversations/{run['conversation_id']}/events"
+    headers = shop.api.headers | {"Accept": "text/event-stream"} | headers
+    with shop.site.http.stream("GET", path, headers=headers) as response:
+        assert response.headers["Content-Type"] == "text/event-stream"
+        yield (json.loads(line[6:]) for line in response.iter_lines() if line.startswith("data: "))
+
+
+def test_events_are_numbered_without_gaps_however_many_write(shop):
+    first = shop.api.say("Hello")
+    started = at_once(*[lambda: shop.api.start("Hello", after=first)] * 6)
+    for run in started:
+        shop.api.finished(run)
+    events = shop.api.events(first)
+    assert [event["seq"] for event in events] == list(range(1, len(events) + 1))
+    assert shop.api.events(first, "message")[-1]["author"] == "agent"
+
+
+def test_sse_resumes_from_the_last_event_id_and_goes_on_live(shop):
+    run = shop.api.say("Hello")
+    with server_sent(shop, run, **{"Last-Event-ID": "2"}) as stream:
+        seen = list(islice(stream, 2))
+        shop.api.say("Hello again", after=run)
+        seen += islice(stream, 4)
+    assert [(e["seq"], e["type"], e["data"]) for e in seen] == [
+        (e["seq"], e["type"], e["data"]) for e in shop.api.events(run)[2:]
+    ]
+
+
+def test_revoking_a_key_ends_its_stream(shop):
+    run = shop.api.say("Hello")
+    with server_sent(shop, run) as stream:
+        list(islice(stream, 4))
+        with shop.scope():
+            keys.revoke(keys.working().get(), by=shop.owner)
+            feed.say(feed.lock(run["conversation_id"]), "staff", "Secret")
+        assert list(stream) == []
+
+
+def test_every_open_tab_gets_every_event(shop):
+    here, there = shop.widget(ALICE), shop.widget(ALICE)
+    with here.socket() as first, there.socket() as second:
+        first.read(), second.read()
+        here.send("Where is 1002?")
+        assert first.runs_done().events == second.runs_done().events
+    assert first.of("orders")[0]["orders"][0]["number"] == "#1002"
+
+
+def test_what_a_tab_saw_and_then_caught_up_on_equals_a_fresh_load(shop):
+    widget = shop.widget(ALICE)
+    with widget.socket() as before:
+        widget.send("Refund the broken lamp in 1001")
+        [card] = before.runs_done().of("action")
+    shop.api.answer(card, "confirm")
+    shop.api.answer(card, "approve")
+    until(lambda: len(shop.api.replies(widget.session)) == 2)
+
+    with widget.socket(after=before.events[-1]["seq"]) as after, widget.socket() as fresh:
+        assert before.events + after.runs_done().events == fresh.runs_done(2).events
+    assert after.of("action")[-1]["state"] == "verified"
+
+
+def test_a_backlog_longer_than_one_batch_or_frame_arrives_whole(shop):
+    widget, count = shop.widget(ALICE), streams.BATCH + 5
+    with shop.scope():
+        conversation = feed.lock(widget.conversation_id)
+        for number in range(count):
+            feed.say(conversation, "staff", f"{number} {'é' * 7900}")
+    with widget.socket() as tab:
+        tab.read_until(lambda tab: len(tab.events) >= count)
+    assert [int(message["text"].split()[0]) for message in tab.of("message")] == [*range(count)]
+
+
+def test_a_reply_streams_by_sentence_and_only_the_whole_is_stored(shop):
+    gate = threading.Event()
+    shop.script(Reply("First **this**. Then that.", gate=gate))
+    widget = shop.widget(ALICE)
+    with widget.socket() as tab:
+        tab.read()
+        widget.send("Hi")
+        assert tab.read_until(lambda tab: tab.writing).writing == [
+            "<p>First <strong>this</strong>.</p>\n"
+        ]
+        assert shop.api.replies(widget.session) == []
+        gate.set()
+        tab.runs_done()
+    assert shop.api.replies(widget.session) == ["First **this**. Then that."]
+
+
+def test_signing_out_closes_the_socket_before_anything_more_is_sent(shop):
+    leaving, staying = shop.widget(ALICE), shop.widget(ALICE)
+    with leaving.socket() as tab:
+        tab.read()
+        leaving.post("sign-out")
+        staying.send("My secret")
+        with pytest.raises(ConnectionClosed) as closed:
+            tab.runs_done()
+    assert (closed.value.rcvd.code, tab.events) == (4401, [])

@@ -1,0 +1,127 @@
+"""How a visitor becomes a customer."""
+
+import time
+from datetime import timedelta
+
+import jwt
+import pytest
+from django.utils import timezone
+
+from chat import codes
+from chat.models import SignInCode
+from tests.support.clients import code_for, shop_token
+from tests.support.records import ALICE, BOB
+
+
+def ask(widget, typed):
+    return widget.post("code", {"email_or_order": typed})
+
+
+def other_than(code):
+    return f"{(int(code) + 1) % 10**6:06}"
+
+
+@pytest.mark.parametrize("typed", [" Alice@Example.com", "#1001", "1001"])
+def test_a_code_sent_to_the_address_signs_in_and_the_request_carries_on(shop, typed):
+    widget = shop.widget()
+    with widget.socket() as tab:
+        widget.send("Where is order 1002?")
+        assert tab.runs_done().of("sign_in") == [{}]
+        ask(widget, typed)
+        assert widget.post("verify", {"code": code_for(ALICE, shop.slug)}).json()["email"] == ALICE
+        assert tab.runs_done(2).of("message")[-1]["text"] == "Order #1002 is on its way."
+
+
+def test_no_answer_tells_whether_an_address_or_an_order_is_known(shop):
+    answers = set()
+    for typed in (ALICE, "stranger@example.com", "1001", "9999"):
+        widget = shop.widget()
+        asked, tried = ask(widget, typed), widget.post("verify", {"code": "wrong"})
+        answers.add((asked.status_code, asked.text, tried.status_code, tried.text))
+    assert len(answers) == 1
+
+
+def test_five_wrong_tries_use_up_a_code(shop):
+    widget = shop.widget()
+    ask(widget, ALICE)
+    code = code_for(ALICE, shop.slug)
+    tries = [
+        widget.post("verify", {"code": c}).status_code for c in [other_than(code)] * 5 + [code]
+    ]
+    assert tries == [422] * 5 + [429]
+
+
+def test_a_code_works_once_for_ten_minutes_in_the_browser_that_asked(shop):
+    widget, thief = shop.widget(), shop.widget()
+    ask(widget, ALICE)
+    ask(thief, "9999")
+    code = {"code": code_for(ALICE, shop.slug)}
+    assert thief.post("verify", code).status_code == 422
+
+    def age(minutes):
+        with shop.scope():
+            SignInCode.objects.update(created_at=timezone.now() - timedelta(minutes=minutes))
+
+    age(11)
+    assert widget.post("verify", code).status_code == 429
+    age(9)
+    assert [widget.post("verify", code).status_code for _ in range(2)] == [200, 429]
+
+
+def test_fresh_visitors_cannot_get_more_codes_for_one_address(shop):
+    statuses = [ask(shop.widget(), ALICE).status_code for _ in range(codes.PER_HOUR + 1)]
+    assert statuses == [204] * codes.PER_HOUR + [429]
+    assert ask(shop.widget(), "1001").status_code == 204, "a refusal would link the order to her"
+    with shop.scope():
+        assert SignInCode.objects.filter(email=ALICE).count() == codes.PER_HOUR
+
+
+def test_a_token_that_the_shop_did_not_sign_properly_is_refused(shop, open_shop):
+    claims = {"sub": "7", "email": ALICE, "exp": time.time() + 60}
+    forged = [
+        "nonsense",
+        jwt.encode(claims, None, "none"),
+        shop_token(open_shop(), ALICE),
+        shop_token(shop, ALICE, exp=time.time() - 60),
+        shop_token(shop, ALICE, exp=None),
+        shop_token(shop, ALICE, sub=None),
+        shop_token(shop, None),
+        shop_token(shop, ["alice"]),
+    ]
+    widget = shop.widget()
+    assert {widget.post("session", {"jwt": token}).status_code for token in forged} == {401}
+
+
+def test_a_shops_numeric_id_and_fast_clock_are_accepted(shop):
+    widget = shop.widget()
+    widget.start(shop_token(shop, ALICE, sub=7, iat=int(time.time()) + 30))
+    assert widget.session["email"] == ALICE
+
+
+def test_bob_on_alices_browser_gets_nothing_of_hers_and_ends_her_session(shop):
+    widget = shop.widget(ALICE)
+    widget.send("Where is 1002?")
+    alices = widget.token
+    widget.start(shop_token(shop, BOB))
+    with widget.socket() as tab:
+        assert tab.read() == {"events": []}
+    widget.token = alices
+    assert widget.post("messages", {"text": "Hi", "id": "1"}).status_code == 401
+
+
+def test_signing_in_at_the_shop_keeps_the_chat_and_retires_the_anonymous_token(shop):
+    widget = shop.widget()
+    widget.send("Hello")
+    anonymous, conversation = widget.token, widget.conversation_id
+    widget.start(shop_token(shop, ALICE))
+    assert widget.conversation_id == conversation
+    widget.token = anonymous
+    widget.start()
+    assert widget.conversation_id != conversation
+
+
+def test_a_message_sent_twice_under_one_id_is_stored_once(shop):
+    widget = shop.widget()
+    for _ in range(2):
+        assert widget.post("messages", {"text": "Hello", "id": "1"}).status_code == 202
+    assert [m["author"] for m in shop.api.events(widget.session, "message")].count("customer") == 1
