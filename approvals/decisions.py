@@ -15,6 +15,7 @@ from approvals.states import LegState, State
 from stores import connections
 
 MAX_NOTE = 2000
+MAX_REFERENCE = 200
 OUTSIDE_REFUND = "The order was refunded outside Makegood after this was drafted."
 
 AFTER_CONFIRMING = {
@@ -72,7 +73,7 @@ def complete(action_id: UUID, *, done: bool, reference: str, by: Member) -> Acti
     members.require(by, Role.STAFF)
     action = ledger.lock(action_id)
     _expect(action, State.AWAITING_SHOP)
-    reference = _checked(reference)
+    reference = _checked(reference, MAX_REFERENCE)
     if done and not reference:
         raise Invalid("Give the payment's reference, so that the refund can be traced.")
     store = connections.store_of(action.tenant_id)
@@ -103,7 +104,7 @@ def _expect(action: Action, state: State) -> None:
         )
 
 
-def _checked(note: str) -> str:
-    if len(note) > MAX_NOTE or "\0" in note:
-        raise Invalid(f"A note or reference is plain text of at most {MAX_NOTE:,} characters.")
+def _checked(note: str, longest: int = MAX_NOTE) -> str:
+    if len(note) > longest or "\0" in note:
+        raise Invalid(f"That must be plain text of at most {longest:,} characters.")
     return note.strip()

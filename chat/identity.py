@@ -81,11 +81,13 @@ def bind(conversation: Conversation, who: Customer, proof: Proof) -> None:
 
 
 def conversations_of(visitor: Visitor) -> QuerySet[Conversation]:
-    """What this visitor may see in the widget, the most recently used first."""
+    """What this visitor may see in the widget, open ones first and then the latest."""
     if visitor.customer_id:
         own = Q(customer=visitor.customer_id, visitor__isnull=False)
     else:
         own = Q(customer=None, visitor=visitor)
     return Conversation.objects.filter(own, mode=Mode.LIVE).order_by(
-        F("last_message_at").desc(nulls_last=True), "created_at"
+        F("closed_at").desc(nulls_first=True),
+        F("last_message_at").desc(nulls_last=True),
+        "created_at",
     )

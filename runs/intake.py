@@ -1,22 +1,18 @@
 """What customers and staff do to a conversation, and the runs that it starts or stops."""
 
 from collections.abc import Callable
-from datetime import timedelta
 from uuid import UUID
-
-from django.utils import timezone
 
 from accounts import members, scope
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from approvals.quotes import fingerprint
-from approvals.states import OPEN
 from chat import feed, handoff, identity
 from chat.models import Author, Conversation, Customer, EventType, Proof
-from runs import lifecycle
+from runs import closing, lifecycle
 from runs.models import ACTIVE, Run, Status, Stop, Trigger
 
-IDLE = timedelta(hours=24)
+MESSAGES_MOVED = 3
 MAX_KEY = 255
 
 
@@ -37,24 +33,25 @@ def submit(
                 raise Conflict("That idempotency key was used for a different request.")
             return earlier
     conversation = locate()
+    is_first = conversation.last_message_at is None
     feed.say(conversation, Author.CUSTOMER, text)
-    if conversation.last_seq > 1:
+    if is_first:
+        closing.watch(conversation)
+    else:
         lifecycle.interrupt(conversation, Status.SUPERSEDED, Stop.NEWER_MESSAGE)
     return lifecycle.enqueue(conversation, Trigger.MESSAGE, key, digest)
 
 
-def close_if_idle(conversation: Conversation) -> bool:
-    """Whether it is closed. Needs its lock."""
-    idle = conversation.last_message_at and conversation.last_message_at < timezone.now() - IDLE
-    if idle and not conversation.closed_at and not _has_open_business(conversation):
-        conversation.closed_at = timezone.now()
-        conversation.save(update_fields=["closed_at"])
-        feed.append(conversation, EventType.CLOSED, {})
-    return conversation.closed_at is not None
-
-
-def _has_open_business(conversation: Conversation) -> bool:
-    return bool(conversation.handed_off_at) or conversation.actions.filter(state__in=OPEN).exists()
+def move_to(earlier: Conversation, anonymous: Conversation) -> None:
+    """Close a visitor's conversation, and take what they asked to the one that they had open."""
+    was_asked = anonymous.events.filter(type=EventType.SIGN_IN).exists()
+    said = anonymous.events.filter(type=EventType.MESSAGE, data__author=Author.CUSTOMER)
+    closing.close(anonymous)
+    if was_asked:
+        for event in reversed(said.order_by("-seq")[:MESSAGES_MOVED]):
+            feed.say(earlier, Author.CUSTOMER, event.data["text"])
+        lifecycle.interrupt(earlier, Status.SUPERSEDED, Stop.NEWER_MESSAGE)
+        lifecycle.answer_the_rest(earlier)
 
 
 def sign_in(conversation: Conversation, customer: Customer, proof: Proof) -> None:

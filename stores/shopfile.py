@@ -150,9 +150,9 @@ class Order(Record):
             raise ValueError("the discount is more than the order's price")
         if self.total("refund") > self.total("charge"):
             raise ValueError("its refunds add up to more than its charges")
-        ids = Counter((payment.kind, payment.id) for payment in self.payments if payment.id)
-        if repeated := [name for (_, name), count in ids.items() if count > 1]:
-            raise ValueError(f"the payment id {repeated[0]!r} is used twice")
+        ids = Counter(p.id for p in self.payments if p.id and p.kind == "charge")
+        if repeated := [name for name, count in ids.items() if count > 1]:
+            raise ValueError(f"the charge id {repeated[0]!r} is used twice")
         return self
 
 

@@ -43,7 +43,7 @@ def _moment(value: object) -> datetime:
         return value
     text = str(value).strip()
     readings = set()
-    with suppress(ValueError, OverflowError):
+    with suppress(ValueError, ArithmeticError):
         readings = _readings(text)
     if len(readings) != 1:
         problem = "could be more than one date" if readings else "is not a date"
@@ -87,6 +87,8 @@ def _currency(code: str) -> str:
 def _storable(text: str) -> str:
     if "\0" in text:
         raise ValueError("text cannot hold the NUL character")
+    if re.search("[\ud800-\udfff]", text):
+        raise ValueError("text cannot hold half of a surrogate pair")
     return text
 
 

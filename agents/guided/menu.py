@@ -35,6 +35,7 @@ class Place(BaseModel):
 
     intent: Intent | None = None
     asked: Literal["order", "items", "reason"] | None = None
+    offered: tuple[str, ...] = ()
     order: str | None = None
     about: str = ""  # What they have said that may name the items.
     amount: Decimal | None = None
@@ -73,6 +74,9 @@ def next_move(brief: Brief, results: Results) -> Say | Use:
 
 
 def _hear(place: Place, text: str) -> Place:
+    # A button's label is a product's name, which can hold any word or number.
+    if place.asked == "items" and text in place.offered:
+        return place.model_copy(update={"about": text, "amount": None})
     intent = words.intent(text)
     answers_a_question = place.asked in ("items", "reason")
     if answers_a_question and intent == Intent.TRACK and text not in MAIN:
@@ -103,7 +107,8 @@ def _answer(brief: Brief, place: Place, results: Results) -> Say | Use:
             return Say("I have asked our team to join. They will answer here.", ())
         return Use("hand_off", {"summary": f"The customer wrote: {' '.join(brief.said)}"[:1000]})
     if place.intent == Intent.STOP:
-        return Say("No problem. Is there anything else?")
+        unconfirmed = any(card.state == State.AWAITING_CUSTOMER for card in brief.requests)
+        return _unsure(brief) if unconfirmed else Say("No problem. Is there anything else?")
     if place.intent is None and place.order is None:
         return _unsure(brief)
     if not brief.signed_in:
@@ -120,7 +125,11 @@ def _answer(brief: Brief, place: Place, results: Results) -> Say | Use:
 def _unsure(brief: Brief) -> Say:
     waiting = [card for card in brief.requests if card.state in OPEN]
     if any(card.state == State.AWAITING_CUSTOMER for card in waiting):
-        return Say("To go ahead, press Confirm on the card. A message can't confirm it.", (PERSON,))
+        return Say(
+            "A message can't answer the card. To go ahead, press Confirm; to drop it or choose "
+            "again, press “No, thanks”.",
+            (PERSON,),
+        )
     if waiting:
         return Say(waiting[0].sentence)
     return Say("I can look up an order, start a refund or fetch a person. Which would you like?")
@@ -163,10 +172,10 @@ def _refund(place: Place, order: dict[str, Any], results: Results) -> Say | Use:
     if not Decimal(order["left_to_refund"]) or not (picks or place.amount):
         text = f"Order {order['number']} has nothing left to refund that isn't already requested."
         return Say(text, ("Any news on my refund?", PERSON))
-    pick = picking.chosen(picks, place.about, place.amount)
+    pick = picking.chosen(order, place.about, place.amount)
     if pick is None:
-        place.asked = "items"
-        return Say("What would you like refunded?", tuple(pick.label for pick in picks), place)
+        place.asked, place.offered = "items", tuple(pick.label for pick in picks)
+        return Say("Which of these would you like refunded?", (*place.offered, PERSON), place)
     if place.category is None:
         place.asked = "reason"
         return Say("Sorry about that. What went wrong?", tuple(REASONS), place)

@@ -6,7 +6,10 @@ from typing import Any
 
 from agents.guided import words
 
-SHOWN = 8
+SHOWN = 12
+EACH_UP_TO = 4
+DOUBT = "not|except|but|apart from|half|part|partial|partly|some|percent"
+SHIPPING = "shipping|postage|delivery (fee|cost|charge)"
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,11 @@ def offered(order: dict[str, Any]) -> list[Pick]:
     items = [item for item in order.get("items", ()) if item["refundable_quantity"]]
     picks = []
     for item in items:
-        label, price = item["name"], Decimal(item["unit_price"])
+        label, price = item["name"], Decimal(item["refund_each"])
         if sum(other["name"] == label for other in items) > 1:
             label += f" ({item['options'] or item['item_id']})"
         count = item["refundable_quantity"]
-        for units in sorted({1, count}):
+        for units in sorted({*range(1, min(count, EACH_UP_TO) + 1), count}):
             counted = f"{units} × {label}" if count > 1 else label
             picks.append(
                 Pick(counted, (item["item_id"],) * units, False, price * units, item["name"])
@@ -42,18 +45,21 @@ def offered(order: dict[str, Any]) -> list[Pick]:
     return picks
 
 
-def chosen(picks: list[Pick], text: str, amount: Decimal | None) -> Pick | None:
+def chosen(order: dict[str, Any], text: str, amount: Decimal | None) -> Pick | None:
     """None unless the words leave no doubt."""
+    picks = offered(order)
     last = text.splitlines()[-1].strip().casefold() if text else ""
     if pressed := [pick for pick in picks if pick.label.casefold() == last]:
         return pressed[0]
-    named = [pick for pick in picks if pick.product and words.names(pick.product, text)]
+    mentioned = {item["name"] for item in order["items"] if words.names(item["name"], text)}
+    candidates = [pick for pick in picks if pick.product in mentioned or not mentioned]
     if amount is not None:
-        priced = [pick for pick in named or picks if pick.price == amount]
+        priced = [pick for pick in candidates if pick.price == amount]
         return priced[0] if len(priced) == 1 else Pick("A bare amount")
-    if words.has("not|except|but|apart from", text) and len(picks) > 1:
+    # "It did not arrive" is a reason, and leaves no doubt about what is meant.
+    if "%" in text or words.has(f"{DOUBT}|{SHIPPING}", words.without_reasons(text)):
         return None
-    if words.has("everything|(whole|entire|full) order|all of it", text) and not named:
-        return picks[-1] if picks else None
-    candidates = named or picks
-    return candidates[0] if len(candidates) == 1 else None
+    if words.has("everything|(whole|entire|full) order|all of it", text) and not mentioned:
+        return picks[-1] if picks and (len(picks) == 1 or picks[-1].label == "Everything") else None
+    is_plain = len(mentioned) == 1 or len(order["items"]) == 1
+    return candidates[0] if is_plain and len(candidates) == 1 else None

@@ -17,7 +17,7 @@ class Intent(StrEnum):
 
 UNWANTED = r"(don'?t|do not|no longer) (want|need|like)"
 INTENTS = {
-    Intent.PERSON: r"person|human|someone|somebody|representative|staff",
+    Intent.PERSON: r"(talk|speak|chat) (to|with)|a (real )?person|human|representative|^person$",
     Intent.STOP: rf"never ?mind|start (over|again)|forget it|{UNWANTED} (a|the|any) refund",
     Intent.NEWS: r"any (news|updates?)|(where is|where's|status of) (my|the) refund",
     Intent.REFUND: r"refund\w*|money back|reimburse\w*",
@@ -54,7 +54,12 @@ def intent(text: str) -> Intent | None:
 def category(text: str) -> Category | None:
     """None if the words name no reason, or more than one."""
     found = [name for name, pattern in CATEGORIES.items() if has(pattern, text)]
-    return found[0] if len(found) == 1 else None
+    denied = any(has(rf"(not|n't|nothing|no) (\w+ )?({CATEGORIES[name]})", text) for name in found)
+    return found[0] if len(found) == 1 and not denied else None
+
+
+def without_reasons(text: str) -> str:
+    return re.sub("|".join(CATEGORIES.values()), " ", text, flags=re.IGNORECASE)
 
 
 def amount(text: str) -> Decimal | None:

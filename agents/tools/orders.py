@@ -85,6 +85,7 @@ def get_order(caller: Caller, wanted: OneOrder) -> Observation:
                 "options": line.detail,
                 "quantity": line.quantity,
                 "unit_price": str(order.money(line.unit_price).decimal),
+                "refund_each": str(order.money(order.worth(line.item_id, 1)).decimal),
                 "refundable_quantity": min(line.quantity, held.units_left(line.item_id)),
             }
             for line in order.lines

@@ -1,5 +1,6 @@
 """Writes a shop file into the built-in store, keeping whatever Makegood has done there."""
 
+from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, TypeVar
@@ -7,7 +8,7 @@ from typing import Any, TypeVar
 from django.db.models import prefetch_related_objects
 from django.utils import timezone
 
-from accounts import scope
+from accounts import scope, tenants
 from accounts.models import TenantModel
 from accounts.refusals import Invalid
 from stores import shopfile
@@ -63,28 +64,58 @@ def _orders(orders: list[shopfile.Order]) -> list[ShopOrder]:
     keys = [match_key(order.number) for order in orders]
     known = {row.key: row for row in ShopOrder.objects.filter(key__in=keys)}
     prefetch_related_objects(list(known.values()), "refunds")
+    sandbox = tenants.present().sandbox
     rows = []
     for key, order in zip(keys, orders, strict=True):
         record, changed_at = order.stored(), timezone.now()
         if old := known.get(key):
-            ours = {refund.reference for refund in old.refunds.all()}
-            if ours and old.record["currency"] != order.currency:
+            if old.refunds.all() and old.record["currency"] != order.currency:
                 raise Invalid(
                     f"Nothing was imported.\nOrder {order.number!r} has been refunded in "
                     f"{old.record['currency']}, so its currency cannot change."
                 )
-            # A file made from our own record names our refunds, which must not count twice.
-            record["payments"] = [
-                entry
-                for entry in record["payments"]
-                if not (entry["kind"] == "refund" and entry.get("id") in ours)
-            ]
+            record["payments"] = [entry.stored() for entry in _without_ours(order, old, sandbox)]
             if _refunds(record) == _refunds(old.record):
                 changed_at = old.refunds_changed_at
         rows.append(
             ShopOrder(key=key, email=order.email, record=record, refunds_changed_at=changed_at)
         )
     return rows
+
+
+def _without_ours(order: shopfile.Order, old: ShopOrder, sandbox: bool) -> list[shopfile.Payment]:
+    """A file that lists Makegood's own refunds must not make them count twice."""
+    named = {entry.id for entry in order.payments if entry.kind == "refund"}
+    ours: dict[str, list[int]] = {}
+    for refund in old.refunds.all():
+        ours.setdefault(refund.reference, []).append(refund.amount)
+    # Real money shows in the shop's own export, with or without our reference. Play money cannot.
+    unnamed = [] if sandbox else [parts for name, parts in ours.items() if name not in named]
+    known = Counter(_refunds(old.record))
+    kept = []
+    for entry in order.payments:
+        if entry.kind == "charge":
+            kept.append(entry)
+        elif entry.id in ours:
+            continue
+        elif known[entry.amount]:
+            known[entry.amount] -= 1
+            kept.append(entry)
+        elif not _strike(unnamed, order.minor(entry.amount)):
+            kept.append(entry)
+    return kept
+
+
+def _strike(refunds: list[list[int]], amount: int) -> bool:
+    """Cross off the refund, or the part of one, that has this amount."""
+    for parts in refunds:
+        if parts and sum(parts) == amount:
+            parts.clear()
+            return True
+        if amount in parts:
+            parts.remove(amount)
+            return True
+    return False
 
 
 def _refunds(record: dict[str, Any]) -> list[Decimal]:

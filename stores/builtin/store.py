@@ -61,7 +61,6 @@ class BuiltinStore:
 
     def note_refund(self, refund: RefundOrder, reference: str) -> None:
         with scope.tenant(self.tenant_id):
-            scope.lock(WRITING)
             row = ShopOrder.find(key=match_key(refund.order_number))
             ShopRefund.objects.create(
                 order=row,
@@ -84,5 +83,7 @@ def _top_up(email: str, method_id: str, amount: Money) -> None:
     row = ShopCustomer.objects.filter(email=email).first()
     methods = records.customer_record(row).payment_methods if row else []
     if row and any(method.id == method_id and method.kind == "gift_card" for method in methods):
+        scope.lock(WRITING)
+        row.refresh_from_db()
         row.credits[method_id] = str(Decimal(row.credits.get(method_id, 0)) + amount.decimal)
         row.save(update_fields=["credits"])

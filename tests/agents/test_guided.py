@@ -19,7 +19,13 @@ def test_a_refund_can_be_asked_for_with_buttons_alone(shop):
     run = shop.api.say("I'd like a refund")
     assert choices(shop.api, run) == ["Order #1002", "Order #1001"]
     run = shop.api.say("Order #1001", after=run)
-    assert choices(shop.api, run) == ["Lamp", "1 × Mug", "2 × Mug", "Everything"]
+    assert choices(shop.api, run) == [
+        "Lamp",
+        "1 × Mug",
+        "2 × Mug",
+        "Everything",
+        "Talk to a person",
+    ]
     run = shop.api.say("2 × Mug", after=run)
     run = shop.api.say(choices(shop.api, run)[0], after=run)
     [action] = shop.api.actions(run)
@@ -50,6 +56,9 @@ def test_plain_words_reach_the_right_draft(shop, messages, amount, rows):
         "Refund the broken mug in 1001",
         "Refund 1001, it is broken, but not the lamp",
         "Refund the lamp in 1001",
+        "Refund the lamp in 1001, nothing wrong with it",
+        "Refund half for the cracked lamp in 1001",
+        "Refund the shipping on my chair, order 1002, it came late",
         "I don't want a refund for the broken lamp in 1001",
         "What is the capital of Peru?",
     ],
@@ -58,6 +67,25 @@ def test_it_asks_and_drafts_nothing_when_unsure(shop, message):
     run = shop.api.say(message)
     assert "?" in run["reply"]
     assert shop.api.actions(run) == []
+
+
+def test_an_item_that_is_already_requested_is_not_swapped_for_another(shop):
+    shop.load(orders=[order("#3001", items={"Lamp": "60", "Kettle": "30"})])
+    run = talk(shop.api, *["Refund the broken lamp in 3001"] * 2)
+    assert [action["amount"] for action in shop.api.actions(run)] == ["60.00"]
+
+
+def test_the_price_paid_after_a_discount_names_its_item(shop):
+    shop.load(orders=[order("#3001", items={"Lamp": "60", "Kettle": "40"}, discount="10")])
+    [action] = shop.api.actions(shop.api.say("Refund $54 on 3001, it is broken"))
+    assert [row["label"] for row in action["rows"]] == ["Lamp"]
+
+
+@pytest.mark.parametrize("name", ["A Person Costume", "Brush #10"])
+def test_a_button_means_itself_whatever_words_it_holds(shop, name):
+    shop.load(orders=[order("#3001", items={name: "60", "Kettle": "30"})])
+    run = talk(shop.api, "refund 3001", name, "It was delivered to someone else")
+    assert [action["amount"] for action in shop.api.actions(run)] == ["60.00"]
 
 
 def test_tracking_shows_the_order_card(shop):

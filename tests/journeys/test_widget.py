@@ -64,6 +64,27 @@ def test_bob_sees_nothing_of_alices_on_the_same_browser(shop, chat_as):
         expect(chat.log).not_to_contain_text("ZX81")
 
 
+def test_alices_unsent_words_never_reach_bob_but_outlive_her_own_new_token(shop, chat_as):
+    chat, held = chat_as(ALICE), []
+    chat.write("Hello")
+    expect(chat.log).to_contain_text("Which would you like?")
+    chat.box.fill("Half a thought")
+    with chat.page.expect_response("**/session"):
+        chat.page.evaluate("token => Makegood.identify(token)", shop_token(shop, ALICE, sub="8"))
+    expect(chat.box).to_have_value("Half a thought")
+
+    chat.page.route("**/messages", lambda route: held.append(route), times=1)
+    chat.write("First secret")
+    chat.write("Second secret")
+    chat.page.evaluate("token => Makegood.identify(token)", shop_token(shop, BOB))
+    expect(chat.log).to_be_empty()
+    held[0].abort()
+    chat.write("Where is my order?")
+    expect(chat.log).to_contain_text("Telescope")
+    expect(chat.log).not_to_contain_text("secret")
+    expect(chat.box).to_be_empty()
+
+
 def test_what_happened_while_offline_appears_once_and_in_order(shop, merchant, new_browser):
     context, link = new_browser(), {"up": True, "sockets": []}
 

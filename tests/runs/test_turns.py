@@ -6,6 +6,9 @@ from datetime import timedelta
 from django.utils import timezone
 
 from chat.models import Conversation
+from jobs import queue
+from jobs.models import Job
+from runs import closing
 from tests.simulators.models import Reply, call
 from tests.support.waiting import until
 
@@ -78,6 +81,14 @@ def test_a_conversation_closes_after_an_idle_day_unless_a_request_is_open(shop):
     idle, busy = shop.api.say("Hello"), shop.api.say("Refund the broken lamp in 1001")
     with shop.scope():
         Conversation.objects.update(last_message_at=timezone.now() - timedelta(hours=25))
+    for run in (idle, busy):
+        with shop.scope():
+            queue.schedule(closing.CLOSE_IDLE, run["conversation_id"])
+    with shop.scope():
+        due = Job.objects.filter(task=closing.CLOSE_IDLE).exclude(
+            due_at__gt=timezone.now() + timedelta(hours=1)
+        )
+        until(lambda: not due.exists())
     body = {"message": "Hi", "customer": {"email": "alice@example.com"}}
     statuses = [
         shop.api.post("/runs", body | {"conversation_id": run["conversation_id"]}).status_code

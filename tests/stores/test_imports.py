@@ -3,11 +3,13 @@ import json
 import pytest
 
 from accounts.refusals import Refusal
+from approvals import decisions
 from stores import imports
 from stores.builtin import records as stored
 from stores.models import ShopCustomer, ShopOrder
 from tests.support import records
 from tests.support.records import ALICE, LAMP_ORDER, charge, order
+from tests.support.shop import Shop
 
 CLEAN = order("#7", items={"Desk": "1250.50"}, placed_at="2026-03-25T00:00:00Z")
 
@@ -54,6 +56,8 @@ def test_other_spellings_give_the_same_order(spelt):
         (priced(True), "unit_price"),
         (CLEAN | {"placed_at": "03/04/2026"}, "could be more than one date"),
         (CLEAN | {"placed_at": "March 2026"}, "could be more than one date"),
+        (CLEAN | {"placed_at": f"2026-01-01 {'1' * 40}h"}, "is not a date"),
+        (CLEAN | {"email": "a@\ud800.com"}, "surrogate"),
         (CLEAN | {"placed_at": "soon"}, "is not a date"),
         (CLEAN | {"currency": "dollars"}, "not a currency code"),
         (CLEAN | {"status": "lost"}, "status"),
@@ -110,6 +114,28 @@ def test_importing_again_keeps_a_refund_and_never_counts_it_twice(still_shop):
         exported = stored.order_record(ShopOrder.find(key="1001")).stored()
     still_shop.load(orders=[exported])
     assert still_shop.refunds() == ["240.00"]
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        [records.refund("100")],
+        [records.refund("60"), records.refund("40", "gift")],
+        [records.refund("60", id="bank-77"), records.refund("40", "gift", id="bank-77")],
+    ],
+)
+def test_a_refund_that_the_shop_paid_counts_once_however_its_export_lists_it(lost_tasks, listed):
+    shop, charges = Shop(sandbox=False), [charge("60"), charge("90", "gift")]
+    sold = order("#5", items={"Rug": "100", "Mat": "50"}, payments=charges)
+    shop.load(orders=[sold])
+    action = shop.pay(shop.draft("rug", order="#5"))
+    with pytest.raises(Refusal, match="200 characters"), shop.scope():
+        decisions.complete(action.id, done=True, reference="r" * 201, by=shop.owner)
+    with shop.scope():
+        decisions.complete(action.id, done=True, reference="bank-77", by=shop.owner)
+    for _ in range(2):
+        shop.load(orders=[sold | {"payments": [*charges, *listed, records.refund("7")]}])
+        assert shop.store.order("5").refunded == 107_00
 
 
 def test_a_gift_card_keeps_its_refund_until_the_shop_gives_a_new_balance(still_shop):

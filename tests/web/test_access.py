@@ -189,10 +189,8 @@ def test_the_widget(cast, route, body, alice, bob, visitor, others):
     responses = {who: widget.post(cast.fill(route), body) for who, widget in widgets(cast).items()}
     statuses = dict.fromkeys(responses, others) | {"alice": alice, "bob": bob, "visitor": visitor}
     check(responses, statuses, responses)
-    assert [who for who, r in responses.items() if cast.ids["conversation_id"] in r.text] in (
-        [],
-        ["alice"],
-    )
+    told = [who for who, answer in responses.items() if cast.ids["conversation_id"] in answer.text]
+    assert told == (["alice"] if route == "session" else [])
 
 
 @pytest.mark.parametrize(("route", "status"), PUBLIC.items())

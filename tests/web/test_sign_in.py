@@ -120,6 +120,34 @@ def test_signing_in_at_the_shop_keeps_the_chat_and_retires_the_anonymous_token(s
     assert widget.conversation_id != conversation
 
 
+def test_signing_in_on_another_device_returns_to_the_request_that_is_open(shop):
+    home, away = shop.widget(ALICE), shop.widget()
+    with home.socket() as tab:
+        home.send("Refund the broken lamp in 1001")
+        [card] = tab.runs_done().of("action")
+    shop.api.answer(card, "confirm")
+    with away.socket() as tab:
+        away.send("Any news on my refund?")
+        tab.runs_done()
+    ask(away, ALICE)
+    session = away.post("verify", {"code": code_for(ALICE, shop.slug)}).json()
+    assert session["conversation_id"] == home.conversation_id
+
+    with away.socket(session["conversation_id"]) as tab:
+        assert "waiting for our team" in tab.runs_done(2).of("message")[-1]["text"]
+        shop.api.answer(card, "approve")
+        assert "verified" in tab.runs_done(3).of("message")[-1]["text"]
+
+
+def test_a_finished_conversation_gives_way_to_the_one_that_signs_in(shop):
+    home, away = shop.widget(ALICE), shop.widget()
+    home.send("Hello")
+    away.send("Hello")
+    begun = away.conversation_id
+    away.start(shop_token(shop, ALICE))
+    assert away.conversation_id == home.send("Still there?")["conversation_id"] == begun
+
+
 def test_a_message_sent_twice_under_one_id_is_stored_once(shop):
     widget = shop.widget()
     for _ in range(2):

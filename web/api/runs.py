@@ -105,7 +105,7 @@ def _continued(body: RunIn) -> Conversation:
         raise NotFound("There is no such conversation.")
     if body.agent and Agent.find(slug=body.agent).id != conversation.agent_id:
         raise Invalid("A conversation stays with the agent that it began with.")
-    if intake.close_if_idle(conversation):
+    if conversation.closed_at:
         raise Conflict("That conversation has closed. Leave out conversation_id to start another.")
     if email and not conversation.customer:
         identity.bind(conversation, identity.customer(email), Proof.API)

@@ -1,5 +1,7 @@
 """Joins a browser to its visitor, its customer and its conversation."""
 
+from uuid import UUID
+
 from accounts import scope
 from accounts.models import Tenant
 from accounts.refusals import Conflict, NotFound
@@ -7,7 +9,7 @@ from agents.models import Agent
 from agents.versions import DEFAULT_AGENT
 from chat import feed, identity
 from chat.models import Conversation, Customer, Proof, Visitor
-from runs import intake
+from runs import closing, intake
 from stores import connections
 
 
@@ -47,13 +49,26 @@ def sign_in_by_code(visitor: Visitor, customer: Customer) -> None:
 
 
 def _carry_over(visitor: Visitor, customer: Customer, proof: Proof) -> None:
-    if visitor.customer_id is None and (latest := identity.conversations_of(visitor).first()):
-        intake.sign_in(feed.lock(latest.id), customer, proof)
+    """A customer has one open conversation in the widget, so that no outcome or reply is missed."""
+    if visitor.customer_id or not (begun := identity.conversations_of(visitor).first()):
+        return
+    _one_at_a_time(customer.id)
+    earlier = identity.conversations_of(Visitor(customer=customer)).first()
+    if earlier and not begun.last_message_at:
+        return
+    earlier = feed.lock(earlier.id) if earlier and not earlier.closed_at else None
+    begun = feed.lock(begun.id)
+    if earlier and closing.has_open_business(earlier) and not begun.handed_off_at:
+        intake.move_to(earlier, begun)
+        return
+    if earlier and not closing.has_open_business(earlier):
+        closing.close(earlier)
+    intake.sign_in(begun, customer, proof)
 
 
 def to_read(visitor: Visitor) -> Conversation:
     """Their latest conversation, which stays readable after it closes."""
-    _one_at_a_time(visitor)
+    _one_at_a_time(visitor.customer_id or visitor.id)
     return identity.conversations_of(visitor).first() or _start(visitor)
 
 
@@ -62,12 +77,12 @@ def to_write(visitor: Visitor) -> Conversation:
     conversation = feed.lock(to_read(visitor).id)
     if conversation.customer_id != visitor.customer_id:
         raise Conflict("You have just signed in. Please send that again.")
-    return _start(visitor) if intake.close_if_idle(conversation) else conversation
+    return _start(visitor) if conversation.closed_at else conversation
 
 
-def _one_at_a_time(visitor: Visitor) -> None:
+def _one_at_a_time(person: UUID) -> None:
     """Two tabs that open together must land in one conversation."""
-    scope.lock(f"widget/{visitor.customer_id or visitor.id}")
+    scope.lock(f"widget/{person}")
 
 
 def _start(visitor: Visitor) -> Conversation:

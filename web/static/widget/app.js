@@ -10,7 +10,7 @@ const account = byId("account", HTMLButtonElement);
 const offline = byId("offline", HTMLElement);
 
 /** What the shop's page last told us. */
-let page = { jwt: "", token: "", isOpen: false };
+let page = { jwt: "", email: "", token: "", isOpen: false };
 let pageOrigin = "*";
 /** @type {Promise<Session> | undefined} */
 let starting;
@@ -75,7 +75,11 @@ function enter(fresh) {
       if (frame.events?.some((event) => event.type === "closed")) start();
     },
     onLink: (up) => (offline.hidden = up),
-    onRefused: () => (forget(), start()),
+    onRefused() {
+      if (!page.jwt && session?.email) composer.reset();
+      forget();
+      start();
+    },
   });
 }
 
@@ -107,9 +111,11 @@ addEventListener("message", ({ source, origin, data }) => {
   const before = page;
   page = data;
   pageOrigin = origin === "null" ? "*" : origin;
-  if (page.jwt !== before.jwt || page.token !== before.token) {
-    if (session?.email) composer.reset();
+  if (page.email !== before.email || page.token !== before.token) {
+    if (before.email || session?.email) composer.reset();
     forget();
+  } else if (page.jwt !== before.jwt) {
+    starting = undefined;
   }
   if (page.isOpen && !starting) start();
   if (page.isOpen && !before.isOpen) composer.focus(), scrollToEnd();

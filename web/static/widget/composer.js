@@ -11,14 +11,19 @@ let queue = Promise.resolve();
 /** The message that last failed keeps its id, so that sending it again cannot double it. */
 let unsent = { text: "", id: "" };
 
+/** Counts the people who have had the box, so that one's unsent words never reach the next. */
+let writer = 0;
+
 /** @param {string} text */
 export function send(text) {
   const id = text === unsent.text ? unsent.id : crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const author = writer;
   unsent = { text: "", id: "" };
   error.textContent = "";
   queue = queue
-    .then(() => deliver(text, id))
+    .then(() => (author === writer ? deliver(text, id) : undefined))
     .catch((refusal) => {
+      if (author !== writer) return;
       unsent = { text, id };
       box.value = box.value ? `${text}\n${box.value}` : text;
       error.textContent = refusal.message;
@@ -26,6 +31,9 @@ export function send(text) {
 }
 
 export function reset() {
+  writer += 1;
+  queue = Promise.resolve();
+  unsent = { text: "", id: "" };
   box.value = error.textContent = "";
 }
 

@@ -38,7 +38,7 @@
         "box-shadow:0 0 0 1px #8883,0 12px 40px #0003";
     frame.style.cssText = `${fixed}${place};display:${isOpen ? "block" : "none"}`;
     launcher.ariaExpanded = `${isOpen}`;
-    if (frame.dataset.ready) frame.contentWindow?.postMessage({ jwt, token, isOpen }, origin);
+    if (frame.dataset.ready) frame.contentWindow?.postMessage({ jwt, email: emailIn(jwt), token, isOpen }, origin);
   };
 
   const show = (/** @type {boolean} */ open) => {

@@ -1,0 +1,47 @@
+"""A conversation closes after a day without a message, unless an action or a hand-off is open."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from accounts import scope
+from approvals.states import OPEN
+from chat import feed
+from chat.models import Conversation, EventType
+from jobs import queue
+from jobs.leases import Lease
+from runs import lifecycle
+from runs.models import Status, Stop
+
+CLOSE_IDLE = "runs.close_idle"
+IDLE = timedelta(hours=24)
+
+
+def watch(conversation: Conversation) -> None:
+    now = timezone.now()
+    due = (conversation.last_message_at or now) + IDLE
+    queue.schedule(CLOSE_IDLE, conversation.id, at=due if due > now else now + IDLE)
+
+
+def close_if_idle(lease: Lease) -> None:
+    with scope.tenant(lease.tenant_id):
+        conversation = feed.lock(lease.subject)
+        if conversation.closed_at or not conversation.last_message_at:
+            return
+        if conversation.last_message_at + IDLE > timezone.now() or has_open_business(conversation):
+            watch(conversation)
+        else:
+            close(conversation)
+
+
+def has_open_business(conversation: Conversation) -> bool:
+    return bool(conversation.handed_off_at) or conversation.actions.filter(state__in=OPEN).exists()
+
+
+def close(conversation: Conversation) -> None:
+    """Needs the conversation's lock."""
+    lifecycle.interrupt(conversation, Status.CANCELLED, Stop.CANCELLED)
+    feed.mark_answered(conversation, conversation.last_seq)
+    conversation.closed_at = timezone.now()
+    conversation.save(update_fields=["closed_at"])
+    feed.append(conversation, EventType.CLOSED, {})
