@@ -1,8 +1,9 @@
 PYTHON ?= python3
 PORT ?= 8000
+SEED ?= 1
 BIN := .venv/bin
 
-.PHONY: demo install test check constraints
+.PHONY: demo install test check chaos bench constraints
 
 demo: install
 	@exec $(BIN)/makegood up --demo --port $(PORT)
@@ -11,6 +12,17 @@ install: .venv/installed
 
 test: install
 	$(BIN)/pytest
+
+# The last two take a guard out, and pass only if the oracle notices.
+chaos: install
+	$(BIN)/python -m tests.chaos --conversations 1000 --seed $(SEED)
+	$(BIN)/python -m tests.chaos --conversations 80 --seed $(SEED) --without idempotency
+	$(BIN)/python -m tests.chaos --conversations 80 --seed $(SEED) --without fencing
+
+bench: install
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
+		--constraints constraints.txt --group bench
+	$(BIN)/python -m tests.bench $(ONLY)
 
 # Needs Node, for tsc.
 check: install
@@ -23,7 +35,7 @@ check: install
 
 constraints: install
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml --group dev --output-file constraints.txt
+		pyproject.toml --group dev --group bench --output-file constraints.txt
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Makegood needs Python 3.11 or later. Try: make PYTHON=python3.12 $(MAKECMDGOALS)")'

@@ -29,12 +29,13 @@ class User(AbstractBaseUser):
 
 
 class Tenant(models.Model):
-    """Readable without a scope, so it holds only what the widget tells any visitor."""
+    """Readable without a scope, so it holds nothing private."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     slug = models.SlugField(unique=True)
     name = models.CharField(max_length=100)
     sandbox = models.BooleanField(default=False)
+    paused = models.BooleanField(default=False)
     widget_key = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
 

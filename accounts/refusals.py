@@ -31,5 +31,9 @@ class Invalid(Refusal):
     status = 422
 
 
+class Unavailable(Refusal):
+    status = 503
+
+
 class TooMany(Refusal):
     status = 429

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import ParamSpec, TypeVar
@@ -10,11 +9,13 @@ from uuid import UUID
 
 from django.db import connection, transaction
 
+from accounts.fairness import SharedThreads
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _current: ContextVar[UUID | None] = ContextVar("tenant", default=None)
-_threads = ThreadPoolExecutor(4, thread_name_prefix="database")
+_threads = SharedThreads("database", size=4, share=2)
 
 
 class NoTenant(RuntimeError):
@@ -54,7 +55,19 @@ async def run(tenant_id: UUID, work: Callable[P, T], *args: P.args, **kwargs: P.
         with tenant(tenant_id):
             return work(*args, **kwargs)
 
-    return await asyncio.get_running_loop().run_in_executor(_threads, scoped)
+    # A thread cannot be stopped, so a caller that is cancelled still waits for its outcome.
+    running = asyncio.ensure_future(_threads.run(tenant_id, scoped))
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        await asyncio.gather(running, return_exceptions=True)
+        raise
+
+
+def be_patient() -> None:
+    """Let this transaction do long work between its statements."""
+    with connection.cursor() as cursor:
+        cursor.execute("SET LOCAL idle_in_transaction_session_timeout = '10min'")
 
 
 def lock(*names: str) -> None:
@@ -66,4 +79,9 @@ def lock(*names: str) -> None:
 
 def _tell_database(tenant_id: UUID | None) -> None:
     with connection.cursor() as cursor:
-        cursor.execute("SELECT set_config('makegood.tenant', %s, true)", [str(tenant_id or "")])
+        # The timeout frees the locks of a process that has frozen, well within a lease.
+        cursor.execute(
+            "SELECT set_config('makegood.tenant', %s, true),"
+            " set_config('idle_in_transaction_session_timeout', '8s', true)",
+            [str(tenant_id or "")],
+        )

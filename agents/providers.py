@@ -7,7 +7,11 @@ from pydantic_ai.settings import ModelSettings
 @cache
 def language_model(name: str) -> Model:
     """One for the process: each new client would build its own SSL context and connections."""
-    return infer_model(name)
+    model = infer_model(name)
+    # The SDKs would retry by themselves, and sleep for as long as a provider asks.
+    if hasattr(client := getattr(model, "client", None), "max_retries"):
+        client.max_retries = 0  # type: ignore[union-attr]
+    return model
 
 
 @cache

@@ -19,7 +19,7 @@ Before drafting a refund, learn which items it is for and what went wrong."""
 class Budgets(Frozen):
     """The most that one run may use."""
 
-    model_calls: int = Field(8, ge=1)
+    model_calls: int = Field(12, ge=1)
     tool_calls: int = Field(16, ge=0)
     tokens: int = Field(100_000, ge=1)
     cost: Decimal = Field(Decimal("1.00"), gt=0)  # US dollars.
@@ -39,8 +39,14 @@ class Spec(Frozen):
         "hand_off",
     )
     model: str = ""  # Empty: the operator's default.
+    fallback_model: str = ""  # Likewise.
     budgets: Budgets = Budgets()
 
     @property
     def model_name(self) -> str:
         return self.model or settings.MAKEGOOD_MODEL or GUIDED
+
+    @property
+    def fallback_names(self) -> list[str]:
+        name = self.fallback_model or settings.MAKEGOOD_FALLBACK_MODEL
+        return [name] if name else []

@@ -88,6 +88,8 @@ def of(action: Action) -> Card:
     paid = sum(leg.amount for leg in legs if leg.state == LegState.PAID)
     if action.state == State.FAILED and paid:
         status = f"Only {money(paid)} went through. Our team has been told about the rest."
+    if action.state == State.VERIFIED and any(leg.paid_by_hand for leg in legs):
+        status = "Refunded. Our team has recorded the payment."
     return Card(
         id=action.id,
         kind=action.kind,

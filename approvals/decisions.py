@@ -8,14 +8,12 @@ from accounts import members, scope
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from approvals import ledger, limits
-from approvals.kinds import KINDS
 from approvals.models import Action, Party
 from approvals.policy import Ruling
-from approvals.states import LegState, State
+from approvals.states import State
 from stores import connections
 
 MAX_NOTE = 2000
-MAX_REFERENCE = 200
 OUTSIDE_REFUND = "The order was refunded outside Makegood after this was drafted."
 
 AFTER_CONFIRMING = {
@@ -39,6 +37,7 @@ def confirm(tenant_id: UUID, action_id: UUID, digest: str) -> Action:
             return action
         verdict = limits.judge(action, evidence)
         ruling, reasons = verdict.ruling, verdict.reasons
+        action.disputed = evidence.order.disputed
         if evidence.order.refunded_outside > action.refunded_outside and ruling != Ruling.DENY:
             action.refunded_outside = evidence.order.refunded_outside
             reasons = (OUTSIDE_REFUND, *(reasons if ruling == Ruling.ASK_STAFF else ()))
@@ -57,33 +56,14 @@ def approve(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Acti
     members.require(by, Role.STAFF)
     action = _answerable(action_id, digest, State.AWAITING_STAFF)
     action.approver = by
-    ledger.move(action, State.APPROVED, by, remark=_checked(note))
+    ledger.move(action, State.APPROVED, by, remark=checked(note))
     return action
 
 
 def reject(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Action:
     members.require(by, Role.STAFF)
     action = _answerable(action_id, digest, State.AWAITING_STAFF)
-    ledger.move(action, State.REJECTED, by, remark=_checked(note))
-    return action
-
-
-def complete(action_id: UUID, *, done: bool, reference: str, by: Member) -> Action:
-    """The shop reports on what only it could do."""
-    members.require(by, Role.STAFF)
-    action = ledger.lock(action_id)
-    _expect(action, State.AWAITING_SHOP)
-    reference = _checked(reference, MAX_REFERENCE)
-    if done and not reference:
-        raise Invalid("Give the payment's reference, so that the refund can be traced.")
-    store = connections.store_of(action.tenant_id)
-    for leg in action.legs.all():
-        leg.state, leg.reference = (LegState.PAID, reference) if done else (LegState.FAILED, "")
-        leg.save(update_fields=["state", "reference"])
-        if done:
-            KINDS[action.kind].note_done(store, leg)
-    action.credential = "The shop, by its own means"
-    ledger.move(action, State.VERIFIED if done else State.FAILED, by, remark=reference)
+    ledger.move(action, State.REJECTED, by, remark=checked(note))
     return action
 
 
@@ -104,7 +84,7 @@ def _expect(action: Action, state: State) -> None:
         )
 
 
-def _checked(note: str, longest: int = MAX_NOTE) -> str:
+def checked(note: str, longest: int = MAX_NOTE) -> str:
     if len(note) > longest or "\0" in note:
         raise Invalid(f"That must be plain text of at most {longest:,} characters.")
     return note.strip()

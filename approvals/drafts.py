@@ -70,6 +70,7 @@ def propose(
         currency=order.currency,
         effect_key=effect_key,
         refunded_outside=order.refunded_outside,
+        disputed=order.disputed,
     )
     _set_terms(action, quote, mandates.present(origin.mandate_id))
     verdict = limits.judge(action, evidence)

@@ -30,11 +30,17 @@ class Holds:
     def units_left(self, item_id: str) -> int:
         return max(0, self.order.units_of(item_id) - self.units[item_id])
 
+    def has_room_for(self, action: Action) -> bool:
+        """Whether its items and its shipping are still unclaimed."""
+        effect = Effect.model_validate(action.effect)
+        units = all(item.quantity <= self.units_left(item.item_id) for item in effect.items)
+        return units and not (effect.shipping and self.shipping)
+
 
 def committed() -> QuerySet[Leg]:
     """Legs whose money has gone, or may yet go."""
     may_go = Q(action__state__in=OPEN) & ~Q(state=LegState.FAILED)
-    return Leg.objects.filter(may_go | Q(state=LegState.PAID))
+    return Leg.objects.filter(may_go | Q(state__in=(LegState.PAID, LegState.PENDING)))
 
 
 def on(order: Order, besides: Action | None = None) -> Holds:

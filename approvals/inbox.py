@@ -2,10 +2,7 @@
 
 from django.db.models import Q, QuerySet
 
-from approvals.models import Action
-from approvals.states import State
-
-NEEDS_A_PERSON = (State.AWAITING_STAFF, State.AWAITING_SHOP, State.UNKNOWN, State.FAILED)
+from approvals.models import NEEDS_A_PERSON, Action
 
 
 def everything() -> QuerySet[Action]:
@@ -15,7 +12,7 @@ def everything() -> QuerySet[Action]:
 
 
 def waiting() -> QuerySet[Action]:
-    return everything().filter(state__in=NEEDS_A_PERSON).order_by("expires_at")
+    return everything().filter(NEEDS_A_PERSON).order_by("expires_at")
 
 
 def matching(actions: QuerySet[Action], text: str) -> QuerySet[Action]:

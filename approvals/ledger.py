@@ -1,6 +1,7 @@
 """The one way that an action changes state."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from uuid import UUID
 
@@ -18,8 +19,10 @@ from approvals.states import MOVES, NEWS, WAITING, State
 from chat import feed
 from chat.models import Conversation
 from jobs import broadcast, queue
+from jobs.leases import Lease
 
 ADVANCE = "approvals.advance_action"
+LIMIT = "limit"
 
 # Sent inside the transaction, with `action`, whose conversation is locked.
 action_settled = Signal()
@@ -27,7 +30,7 @@ action_settled = Signal()
 
 def lock_order(customer_id: UUID, order_key: str) -> None:
     """Locks are taken in one order: conversation, tenant limit, customer, order, action."""
-    scope.lock("limit", f"customer/{customer_id}", f"order/{order_key}")
+    scope.lock(LIMIT, f"customer/{customer_id}", f"order/{order_key}")
 
 
 def lock(action_id: UUID, conversation: Conversation | None = None) -> Action:
@@ -38,6 +41,15 @@ def lock(action_id: UUID, conversation: Conversation | None = None) -> Action:
     action = Action.objects.select_for_update(no_key=True).get(pk=action_id)
     action.conversation = conversation
     return action
+
+
+@contextmanager
+def leased(lease: Lease) -> Iterator[Action]:
+    """A transaction in which the job's action is locked, and the job is still this worker's."""
+    with scope.tenant(lease.tenant_id):
+        action = lock(lease.subject)
+        lease.verify()
+        yield action
 
 
 def digest_of(action: Action, legs: Sequence[tuple[str, str, int]]) -> str:
@@ -68,6 +80,7 @@ def move(
     if target not in MOVES.get(source, ()):
         raise Conflict(f"That is no longer possible. The request now stands as: {source.label}.")
     action.state, action.reasons, action.changed_at = target, list(reasons), timezone.now()
+    action.flagged = target == State.FAILED and by == Party.SYSTEM
     if target == State.AWAITING_STAFF:
         days = mandates.rules_of(action.revision).decide_working_days
         action.approver = None
@@ -83,7 +96,26 @@ def move(
         action_settled.send(sender=Action, action=action)
 
 
-def record(action: Action, source: str, by: Party | Member, remark: str = "") -> None:
+def flag(action: Action, reasons: Sequence[str]) -> None:
+    """Put it in the inbox without changing its state. Needs `lock`."""
+    _set_flag(action, True, reasons)
+    record(action, action.state, Party.SYSTEM, owe=False)
+
+
+def unflag(action: Action, by: Member, remark: str) -> None:
+    _set_flag(action, False, [])
+    record(action, action.state, by, remark, owe=False)
+
+
+def _set_flag(action: Action, flagged: bool, reasons: Sequence[str]) -> None:
+    action.flagged, action.reasons = flagged, list(reasons)
+    action.save(update_fields=["flagged", "reasons"])
+    broadcast.send_on_commit(feed.desk_group(action.tenant_id), {"type": "changed"})
+
+
+def record(
+    action: Action, source: str, by: Party | Member, remark: str = "", *, owe: bool = True
+) -> None:
     """Write the history of the action's present state, and owe it whatever comes next."""
     member = by if isinstance(by, Member) else None
     transition = Transition.objects.create(
@@ -96,9 +128,9 @@ def record(action: Action, source: str, by: Party | Member, remark: str = "") ->
     )
     if remark:
         Remark.objects.create(transition=transition, text=remark)
-    if action.state in WAITING:
+    if owe and action.state in WAITING:
         queue.schedule(ADVANCE, action.id, at=action.expires_at)
-    elif action.state == State.APPROVED:
+    elif owe and action.state == State.APPROVED:
         queue.schedule(ADVANCE, action.id)
 
 

@@ -25,10 +25,12 @@ class Evidence:
     others: tuple[Order, ...]
 
 
-def gather(store: Store, email: str, order_number: str) -> Evidence | None:
-    """None unless the order is this customer's."""
+def gather(store: Store, email: str, order_number: str, *, fresh: bool = False) -> Evidence | None:
+    """None unless the order is this customer's. `fresh` asks the payment provider too."""
     orders = {order.key: order for order in store.orders_of(email)}
     order = orders.pop(match_key(order_number), None)
+    if order and fresh and store.refresh(order, list(orders.values())):
+        return gather(store, email, order_number)
     return Evidence(order, tuple(orders.values())) if order else None
 
 

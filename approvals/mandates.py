@@ -35,7 +35,3 @@ def present(mandate_id: UUID) -> PolicyRevision:
 
 def rules_of(revision: PolicyRevision) -> Rules:
     return Rules.model_validate(revision.rules)
-
-
-def is_paused(mandate_id: UUID) -> bool:
-    return Mandate.objects.filter(pk=mandate_id, paused=True).exists()

@@ -5,6 +5,16 @@ from approvals.states import OPEN, LegState, State
 from chat.models import Conversation, Customer, Proof
 from stores.money import Money
 
+NEEDS_A_PERSON = models.Q(flagged=True) | models.Q(
+    state__in=(State.AWAITING_STAFF, State.AWAITING_SHOP, State.UNKNOWN)
+)
+
+
+class ServicePause(models.Model):
+    """While a row exists, no tenant's payments begin."""
+
+    created_at = models.DateTimeField(auto_now_add=True)
+
 
 class Mandate(TenantModel):
     """An agent's authority. It is apart from its versions, so a rollback cannot widen it."""
@@ -58,7 +68,10 @@ class Action(TenantModel):
     changed_at = models.DateTimeField()
     reserved_at = models.DateTimeField(null=True)  # Its place in the queue for the limits.
     approver = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
-    refunded_outside = models.BigIntegerField(default=0)  # As much as its deciders knew of.
+    # As much as its deciders knew of.
+    refunded_outside = models.BigIntegerField(default=0)
+    disputed = models.BooleanField(default=False)
+    flagged = models.BooleanField(default=False)  # It is in the inbox, whatever its state.
 
     class Meta:
         constraints = (
@@ -72,8 +85,11 @@ class Action(TenantModel):
         )
         indexes = (
             models.Index(fields=("tenant", "state", "-changed_at"), name="actions_by_state"),
+            models.Index(fields=("tenant", "-changed_at"), name="actions_by_change"),
+            models.Index(
+                fields=("tenant", "expires_at"), condition=NEEDS_A_PERSON, name="actions_in_inbox"
+            ),
             models.Index(fields=("tenant", "order_key"), name="actions_by_order"),
-            models.Index(fields=("tenant", "reserved_at"), name="actions_by_reservation"),
         )
 
     @property
@@ -92,9 +108,13 @@ class Leg(TenantModel):
     amount = models.BigIntegerField()
 
     state = models.CharField(max_length=10, choices=LegState, default=LegState.PLANNED)
+    route = models.TextField(blank=True)  # The provider's id for the payment.
+    sends = models.PositiveSmallIntegerField(default=0)
     first_sent_at = models.DateTimeField(null=True)
     send_deadline = models.DateTimeField(null=True)
     reference = models.TextField(blank=True)
+    detail = models.TextField(blank=True)  # The provider's last word on it, for staff.
+    paid_by_hand = models.BooleanField(default=False)
 
     class Meta:
         ordering = ("position",)
@@ -102,6 +122,7 @@ class Leg(TenantModel):
             models.UniqueConstraint(fields=("action", "position"), name="one_leg_a_position"),
             models.CheckConstraint(condition=models.Q(amount__gt=0), name="leg_is_positive"),
         )
+        indexes = (models.Index(fields=("tenant", "route"), name="legs_by_route"),)
 
     @property
     def key(self) -> str:

@@ -12,6 +12,8 @@ from approvals.policy import Ruling
 from approvals.quotes import CannotQuote
 from approvals.states import State
 
+RAN_OUT = "The approval ran out before it could be paid."
+
 
 def clear(action: Action, evidence: Evidence | None) -> bool:
     """Whether an approved action may go ahead. If not, it is moved on. Needs the ledger's locks."""
@@ -30,7 +32,7 @@ def _objection(action: Action, evidence: Evidence | None) -> tuple[State, *tuple
     if ledger.digest_of(action, legs) != action.digest:
         return State.DENIED, "Its terms are not the ones that were approved."
     if action.valid_until <= timezone.now():
-        return State.WITHDRAWN, "The approval ran out before it could be paid."
+        return State.WITHDRAWN, RAN_OUT
     if evidence is None:
         return State.DENIED, "The order is no longer this customer's."
     verdict = limits.judge(action, evidence)
@@ -39,6 +41,9 @@ def _objection(action: Action, evidence: Evidence | None) -> tuple[State, *tuple
     if evidence.order.refunded_outside > action.refunded_outside:
         action.refunded_outside = evidence.order.refunded_outside
         return State.AWAITING_STAFF, OUTSIDE_REFUND
+    if evidence.order.disputed and not action.disputed:
+        action.disputed = True
+        return State.AWAITING_STAFF, "The payment has been disputed since this was drafted."
     if (approver := action.approver) is None:
         return None if verdict.ruling == Ruling.ALLOW else (State.AWAITING_STAFF, *verdict.reasons)
     if not (approver.is_at_least(Role.STAFF) and approver.user.is_active):

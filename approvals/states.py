@@ -58,6 +58,7 @@ MOVES: dict[str, set[State]] = {
 WAITING = (State.AWAITING_CUSTOMER, State.AWAITING_STAFF)
 IN_FLIGHT = (State.EXECUTING, State.PENDING, State.UNKNOWN)
 OPEN = (*WAITING, State.APPROVED, *IN_FLIGHT, State.AWAITING_SHOP)
+SETTLED_LEGS = (LegState.PAID, LegState.FAILED)
 # Outcomes that the customer did not bring about, and so has to be told.
 NEWS = (
     State.VERIFIED,

@@ -56,11 +56,19 @@ class Lease:
 
 
 _held: set[Lease] = set()
+draining = threading.Event()  # This process is stopping, and should begin nothing more.
 
 
-def perform(task: str, tenant_id: str, subject: str, work: Callable[[Lease], None]) -> None:
+@cache
+def turn(_tenant_id: UUID) -> threading.Semaphore:
+    """Hold it around a job's own queries, so that a burst queues here and not for connections."""
+    return threading.Semaphore(2)
+
+
+def perform(task: str, tenant_id: UUID, subject: UUID, work: Callable[[Lease], None]) -> None:
     """Do a job if it is due and free. A repeated or early message does nothing."""
-    lease = claim(task, UUID(tenant_id), UUID(subject))
+    with turn(tenant_id):
+        lease = claim(task, tenant_id, subject)
     if lease is None:
         return
     _start_renewing()
@@ -86,7 +94,7 @@ def claim(task: str, tenant_id: UUID, subject: UUID) -> Lease | None:
 
 
 def _release(task: str, lease: Lease) -> None:
-    with scope.tenant(lease.tenant_id):
+    with turn(lease.tenant_id), scope.tenant(lease.tenant_id):
         if lease.row().filter(due_at=None).delete()[0]:
             return
         # It was scheduled again meanwhile, and that message found it leased.

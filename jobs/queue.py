@@ -4,31 +4,33 @@ from functools import partial
 from uuid import UUID
 
 from celery import current_app
-from django.db import transaction
-from django.db.models.functions import Now
+from django.db import connection, transaction
 from kombu.exceptions import OperationalError
+from redis import RedisError
 
 from accounts import scope
-from jobs.models import Job
 
 logger = logging.getLogger(__name__)
 
 
-def schedule(task: str, subject: UUID, at: datetime | None = None) -> None:
-    """Owe `task` to `subject`, now or at a time. It replaces any earlier time."""
-    job = Job(
-        tenant_id=scope.current(),
-        task=task,
-        subject=subject,
-        due_at=at or Now(),
-        woken_at=None if at else Now(),
-    )
-    Job.objects.bulk_create(
-        [job],
-        update_conflicts=True,
-        unique_fields=("subject", "task"),
-        update_fields=("due_at", "woken_at"),
-    )
+SCHEDULE = """
+    INSERT INTO jobs_job
+        (id, tenant_id, created_at, task, subject, due_at, woken_at, fence, attempts)
+    SELECT gen_random_uuid(), %s, now(), %s, %s, coalesce(at, now()),
+        CASE WHEN at IS NULL THEN now() END, 0, 0
+    FROM (SELECT %s::timestamptz AS at) AS given
+    ON CONFLICT (subject, task) DO UPDATE
+    SET due_at = excluded.due_at, woken_at = excluded.woken_at
+    WHERE NOT (%s AND coalesce(jobs_job.due_at < excluded.due_at, false))
+"""
+
+
+def schedule(
+    task: str, subject: UUID, at: datetime | None = None, *, unless_sooner: bool = False
+) -> None:
+    """Owe `task` to `subject`, now or at a time. It replaces the time that was set before."""
+    with connection.cursor() as cursor:
+        cursor.execute(SCHEDULE, [scope.current(), task, subject, at, unless_sooner])
     if at is None:
         wake_on_commit(task, subject)
 
@@ -40,5 +42,5 @@ def wake_on_commit(task: str, subject: UUID) -> None:
 def wake(tenant_id: UUID, task: str, subject: UUID) -> None:
     try:
         current_app.send_task(task, args=(str(tenant_id), str(subject)), retry=False)
-    except OperationalError:
+    except (OperationalError, RedisError, OSError):
         logger.warning("The broker is away; the sweeper will wake %s for %s", task, subject)

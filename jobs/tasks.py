@@ -1,8 +1,3 @@
-from celery import shared_task
+from jobs import lanes, outbox
 
-from jobs import leases, outbox
-
-
-@shared_task(name=outbox.DELIVER)
-def deliver_email(tenant_id: str, email_id: str) -> None:
-    leases.perform(outbox.DELIVER, tenant_id, email_id, outbox.deliver)
+lanes.ERRANDS.task(outbox.DELIVER, outbox.deliver)

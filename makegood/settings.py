@@ -13,6 +13,10 @@ from makegood import home
 env = environ.Env()
 
 MAKEGOOD_MODEL = env.str("MAKEGOOD_MODEL", "").strip()
+MAKEGOOD_FALLBACK_MODEL = env.str("MAKEGOOD_FALLBACK_MODEL", "").strip()
+MAKEGOOD_MODEL_TIMEOUT = env.float("MAKEGOOD_MODEL_TIMEOUT", 60)
+MAKEGOOD_STRIPE_API_BASE = env.str("MAKEGOOD_STRIPE_API_BASE", "").rstrip("/")
+MAKEGOOD_STRIPE_TIMEOUT = env.float("MAKEGOOD_STRIPE_TIMEOUT", 20)
 MAKEGOOD_DEMO = env.bool("MAKEGOOD_DEMO_PROCESS", False)  # `up --demo` sets it for its children.
 MAKEGOOD_URL = (env.str("MAKEGOOD_URL", "") or home.address()).rstrip("/")
 
@@ -90,9 +94,9 @@ _database: dict[str, Any] = (
 DATABASES = {
     "default": _database
     | {
-        "ENGINE": "django.db.backends.postgresql",
+        "ENGINE": "makegood.database",
         "OPTIONS": _database.get("OPTIONS", {})
-        | {"pool": {"min_size": 1, "max_size": 6, "timeout": 15}},
+        | {"pool": {"min_size": 1, "max_size": 6, "timeout": 10, "reconnect_timeout": 2}},
     }
 }
 
@@ -108,6 +112,8 @@ CHANNEL_LAYERS = {
 }
 CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+# A request never waits for the broker: the sweeper sends what could not be sent.
+CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False

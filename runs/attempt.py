@@ -22,10 +22,10 @@ T = TypeVar("T")
 
 
 class Interrupted(Exception):
-    """The run was superseded or cancelled."""
+    """The run was superseded or cancelled, or its worker is stopping."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Attempt:
     lease: Lease
     run: Run
@@ -34,6 +34,12 @@ class Attempt:
     caller: Caller
     identities: dict[str, str]
     steps: dict[str, Step]
+    may_have_lost_a_call: bool
+
+    def take_lost_call(self) -> bool:
+        """True once after a crash, which may have cut off a model call that was never recorded."""
+        lost, self.may_have_lost_a_call = self.may_have_lost_a_call, False
+        return lost
 
     def is_running(self) -> bool:
         return Run.objects.filter(pk=self.run.pk, status=Status.RUNNING).exists()
@@ -92,4 +98,5 @@ def begin(lease: Lease) -> Attempt | None:
             "policy_owner": str(mandates.present(run.version.agent.mandate_id).owner_id),
         },
         steps={} if is_first else {step.key: step for step in run.steps.all()},
+        may_have_lost_a_call=not is_first and lease.attempt > 1,
     )

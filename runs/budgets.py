@@ -41,9 +41,20 @@ def estimate(model: Model, input_tokens: int, output_tokens: int) -> Spend:
     )
 
 
+def spend_on(model: Model, prompt: int, response: ModelResponse | None) -> Spend:
+    """The provider's count or, where it gave none, an estimate."""
+    if response and response.usage.input_tokens:
+        return price(response)
+    return estimate(model, prompt, tokens_in(len(str(response.parts))) if response else 0)
+
+
+def model_calls(steps: Iterable[Step]) -> int:
+    return sum(step.kind == StepKind.MODEL for step in steps)
+
+
 def allow_model_call(budgets: Budgets, steps: Collection[Step], model: Model, prompt: int) -> int:
     """How long a reply the run can still afford to a prompt of so many tokens."""
-    if sum(step.kind == StepKind.MODEL for step in steps) >= budgets.model_calls:
+    if model_calls(steps) >= budgets.model_calls:
         raise OverBudget(Stop.STEP_BUDGET)
     reply = min(LONGEST_REPLY, budgets.tokens - _tokens(steps) - prompt)
     if reply < SHORTEST_REPLY:

@@ -1,7 +1,5 @@
 """A conversation closes after a day without a message, unless an action or a hand-off is open."""
 
-from datetime import timedelta
-
 from django.utils import timezone
 
 from accounts import scope
@@ -11,10 +9,8 @@ from chat.models import Conversation, EventType
 from jobs import queue
 from jobs.leases import Lease
 from runs import lifecycle
+from runs.lifecycle import CLOSE_IDLE, IDLE
 from runs.models import Status, Stop
-
-CLOSE_IDLE = "runs.close_idle"
-IDLE = timedelta(hours=24)
 
 
 def watch(conversation: Conversation) -> None:

@@ -10,10 +10,11 @@ from approvals.states import State
 from billing import usage
 from chat import feed, handoff
 from chat.models import Author, Conversation, EventType, Mode
+from jobs.leases import Lease
 from runs import lifecycle
 from runs.attempt import Attempt
 from runs.journal import Journal
-from runs.models import Status, Stop
+from runs.models import ACTIVE, Run, Status, Stop
 
 ORDER_CARDS = 5
 RECENT_EVENTS = 6  # About one exchange.
@@ -23,7 +24,7 @@ APOLOGY = "I'm sorry, I couldn't finish that. I have asked our team to pick it u
 def complete(conversation: Conversation, journal: Journal) -> None:
     attempt, seen = journal.attempt, journal.observations
     run = attempt.run
-    menu = (journal.responses[-1].metadata or {}) if run.model == GUIDED else {}
+    menu = (journal.responses[-1].metadata or {}) if journal.author == GUIDED else {}
     journal.exchange.memo = menu.get("memo", {})
     run.reply, run.exchange = journal.exchange.turns[-1].text, journal.exchange.model_dump_json()
 
@@ -34,25 +35,37 @@ def complete(conversation: Conversation, journal: Journal) -> None:
     feed.say(conversation, Author.AGENT, run.reply, run_id=str(run.id), choices=choices)
     _show_cards(conversation, attempt, seen)
 
-    if attempt.brief.said and run.model != GUIDED and conversation.mode == Mode.LIVE:
+    if attempt.brief.said and journal.author != GUIDED and conversation.mode == Mode.LIVE:
         usage.record_run(run.id)
-    _end(conversation, attempt, Status.COMPLETED, Stop.ANSWERED)
+    _end(conversation, run, Status.COMPLETED, Stop.ANSWERED)
 
 
-def fail(conversation: Conversation, attempt: Attempt, reason: Stop) -> None:
-    run, brief = attempt.run, attempt.brief
+def fail(conversation: Conversation, run: Run, reason: Stop) -> None:
+    unanswered = [e for e in feed.unanswered(conversation) if e.seq <= (run.through_seq or e.seq)]
     # An outcome needs no model to tell it: the ledger's own words will do.
-    lines = [card.sentence for card in brief.news]
-    run.reply = "\n\n".join(lines if brief.is_follow_up and lines else [*lines, APOLOGY])
+    news = [event.data for event in unanswered if event.type == EventType.ACTION]
+    lines = [cards.Card.model_validate(card).sentence for card in news]
+    if len(news) < len(unanswered) or not news:
+        lines.append(APOLOGY)
+    run.reply = "\n\n".join(lines)
     feed.say(conversation, Author.AGENT, run.reply, run_id=str(run.id), choices=[])
-    if not brief.is_follow_up and not conversation.handed_off_at:
+    if APOLOGY in lines and not conversation.handed_off_at:
         handoff.request(conversation, f"The agent could not answer. {reason.label}.")
-    _end(conversation, attempt, Status.FAILED, reason)
+    _end(conversation, run, Status.FAILED, reason)
 
 
-def _end(conversation: Conversation, attempt: Attempt, status: Status, reason: Stop) -> None:
-    feed.mark_answered(conversation, attempt.run.through_seq or 0)
-    lifecycle.end(conversation, attempt.run, status, reason)
+def give_up(lease: Lease) -> None:
+    """It builds no context, because that may be the very thing that crashes."""
+    conversation = feed.lock(Run.objects.get(pk=lease.subject).conversation_id)
+    lease.verify()
+    if run := Run.objects.filter(pk=lease.subject, status__in=ACTIVE).first():
+        run.through_seq = run.through_seq or conversation.last_seq
+        fail(conversation, run, Stop.CRASHED)
+
+
+def _end(conversation: Conversation, run: Run, status: Status, reason: Stop) -> None:
+    feed.mark_answered(conversation, run.through_seq or 0)
+    lifecycle.end(conversation, run, status, reason)
     lifecycle.answer_the_rest(conversation)
 
 

@@ -1,5 +1,7 @@
 """Queueing and ending runs, one at a time for a conversation. All of it needs that one's lock."""
 
+from datetime import timedelta
+
 from django.utils import timezone
 
 from agents.models import Agent
@@ -11,7 +13,9 @@ from jobs import broadcast, queue
 from runs.models import ACTIVE, Run, Status, Stop, Trigger
 
 PERFORM = "runs.perform_run"
+CLOSE_IDLE = "runs.close_idle"
 STOPS = "runs.stopped"
+IDLE = timedelta(hours=24)
 
 
 def enqueue(conversation: Conversation, trigger: Trigger, key: str = "", digest: str = "") -> Run:
@@ -68,7 +72,12 @@ def answer_the_rest(conversation: Conversation) -> None:
 
 
 def follow_up(action: Action, **_signal: object) -> None:
-    answer_the_rest(action.conversation)
+    conversation = action.conversation
+    if conversation.closed_at:  # A refund can fail weeks later.
+        conversation.closed_at = None
+        conversation.save(update_fields=["closed_at"])
+        queue.schedule(CLOSE_IDLE, conversation.id, at=timezone.now() + IDLE)
+    answer_the_rest(conversation)
 
 
 def _announce(conversation: Conversation, run: Run) -> None:

@@ -40,13 +40,21 @@ def dump_request(request: ModelRequestContext, *, first: bool) -> str:
     return json.dumps(new, default=str)
 
 
-def dump_error(error: BaseException) -> str:
+def cause_of(error: BaseException) -> str:
     if isinstance(error, asyncio.CancelledError):
-        return json.dumps({"error": "The run was stopped during this call."})
+        return "The run was stopped during this call."
     # A provider's own message can quote part of the operator's key, and tenants read the journal.
     status = getattr(error, "status_code", None)
     kind = type(error).__name__.removeprefix("_HTTP")
-    return json.dumps({"error": f"{kind} (HTTP {status})" if status else kind})
+    return f"{kind} (HTTP {status})" if status else kind
+
+
+def is_cut_off(response: ModelResponse) -> bool:
+    # pydantic-ai assumes "stop" for a stream that merely ended, which then has no usage either.
+    said_so = "finish_reason" in (response.provider_details or {})
+    if not (said_so or (response.finish_reason and response.usage.input_tokens)):
+        return True
+    return bool(response.tool_calls) and response.finish_reason in ("length", "error")
 
 
 def size_of(request: ModelRequestContext) -> int:

@@ -15,6 +15,8 @@ from runs.lifecycle import STOPS
 
 logger = logging.getLogger(__name__)
 
+DRAIN_SECONDS = 8
+
 _running: dict[str, asyncio.Task[Any]] = {}
 
 
@@ -29,6 +31,15 @@ def stoppable(run_id: UUID) -> Iterator[None]:
     finally:
         if _running.get(str(run_id)) is task:
             del _running[str(run_id)]
+
+
+async def drain() -> None:
+    """Runs leave a stopping worker at their next step. Those still in a call are cut off."""
+    await asyncio.sleep(DRAIN_SECONDS)
+    while True:
+        while _running:
+            _running.popitem()[1].cancel()
+        await asyncio.sleep(1)
 
 
 @cache

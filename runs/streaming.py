@@ -1,3 +1,4 @@
+import asyncio
 import re
 from collections.abc import Awaitable, Callable
 
@@ -19,9 +20,12 @@ SENTENCE_END = re.compile(r"[.!?…؟](?=\s)|[。！？\n]")
 class Streamed(WrapperModel):
     """Streams every request, and shows the text so far each time that a sentence ends."""
 
-    def __init__(self, wrapped: Model, show: Callable[[str], Awaitable[None]]) -> None:
+    def __init__(
+        self, wrapped: Model, show: Callable[[str], Awaitable[None]], patience: float
+    ) -> None:
         super().__init__(wrapped)
         self.show = show
+        self.patience = patience  # Seconds of silence that count as a failure.
         self.written = ""
 
     async def request(
@@ -31,9 +35,14 @@ class Streamed(WrapperModel):
         model_request_parameters: ModelRequestParameters,
     ) -> ModelResponse:
         self.written = ""
+        clock = asyncio.get_running_loop().time
         streaming = self.wrapped.request_stream(messages, model_settings, model_request_parameters)
-        async with streaming as stream:
+        async with asyncio.timeout(self.patience) as silence, streaming as stream:
+            renew_at = clock()
             async for event in stream:
+                if clock() > renew_at:
+                    silence.reschedule(clock() + self.patience)
+                    renew_at = clock() + self.patience / 20
                 match event:
                     case PartStartEvent(part=TextPart(content=text)):
                         await self._write(f"\n\n{text}" if self.written else text)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Protocol
 
+from accounts.refusals import Unavailable
+from stores.money import Money
 from stores.orders import Order, Refund
 
 
@@ -11,32 +13,46 @@ class StoreRefused(Exception):
     """The store said no, and did nothing."""
 
 
-class StoreUnavailable(Exception):
+class StoreDeferred(Exception):
+    """The store has its own approval to wait for, and will then do it unprompted."""
+
+
+class StoreUnavailable(Unavailable):
     """No answer, or one that does not say whether anything was done."""
+
+
+class StoreBusy(StoreUnavailable):
+    """The store did nothing, and asks to be tried again."""
 
 
 @dataclass(frozen=True)
 class RefundOrder:
     key: str
+    action_id: str
     order_number: str
     payment_id: str
     method_id: str
-    amount: int
+    route: str
+    money: Money
 
 
 class Store(Protocol):
     credential: str
     key_lifetime: timedelta | None  # How long a repeated key is harmless; None if it never is.
+    tells_of_changes: bool  # By webhook, so that it need seldom be asked.
 
     def order(self, number: str) -> Order | None: ...
 
     def orders_of(self, email: str) -> list[Order]:
         """Newest first."""
 
+    def refresh(self, order: Order, others: list[Order]) -> bool:
+        """Ask the payment provider about these orders' money. True if they should be read again."""
+
     def customer_name(self, email: str) -> str: ...
 
-    def can_refund(self, order: Order, payment_id: str) -> bool:
-        """Whether this connection can move the money itself."""
+    def route_for(self, order: Order, payment_id: str, amount: int) -> str | None:
+        """The provider's id for the payment, empty for play money, or None if it cannot be paid."""
 
     def refund(self, refund: RefundOrder) -> None:
         """Only `find_refund` says what came of it."""

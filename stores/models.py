@@ -1,4 +1,4 @@
-"""The built-in store. Each `record` is a row of the shop file, as it was last imported."""
+"""The built-in store, whose records are a shop file's rows, and what is known of Stripe."""
 
 from django.db import models
 
@@ -61,3 +61,31 @@ class ShopRefund(TenantModel):
             models.UniqueConstraint(fields=("tenant", "key"), name="one_refund_a_key"),
             models.CheckConstraint(condition=models.Q(amount__gt=0), name="refund_is_positive"),
         )
+
+
+class StripeConnection(TenantModel):
+    """The key itself is a `Secret`."""
+
+    live = models.BooleanField()
+    restricted = models.BooleanField()
+    last_four = models.CharField(max_length=4)
+    has_webhooks = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("tenant",), name="one_stripe_a_tenant"),)
+
+
+class StripePayment(TenantModel):
+    intent = models.TextField()
+    record = models.JSONField()
+    read_at = models.DateTimeField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("tenant", "intent"), name="one_intent"),)
+
+
+class StripeEvent(TenantModel):
+    event_id = models.TextField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("tenant", "event_id"), name="one_event"),)

@@ -46,6 +46,8 @@ class Payment:
     label: str
     amount: int
     refundable: int
+    intent: str = ""  # Its id at the payment provider, as the order gives it.
+    is_at_provider: bool = False  # The connected account was found to have it.
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Refund:
     status: RefundStatus
     made_by: datetime  # The latest that it can have been made; some records carry no date.
     key: str | None = None  # Makegood's idempotency key. A refund made elsewhere has none.
+    detail: str = ""  # Why it is pending, or failed.
 
 
 @dataclass(frozen=True)

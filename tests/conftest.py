@@ -5,15 +5,12 @@ Each test makes a tenant of its own, so nothing is rolled back or cleared betwee
 
 import logging
 import os
-import re
 import tempfile
 from contextlib import ExitStack
 
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
-
-OUTSIDE = re.compile(r"MAKEGOOD_|DATABASE_URL|REDIS_URL|OPENAI_|ANTHROPIC_|LANGFUSE_")
 
 
 def pytest_addoption(parser):
@@ -23,6 +20,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    from tests.support.installation import OUTSIDE
+
     stack = ExitStack()
     config.add_cleanup(stack.close)
     for name in [name for name in os.environ if OUTSIDE.match(name)]:

@@ -1,13 +1,18 @@
+import logging
+
 from django.conf import settings
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
-from accounts.refusals import NotFound, Refusal, TooLarge
+from accounts.refusals import NotFound, Refusal, TooLarge, Unavailable
+
+logger = logging.getLogger(__name__)
 
 LARGEST_BODY = 256 * 2**10
 POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'"
-JSON_PATHS = ("/api/", "/widget/api/")
+JSON_PATHS = ("/api/", "/widget/api/", "/hooks/")
 
 
 class Guard(MiddlewareMixin):
@@ -23,6 +28,9 @@ class Guard(MiddlewareMixin):
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, OperationalError | InterfaceError):
+            logger.error("The database failed during %s: %s", request.path, error)
+            error = Unavailable("Makegood's database did not answer. Please try again.")
         return refused(request, error) if isinstance(error, Refusal) else None
 
     def process_response(

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from web import health, sign_in
+from web import health, hooks, sign_in
 from web.api.routes import api
 from web.desk.pages import home
 from web.widget import pages as widget_pages
@@ -12,6 +12,7 @@ urlpatterns = [
     path("accounts/", include(sign_in.urlpatterns)),
     path("t/<slug:slug>/", include("web.desk.urls")),
     path("api/v1/", api.urls),
+    path("hooks/stripe/<uuid:tenant_id>", hooks.stripe, name="stripe_hook"),
     path("widget.js", widget_pages.loader),
     path("widget/api/", widget_api.urls),
     path("widget/<str:key>/", widget_pages.frame),

@@ -41,6 +41,7 @@ class Migration(migrations.Migration):
                 ("slug", models.SlugField(unique=True)),
                 ("name", models.CharField(max_length=100)),
                 ("sandbox", models.BooleanField(default=False)),
+                ("paused", models.BooleanField(default=False)),
                 ("widget_key", models.CharField(max_length=64, unique=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],

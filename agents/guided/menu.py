@@ -102,6 +102,8 @@ def _hear(place: Place, text: str) -> Place:
 
 
 def _answer(brief: Brief, place: Place, results: Results) -> Say | Use:
+    if drafted := results.get("draft_refund"):
+        return _drafted(drafted)
     if place.intent == Intent.PERSON:
         if "hand_off" in results:
             return Say("I have asked our team to join. They will answer here.", ())
@@ -139,7 +141,7 @@ def _with_order(place: Place, results: Results) -> Say | Use:
     order, listed = results.get("get_order"), results.get("search_orders")
     if order and "error" not in order:
         place.order = order["number"]
-        return _refund(place, order, results) if place.intent == Intent.REFUND else _track(order)
+        return _refund(place, order) if place.intent == Intent.REFUND else _track(order)
     if place.order and order is None:
         return Use("get_order", {"order_number": place.order})
     if listed is None:
@@ -165,9 +167,7 @@ def _track(order: dict[str, Any]) -> Say:
     return Say(text, ("Refund this order", PERSON), Place(order=order["number"]))
 
 
-def _refund(place: Place, order: dict[str, Any], results: Results) -> Say | Use:
-    if drafted := results.get("draft_refund"):
-        return _drafted(drafted)
+def _refund(place: Place, order: dict[str, Any]) -> Say | Use:
     picks = picking.offered(order)
     if not Decimal(order["left_to_refund"]) or not (picks or place.amount):
         text = f"Order {order['number']} has nothing left to refund that isn't already requested."

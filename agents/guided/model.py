@@ -6,17 +6,19 @@ from pydantic_ai.messages import (
     TextPart,
     ToolCallPart,
     ToolReturnPart,
-    UserPromptPart,
 )
 from pydantic_ai.models import Model
 from pydantic_ai.models.function import AgentInfo, FunctionModel
 
 from agents.context import Brief
 from agents.guided import menu
+from agents.harness import PAST
 from agents.spec import GUIDED
 
+STANDING_IN = "Our AI assistant is unavailable, so this is a simple menu."
 
-def guided_model(brief: Brief) -> Model:
+
+def guided_model(brief: Brief, *, standing_in: bool) -> Model:
     async def respond(messages: list[ModelMessage], info: AgentInfo) -> ModelResponse:
         move = menu.next_move(brief, _results(messages))
         if isinstance(move, menu.Use):
@@ -24,19 +26,25 @@ def guided_model(brief: Brief) -> Model:
                 return ModelResponse(parts=[ToolCallPart(move.tool, move.arguments)])
             move = menu.Say("I can't do that here.")
         metadata = {"choices": list(move.choices), "memo": move.place.model_dump(mode="json")}
-        return ModelResponse(parts=[TextPart(move.text)], metadata=metadata)
+        is_news = standing_in and not brief.is_follow_up and not brief.memo
+        text = f"{STANDING_IN}\n\n{move.text}" if is_news else move.text
+        return ModelResponse(parts=[TextPart(text)], metadata=metadata)
 
     return FunctionModel(respond, model_name=GUIDED)
 
 
 def _results(messages: list[ModelMessage]) -> menu.Results:
+    """This run's results. Of a language model's before it failed, only a draft is of use."""
     results: menu.Results = {}
-    for part in (part for message in messages for part in message.parts):
-        if isinstance(part, UserPromptPart):
-            results = {}
-        elif isinstance(part, ToolReturnPart):
-            text = part.model_response_str(wrap_if_error=False)
-            results[part.tool_name] = (
-                json.loads(text) if part.outcome == "success" else {"error": text}
-            )
+    is_ours = False
+    for message in messages:
+        if isinstance(message, ModelResponse):
+            is_ours = message.model_name == GUIDED
+            continue
+        for part in message.parts:
+            if not isinstance(part, ToolReturnPart) or part.tool_call_id.startswith(PAST):
+                continue
+            text, worked = part.model_response_str(wrap_if_error=False), part.outcome == "success"
+            if is_ours or (worked and part.tool_name == "draft_refund"):
+                results[part.tool_name] = json.loads(text) if worked else {"error": text}
     return results

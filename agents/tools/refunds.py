@@ -57,7 +57,7 @@ class RefundArguments(OneOrder):
 def draft_refund(caller: Caller, wanted: RefundArguments) -> Observation | Commit:
     """Propose a refund to the original payment. It moves no money: the customer gets a card to
     confirm, and staff may then have to approve. Prefer item_ids to an amount."""
-    evidence = limits.gather(caller.store, caller.customer_email, wanted.order_number)
+    evidence = limits.gather(caller.store, caller.customer_email, wanted.order_number, fresh=True)
     if evidence is None:
         return no_such_order(wanted.order_number)
     request = refund.Request(

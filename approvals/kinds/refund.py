@@ -58,7 +58,7 @@ def still_stands(action: Action, holds: Holds) -> bool:
     return (
         effect.basis == _basis(order, item_ids, shipping=bool(effect.shipping))
         and action.amount <= holds.left
-        and all(item.quantity <= holds.units_left(item.item_id) for item in effect.items)
+        and holds.has_room_for(action)
         and all(
             leg.amount <= holds.left_of(leg.payment_id) and leg.method_id == methods[leg.payment_id]
             for leg in action.legs.all()
@@ -94,7 +94,15 @@ def note_done(store: Store, leg: Leg) -> None:
 
 
 def _order_for(leg: Leg) -> RefundOrder:
-    return RefundOrder(leg.key, leg.action.order_number, leg.payment_id, leg.method_id, leg.amount)
+    return RefundOrder(
+        key=leg.key,
+        action_id=str(leg.action_id),
+        order_number=leg.action.order_number,
+        payment_id=leg.payment_id,
+        method_id=leg.method_id,
+        route=leg.route,
+        money=leg.money,
+    )
 
 
 def _bare_amount(request: Request, order: Order) -> int:

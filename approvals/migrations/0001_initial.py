@@ -15,6 +15,18 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="ServicePause",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Mandate",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -136,6 +148,8 @@ class Migration(migrations.Migration):
                 ("changed_at", models.DateTimeField()),
                 ("reserved_at", models.DateTimeField(null=True)),
                 ("refunded_outside", models.BigIntegerField(default=0)),
+                ("disputed", models.BooleanField(default=False)),
+                ("flagged", models.BooleanField(default=False)),
                 (
                     "approver",
                     models.ForeignKey(
@@ -362,9 +376,13 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("route", models.TextField(blank=True)),
+                ("sends", models.PositiveSmallIntegerField(default=0)),
                 ("first_sent_at", models.DateTimeField(null=True)),
                 ("send_deadline", models.DateTimeField(null=True)),
                 ("reference", models.TextField(blank=True)),
+                ("detail", models.TextField(blank=True)),
+                ("paid_by_hand", models.BooleanField(default=False)),
                 (
                     "action",
                     models.ForeignKey(
@@ -386,6 +404,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ("position",),
+                "indexes": [models.Index(fields=["tenant", "route"], name="legs_by_route")],
                 "constraints": [
                     models.UniqueConstraint(
                         fields=("action", "position"), name="one_leg_a_position"
@@ -406,11 +425,23 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="action",
-            index=models.Index(fields=["tenant", "order_key"], name="actions_by_order"),
+            index=models.Index(fields=["tenant", "-changed_at"], name="actions_by_change"),
         ),
         migrations.AddIndex(
             model_name="action",
-            index=models.Index(fields=["tenant", "reserved_at"], name="actions_by_reservation"),
+            index=models.Index(
+                condition=models.Q(
+                    ("flagged", True),
+                    ("state__in", ("awaiting_staff", "awaiting_shop", "unknown")),
+                    _connector="OR",
+                ),
+                fields=["tenant", "expires_at"],
+                name="actions_in_inbox",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="action",
+            index=models.Index(fields=["tenant", "order_key"], name="actions_by_order"),
         ),
         migrations.AddConstraint(
             model_name="action",

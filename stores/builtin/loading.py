@@ -28,6 +28,7 @@ class Loaded:
 
 
 def load(shop: shopfile.Shop) -> Loaded:
+    scope.be_patient()
     scope.lock(WRITING)
     if shop.settings:
         ShopSettings.objects.update_or_create(defaults={"record": shop.settings.stored()})

@@ -1,12 +1,15 @@
-"""The built-in store's present records: what was imported, and what Makegood did since."""
+"""The built-in store's present records: what was imported, and what has happened since."""
 
-from collections import Counter
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 
 from stores import shopfile
+from stores.builtin import balances
 from stores.models import ShopCustomer, ShopOrder
 from stores.money import Money
 from stores.orders import Line, Order, Payment, Refund, RefundStatus
+from stores.stripe import records as stripe_records
+from stores.stripe.records import Record
 
 METHOD_NAMES = {"card": "your card", "paypal": "PayPal", "gift_card": "your gift card"}
 UNKNOWN_METHOD = "the original payment method"
@@ -20,33 +23,41 @@ def customer_record(row: ShopCustomer) -> shopfile.Customer:
     return customer
 
 
+def stripe_records_of(rows: Iterable[ShopOrder]) -> dict[str, Record]:
+    payments = (payment for row in rows for payment in row.record["payments"])
+    return stripe_records.recall(
+        {p[key] for p in payments if (key := "stripe_payment_intent") in p}
+    )
+
+
 def order_record(row: ShopOrder) -> shopfile.Order:
-    order = shopfile.Order.model_validate(row.record)
+    """As in a shop file, with every refund that has been paid."""
+    order, stripe = shopfile.Order.model_validate(row.record), stripe_records_of([row])
+    made = [(r.amount, r.method_id, r.reference, r.created_at) for r in row.refunds.all()] + [
+        (refund.amount, charge.method_id or "", refund.reference, refund.made_by)
+        for charge, refund in balances.at_stripe(order, stripe)
+        if refund.status == RefundStatus.PAID
+    ]
+    rest = balances.only_in_the_file(row, order, stripe)
+    order.payments = [entry for entry in order.payments if entry.kind == "charge"] + rest
     order.payments += [
         shopfile.Payment(
             kind="refund",
-            amount=Money(refund.amount, order.currency).decimal,
-            method_id=refund.method_id,
-            id=refund.reference,
-            at=refund.created_at,
+            amount=Money(amount, order.currency).decimal,
+            method_id=method_id,
+            id=reference,
+            at=at,
         )
-        for refund in row.refunds.all()
+        for amount, method_id, reference, at in made
     ]
     return order
 
 
-def as_order(row: ShopOrder, customer: ShopCustomer | None) -> Order:
+def as_order(row: ShopOrder, customer: ShopCustomer | None, stripe: Mapping[str, Record]) -> Order:
     record = shopfile.Order.model_validate(row.record)
-    minor = record.minor
-    outside = [
-        Refund(p.id or "", minor(p.amount), RefundStatus.PAID, p.at or row.refunds_changed_at)
-        for p in record.payments
-        if p.kind == "refund"
-    ]
-    ours = [
-        Refund(r.reference, r.amount, RefundStatus.PAID, r.created_at, r.key)
-        for r in row.refunds.all()
-    ]
+    minor, charges = record.minor, balances.of(row, record, stripe)
+    methods = customer.record["payment_methods"] if customer else []
+    labels = {m["id"]: m.get("label") or METHOD_NAMES[m["kind"]] for m in methods}
     return Order(
         number=record.number,
         email=record.email,
@@ -56,13 +67,25 @@ def as_order(row: ShopOrder, customer: ShopCustomer | None) -> Order:
             Line(line.item_id, line.name, line.quantity, minor(line.unit_price), line.options or {})
             for line in record.lines
         ),
-        payments=_payments(row, record, customer),
-        refunds=(*outside, *ours),
+        payments=tuple(
+            Payment(
+                id=name,
+                method_id=balance.charge.method_id or "",
+                label=labels.get(balance.charge.method_id, UNKNOWN_METHOD),
+                amount=minor(balance.charge.amount),
+                refundable=balance.left,
+                intent=balance.charge.stripe_payment_intent or "",
+                is_at_provider=balance.at_stripe is not None,
+            )
+            for name, balance in charges.items()
+        ),
+        refunds=_refunds(row, record, stripe),
         shipping=minor(record.shipping),
         tax=minor(record.tax),
         discount=minor(record.discount),
         returning=tuple(item for entry in record.returns for item in entry.item_ids),
         owed_for_returns=sum(max(0, minor(entry.amount)) for entry in record.returns),
+        disputed=any(b.at_stripe and b.at_stripe.disputed for b in charges.values()),
         placed_at=record.placed_at,
         delivered_at=record.delivered_at,
         delivery_date=record.delivery_date,
@@ -70,57 +93,15 @@ def as_order(row: ShopOrder, customer: ShopCustomer | None) -> Order:
     )
 
 
-def _payments(
-    row: ShopOrder, record: shopfile.Order, customer: ShopCustomer | None
-) -> tuple[Payment, ...]:
-    charges = _charges(record)
-    left = {name: record.minor(charge.amount) for name, charge in charges.items()}
-
-    def take(amount: int, names: list[str]) -> int:
-        for name in names:
-            taken = min(amount, left[name])
-            left[name] -= taken
-            amount -= taken
-        return amount
-
-    unplaced = sum(
-        take(refund.amount, [name for name in charges if name == refund.payment_id])
-        for refund in row.refunds.all()
+def _refunds(
+    row: ShopOrder, record: shopfile.Order, stripe: Mapping[str, Record]
+) -> tuple[Refund, ...]:
+    paid = RefundStatus.PAID
+    return (
+        *(
+            Refund(p.id or "", record.minor(p.amount), paid, p.at or row.refunds_changed_at)
+            for p in balances.only_in_the_file(row, record, stripe)
+        ),
+        *(Refund(r.reference, r.amount, paid, r.created_at, r.key) for r in row.refunds.all()),
+        *(refund for _, refund in balances.at_stripe(record, stripe)),
     )
-    for entry in record.payments:
-        if entry.kind == "refund":
-            same = [name for name, charge in charges.items() if _pays_back(entry, charge)]
-            unplaced += take(record.minor(entry.amount), same)
-    # A refund that went to some other method still uses up the order's balance.
-    take(unplaced, list(charges))
-
-    methods = customer_record(customer).payment_methods if customer else []
-    labels = {method.id: method.label or METHOD_NAMES[method.kind] for method in methods}
-    return tuple(
-        Payment(
-            id=name,
-            method_id=charge.method_id or "",
-            label=labels.get(charge.method_id or "", UNKNOWN_METHOD),
-            amount=record.minor(charge.amount),
-            refundable=left[name],
-        )
-        for name, charge in charges.items()
-    )
-
-
-def _pays_back(refund: shopfile.Payment, charge: shopfile.Payment) -> bool:
-    if refund.stripe_payment_intent:
-        return refund.stripe_payment_intent == charge.stripe_payment_intent
-    return refund.method_id == charge.method_id
-
-
-def _charges(record: shopfile.Order) -> dict[str, shopfile.Payment]:
-    """Each charge, under a name that survives a file listing them in another order."""
-    seen: Counter[str] = Counter()
-    charges = {}
-    for payment in record.payments:
-        if payment.kind == "charge":
-            name = payment.id or payment.stripe_payment_intent or payment.method_id or "charge"
-            seen[name] += 1
-            charges[f"{name}/{seen[name]}"] = payment
-    return charges

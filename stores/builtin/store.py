@@ -19,6 +19,7 @@ class BuiltinStore:
     sandbox: bool
     credential: str = "Built-in store"
     key_lifetime: timedelta | None = timedelta.max
+    tells_of_changes: bool = False
 
     def order(self, number: str) -> Order | None:
         return next(iter(self._orders(key=match_key(number))), None)
@@ -35,8 +36,11 @@ class BuiltinStore:
             row = ShopCustomer.objects.filter(email=email).first()
         return records.customer_record(row).name if row else ""
 
-    def can_refund(self, order: Order, payment_id: str) -> bool:
-        return self.sandbox
+    def refresh(self, order: Order, others: list[Order]) -> bool:
+        return False
+
+    def route_for(self, order: Order, payment_id: str, amount: int) -> str | None:
+        return "" if self.sandbox else None
 
     def refund(self, refund: RefundOrder) -> None:
         if not self.sandbox:
@@ -47,7 +51,7 @@ class BuiltinStore:
                 return
             order = self.order(refund.order_number)
             left = {payment.id: payment.refundable for payment in order.payments} if order else {}
-            if refund.amount > left.get(refund.payment_id, 0):
+            if refund.money.minor > left.get(refund.payment_id, 0):
                 raise StoreRefused("That is more than is left of the payment.")
             self.note_refund(refund, f"test_{token_hex(8)}")
 
@@ -68,15 +72,16 @@ class BuiltinStore:
                 reference=reference,
                 payment_id=refund.payment_id,
                 method_id=refund.method_id,
-                amount=refund.amount,
+                amount=refund.money.minor,
             )
-            _top_up(row.email, refund.method_id, Money(refund.amount, row.record["currency"]))
+            _top_up(row.email, refund.method_id, refund.money)
 
     def _orders(self, **lookup: str) -> list[Order]:
         with scope.tenant(self.tenant_id):
             rows = list(ShopOrder.objects.filter(**lookup).prefetch_related("refunds"))
             customer = ShopCustomer.objects.filter(email=rows[0].email).first() if rows else None
-        return [records.as_order(row, customer) for row in rows]
+            stripe = records.stripe_records_of(rows)
+        return [records.as_order(row, customer, stripe) for row in rows]
 
 
 def _top_up(email: str, method_id: str, amount: Money) -> None:

@@ -104,6 +104,62 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="StripeConnection",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("live", models.BooleanField()),
+                ("restricted", models.BooleanField()),
+                ("last_four", models.CharField(max_length=4)),
+                ("has_webhooks", models.BooleanField(default=False)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="StripeEvent",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("event_id", models.TextField()),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="StripePayment",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("intent", models.TextField()),
+                ("record", models.JSONField()),
+                ("read_at", models.DateTimeField()),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="ShopCustomer",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -153,5 +209,17 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="shopsettings",
             constraint=models.UniqueConstraint(fields=("tenant",), name="one_shop_a_tenant"),
+        ),
+        migrations.AddConstraint(
+            model_name="stripeconnection",
+            constraint=models.UniqueConstraint(fields=("tenant",), name="one_stripe_a_tenant"),
+        ),
+        migrations.AddConstraint(
+            model_name="stripeevent",
+            constraint=models.UniqueConstraint(fields=("tenant", "event_id"), name="one_event"),
+        ),
+        migrations.AddConstraint(
+            model_name="stripepayment",
+            constraint=models.UniqueConstraint(fields=("tenant", "intent"), name="one_intent"),
         ),
     ]

@@ -19,10 +19,14 @@ def rows(sql, *values):
         return cursor.fetchall()
 
 
-def test_every_table_but_users_and_tenants_has_forced_row_security():
+def test_every_table_of_tenants_data_has_forced_row_security():
     tables = {m._meta.db_table for m in apps.get_models() if m._meta.app_label in OURS}
     guarded = rows("SELECT relname FROM pg_class WHERE relrowsecurity AND relforcerowsecurity")
-    assert tables - {name for (name,) in guarded} == {"accounts_user", "accounts_tenant"}
+    assert tables - {name for (name,) in guarded} == {
+        "accounts_user",
+        "accounts_tenant",
+        "approvals_servicepause",
+    }
     assert isolation.binds_this_role()
 
 

@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from accounts.models import Member
 from accounts.refusals import Conflict, Invalid
-from approvals import cards, decisions, ledger
-from approvals.models import Action, Leg, Mandate, Showing
+from approvals import cards, decisions, ledger, settling
+from approvals.models import Action, Leg, Showing
 from approvals.quotes import CannotQuote
 from jobs import leases
 from stores.builtin.store import BuiltinStore
@@ -98,15 +98,6 @@ def test_when_one_leg_fails_only_that_leg_is_released(still_shop, monkeypatch):
     assert still_shop.draft(amount="40", order="#5").amount == 40_00
 
 
-def test_the_pause_switch_holds_an_approved_action(still_shop, approved):
-    with still_shop.scope():
-        Mandate.objects.update(paused=True)
-    assert (still_shop.advance(approved).state, still_shop.refunds()) == ("approved", [])
-    with still_shop.scope():
-        Mandate.objects.update(paused=False)
-    assert still_shop.advance(approved).state == "verified"
-
-
 def demote(shop, action):
     Member.objects.filter(pk=action.approver_id).update(role="viewer")
 
@@ -162,11 +153,11 @@ def test_outside_a_sandbox_only_the_shops_report_makes_it_paid(lost_tasks):
     action = shop.pay(shop.draft("mug"))
     assert (action.state, shop.refunds()) == ("awaiting_shop", [])
     with pytest.raises(Invalid), shop.scope():
-        decisions.complete(action.id, done=True, reference=" ", by=shop.owner)
+        settling.complete(action.id, done=True, reference=" ", by=shop.owner)
     with shop.scope():
-        decisions.complete(action.id, done=True, reference="bank-77", by=shop.owner)
+        settling.complete(action.id, done=True, reference="bank-77", by=shop.owner)
     with pytest.raises(Conflict), shop.scope():
-        decisions.complete(action.id, done=True, reference="bank-77", by=shop.owner)
+        settling.complete(action.id, done=True, reference="bank-77", by=shop.owner)
     assert (shop.reload(action).state, shop.refunds()) == ("verified", ["20.00"])
 
 
@@ -176,7 +167,7 @@ def test_a_card_shown_in_a_second_conversation_is_kept_up_to_date_there(still_sh
     still_shop.pay(action)
     with still_shop.scope():
         showing = Showing.objects.get(conversation=second)
-    leases.perform(cards.MIRROR, str(still_shop.id), str(showing.id), cards.mirror)
+    leases.perform(cards.MIRROR, still_shop.id, showing.id, cards.mirror)
     with still_shop.scope():
         shown = [event.data["state"] for event in second.events.all()]
     assert shown == ["awaiting_customer", "verified"]

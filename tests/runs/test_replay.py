@@ -2,11 +2,14 @@ from functools import partial
 
 import pytest
 
+from agents import context
 from approvals.models import Action
 from billing.models import UsageRecord
-from chat import feed
+from chat import feed, handoff
+from jobs import leases, queue
 from runs import intake, lifecycle, runner
 from runs.attempt import Attempt
+from runs.endings import APOLOGY
 from runs.models import Run, Step
 from tests.simulators.models import Reply
 
@@ -47,3 +50,18 @@ def test_a_replay_repeats_no_finished_step(
         assert (Action.objects.count(), UsageRecord.objects.count()) == (1, 3)
         said = [event.data["text"] for event in conversation.events.filter(type="message")]
     assert said == ["My lamp broke", "Looking.", "Please confirm."]
+
+
+def test_a_run_that_keeps_crashing_is_given_up_and_handed_off(still_shop, monkeypatch):
+    monkeypatch.delattr(context, "brief")
+    conversation = still_shop.conversation()
+    with still_shop.scope():
+        run = intake.submit("Hello", partial(feed.lock, conversation.id))
+    for _ in range(runner.MOST_ATTEMPTS + 1):
+        with still_shop.scope():
+            assert Run.objects.get().status == "queued"
+            queue.schedule(lifecycle.PERFORM, run.id)
+        leases.perform(lifecycle.PERFORM, still_shop.id, run.id, runner.perform)
+    with still_shop.scope():
+        assert (Run.objects.get().stop_reason, Run.objects.get().reply) == ("crashed", APOLOGY)
+        assert handoff.open_ones().get() == conversation

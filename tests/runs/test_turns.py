@@ -8,7 +8,7 @@ from django.utils import timezone
 from chat.models import Conversation
 from jobs import queue
 from jobs.models import Job
-from runs import closing
+from runs import lifecycle
 from tests.simulators.models import Reply, call
 from tests.support.waiting import until
 
@@ -83,9 +83,9 @@ def test_a_conversation_closes_after_an_idle_day_unless_a_request_is_open(shop):
         Conversation.objects.update(last_message_at=timezone.now() - timedelta(hours=25))
     for run in (idle, busy):
         with shop.scope():
-            queue.schedule(closing.CLOSE_IDLE, run["conversation_id"])
+            queue.schedule(lifecycle.CLOSE_IDLE, run["conversation_id"])
     with shop.scope():
-        due = Job.objects.filter(task=closing.CLOSE_IDLE).exclude(
+        due = Job.objects.filter(task=lifecycle.CLOSE_IDLE).exclude(
             due_at__gt=timezone.now() + timedelta(hours=1)
         )
         until(lambda: not due.exists())

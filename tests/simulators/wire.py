@@ -2,7 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from uuid import uuid4
 
 
@@ -15,6 +16,7 @@ class Request:
     results: list  # The tools' results, as text.
     pending: list  # Those results that came after the user's last text.
     flaw: str  # Why the real service would answer 400.
+    at: float = field(default_factory=time.time)
 
     @property
     def model(self):

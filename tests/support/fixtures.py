@@ -3,12 +3,15 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
+from django.test import override_settings
 
 from jobs import queue
 from makegood.local import processes
 from makegood.local.processes import Process
 from makegood.local.supervisor import MAKEGOOD
 from tests.simulators.models import Models
+from tests.simulators.stripe import Stripe
+from tests.support.records import STRIPE_ORDER
 from tests.support.shop import Shop
 
 
@@ -19,12 +22,19 @@ def models():
 
 
 @pytest.fixture(scope="session")
-def site(models):
+def stripe():
+    with Stripe() as simulator, override_settings(**simulator.environment):
+        yield simulator
+
+
+@pytest.fixture(scope="session")
+def site(models, stripe):
     """Daphne and a Celery worker. There is no scheduler, so a lost task stays lost."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         fd, address = listener.fileno(), f"http://127.0.0.1:{listener.getsockname()[1]}"
-        web = Process("web", [*MAKEGOOD, "web", "--fd", str(fd)], inherits=(fd,))
-        worker = Process("worker-1", [*MAKEGOOD, "worker"], models.environment)
+        outside = models.environment | stripe.environment
+        web = Process("web", [*MAKEGOOD, "web", "--fd", str(fd)], outside, inherits=(fd,))
+        worker = Process("worker-1", [*MAKEGOOD, "worker"], outside)
         web.start()
         worker.start()
         try:
@@ -58,3 +68,14 @@ def lost_tasks(monkeypatch):
 def still_shop(lost_tasks):
     """A shop where nothing happens unless the test does it."""
     return Shop()
+
+
+@pytest.fixture
+def real_shop(lost_tasks):
+    """Like `still_shop`, but its money is not play money."""
+    return Shop(sandbox=False)
+
+
+@pytest.fixture
+def account(real_shop, stripe):
+    return real_shop.connect_stripe(stripe, STRIPE_ORDER)

@@ -1,18 +1,24 @@
 """A whole `makegood up`, in a data folder of its own."""
 
 import json
+import logging
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import django
 import httpx
+from django.db import connection
 
 from tests.support.waiting import until
 
+OUTSIDE = re.compile(r"MAKEGOOD_|DATABASE_URL|REDIS_URL|OPENAI_|ANTHROPIC_|LANGFUSE_")
 COMMAND = Path(sys.executable).with_name("makegood")
 
 
@@ -67,3 +73,20 @@ class Installation:
         finally:
             self.process.send_signal(signal.SIGINT)
             self.process.wait(90)
+
+
+@contextmanager
+def joined(*options, **environment):
+    """Start one, and set Django up in this process against its database."""
+    for name in [name for name in os.environ if OUTSIDE.match(name)]:
+        del os.environ[name]
+    with tempfile.TemporaryDirectory() as folder:
+        installation = Installation(Path(folder), **environment)
+        with installation.up(*options):
+            os.environ.update(installation.environment, DJANGO_SETTINGS_MODULE="makegood.settings")
+            django.setup()
+            try:
+                yield installation
+            finally:
+                logging.disable()
+                connection.close_pool()

@@ -27,8 +27,9 @@ def order(number, email=ALICE, items=None, **fields):
     } | fields
 
 
-def charge(amount, method="visa"):
-    return {"kind": "charge", "amount": amount, "method_id": method}
+def charge(amount, method="visa", intent=None):
+    paid = {"kind": "charge", "amount": amount, "method_id": method}
+    return paid | ({"stripe_payment_intent": intent} if intent else {})
 
 
 def refund(amount, method="visa", **fields):
@@ -47,6 +48,7 @@ def customer(email, name):
 
 
 LAMP_ORDER = order("#1001", items={"Lamp": "240.00", "Mug": ("20.00", 2)})
+STRIPE_ORDER = LAMP_ORDER | {"payments": [charge("280.00", intent="pi_1")]}
 USUAL = {
     "customers": [customer(ALICE, "Alice Amsel"), customer(BOB, "Bob Birk")],
     "orders": [

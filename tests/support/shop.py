@@ -19,6 +19,7 @@ from jobs import leases, queue
 from makegood import provision
 from stores import connections, imports
 from stores.builtin import loading
+from stores.stripe import connection
 from tests.support import records
 from tests.support.clients import Api, Desk, Widget
 
@@ -75,6 +76,17 @@ class Shop:
         self.publish(model=model, **spec)
         return self.models.script(self.slug, *replies)
 
+    def connect_stripe(self, stripe, *orders):
+        """Connect a new account, which has taken the payments of these orders."""
+        account = stripe.account()
+        for order in orders:
+            for charge in order["payments"]:
+                if charge["kind"] == "charge" and (intent := charge.get("stripe_payment_intent")):
+                    account.charge(intent, int(Decimal(charge["amount"]) * 100))
+        connection.connect(account.key, by=self.owner)
+        self.load(orders=list(orders))
+        return account
+
     # As its users reach it.
 
     @cached_property
@@ -105,7 +117,7 @@ class Shop:
 
     def draft(self, *item_ids, order="#1001", within=None, amount=None, **request):
         conversation = within or self.conversation(self.store.order(order).email)
-        evidence = limits.gather(self.store, conversation.customer.email, order)
+        evidence = limits.gather(self.store, conversation.customer.email, order, fresh=True)
         request.setdefault("category", Category.DAMAGED)
         wanted = refund.Request(item_ids, amount=amount and Decimal(amount), **request)
         origin = drafts.Origin(uuid4(), "m1.t0", self.agent.mandate_id, self.agent.live_id, "test")
@@ -138,7 +150,7 @@ class Shop:
             except Exception as error:
                 failures.append(error)
 
-        leases.perform(task, str(self.id), str(subject), watched)
+        leases.perform(task, self.id, subject, watched)
         if failures:
             raise failures[0]
 

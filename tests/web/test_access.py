@@ -20,7 +20,7 @@ DIGEST = {"digest": "stale"}
 GO_ON = {"message": "Hi", "conversation_id": "<conversation_id>", "customer": {"email": ALICE}}
 
 # Method, route, the least role, the status that role gets, the status of another tenant's owner.
-# Their 200 or 202 means that the route names nothing, and so acts on their own tenant.
+# Anything but 404 there means that the route names nothing, and so acts on their own tenant.
 API = [
     ("POST", "runs", "staff", 202, 404, GO_ON),
     ("GET", "runs/<run_id>", "viewer", 200, 404, None),
@@ -33,6 +33,10 @@ API = [
     ("POST", "actions/<action_id>/approve", "staff", 409, 404, DIGEST),
     ("POST", "actions/<action_id>/reject", "staff", 409, 404, DIGEST),
     ("POST", "actions/<action_id>/complete", "staff", 409, 404, {"outcome": "failed"}),
+    ("POST", "actions/<action_id>/settle", "staff", 409, 404, {"outcome": "failed"}),
+    ("PUT", "connections/stripe", "admin", 422, 422, {"api_key": "none"}),
+    ("PUT", "pause", "admin", 200, 200, {"paused": False}),
+    ("PUT", "pause", "staff", 404, 404, {"paused": True, "agent": "none"}),
     ("POST", "shop", "admin", 200, 200, {}),
     ("GET", "orders/<number>", "viewer", 200, 404, None),
     ("GET", "customers/<email>", "viewer", 200, 404, None),
@@ -50,6 +54,10 @@ DESK = [
     ("POST", "conversations/<conversation_id>/hand-back/", "staff", 302),
     ("GET", "runs/", "viewer", 200),
     ("GET", "runs/<run_id>/", "viewer", 200),
+    ("GET", "payments/", "staff", 200),
+    ("POST", "payments/pause/", "staff", 302),
+    ("POST", "payments/stripe/", "admin", 422),
+    ("POST", "payments/stripe/webhook/", "admin", 422),
     ("GET", "setup/", "admin", 200),
     ("POST", "setup/secret/", "admin", 200),
     ("POST", "setup/keys/", "admin", 422),
@@ -69,6 +77,7 @@ WIDGET = [
 PUBLIC = {
     "": 302,
     "readyz": 200,
+    "hooks/stripe/<tenant_id>": 405,
     "widget.js": 200,
     "widget/<key>/": 200,
     "widget/api/": 404,
@@ -111,6 +120,7 @@ def cast(site, models):
         "email": "zelda@example.com",
         "key": shop.tenant.widget_key,
         "uidb36": "1",
+        "tenant_id": str(shop.id),
     }
 
     def fill(value):

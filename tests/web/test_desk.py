@@ -70,7 +70,7 @@ def test_staff_record_a_refund_that_only_the_shop_could_pay(open_shop):
     [action] = shop.api.actions(shop.api.say("Refund $20 for a broken mug in 1001"))
     shop.api.reaches(shop.api.answer(action, "confirm"), "awaiting_shop")
     desk = shop.desk()
-    form = form_on(desk, action) | {"decision": "paid", "note": "bank-77"}
+    form = form_on(desk, action) | {"decision": "done", "note": "bank-77"}
     desk.post(f"approvals/{action['id']}/decide/", **form)
     assert shop.api.get("/orders/1001")["payments"][-1]["id"] == "bank-77"
 

@@ -5,7 +5,7 @@ from django.db.models import Q
 from ninja import Router, Schema
 
 from accounts.models import Role
-from approvals import cards, decisions
+from approvals import cards, decisions, settling
 from approvals.models import Action, Showing
 from approvals.states import State
 from web.api.auth import KeyRequest, acting, permit
@@ -19,6 +19,7 @@ class ActionOut(cards.Card):
     conversation_id: UUID
     run_id: UUID
     reasons: list[str]
+    flagged: bool
 
 
 class Actions(Schema):
@@ -98,8 +99,17 @@ def complete(request: KeyRequest, action_id: UUID, body: Report) -> ActionOut:
     with acting(request, Role.STAFF) as member:
         done = body.outcome == "done"
         return _described(
-            decisions.complete(action_id, done=done, reference=body.reference, by=member)
+            settling.complete(action_id, done=done, reference=body.reference, by=member)
         )
+
+
+@router.post("/actions/{uuid:action_id}/settle", response=ActionOut)
+def settle(request: KeyRequest, action_id: UUID, body: Report) -> ActionOut:
+    """Say what became of an action that is in doubt, or that a failed one was paid another way."""
+    member, paid = permit(request, Role.STAFF), body.outcome == "done"
+    action = settling.settle(action_id, paid=paid, reference=body.reference, by=member)
+    with acting(request, Role.STAFF):
+        return _described(action)
 
 
 def _described(action: Action) -> ActionOut:
@@ -108,4 +118,5 @@ def _described(action: Action) -> ActionOut:
         conversation_id=action.conversation_id,
         run_id=action.run_id,
         reasons=action.reasons,
+        flagged=action.flagged,
     )

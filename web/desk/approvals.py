@@ -7,16 +7,25 @@ from django.shortcuts import redirect
 from accounts import scope
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
-from approvals import cards, decisions, drafts, inbox, ledger
+from approvals import cards, decisions, drafts, inbox, ledger, settling
 from approvals.models import Action
 from approvals.quotes import Effect
 from stores import connections
 from stores.interface import StoreRefused, StoreUnavailable
-from web.desk import pages, transcripts
+from web.desk import options, pages, transcripts
 from web.desk.access import desk
 
 EARLIER_SHOWN = 10
-DONE = {"approve": "Approved", "reject": "Rejected", "paid": "Recorded", "unpaid": "Closed unpaid"}
+DONE = {
+    "approve": "Approved",
+    "reject": "Rejected",
+    "done": "Recorded as paid",
+    "paid": "Recorded as paid",
+    "not_done": "Closed unpaid",
+    "unpaid": "Closed unpaid",
+    "dismiss": "Closed",
+    "look": "Asking the provider again",
+}
 
 
 @desk(Role.VIEWER)
@@ -37,17 +46,26 @@ def detail(request: HttpRequest, member: Member, action_id: UUID) -> HttpRespons
 
 @desk(Role.STAFF, "POST", reads_store=True)
 def decide(request: HttpRequest, member: Member, action_id: UUID) -> HttpResponse:
+    decision, note = request.POST.get("decision", ""), request.POST.get("note", "")
     try:
-        with scope.tenant(member.tenant_id):
-            title = cards.of(_apply(request, member, action_id)).title
+        if decision in ("paid", "unpaid"):
+            action = settling.settle(action_id, paid=decision == "paid", reference=note, by=member)
+        else:
+            with scope.tenant(member.tenant_id):
+                action = _apply(request, member, action_id)
     except (Conflict, Invalid) as refusal:
         return _review(request, member, action_id, refusal.status, str(refusal))
-    messages.success(request, f"{DONE[request.POST['decision']]}: {title}.")
+    with scope.tenant(member.tenant_id):
+        messages.success(request, f"{DONE[decision]}: {cards.of(action).title}.")
+    if decision == "look":
+        return redirect("approval", member.tenant.slug, action_id)
     return redirect("approvals", member.tenant.slug)
 
 
 def _apply(request: HttpRequest, member: Member, action_id: UUID) -> Action:
     decision, digest, note = (request.POST.get(name, "") for name in ("decision", "digest", "note"))
+    if decision == "look":
+        return settling.look_now(action_id, by=member)
     # An action can return to the inbox with the same digest, for a reason that this page lacked.
     if request.POST.get("seen") != str(ledger.lock(action_id).history.count()):
         raise Conflict("This changed while you were looking, so your decision was not applied.")
@@ -58,8 +76,10 @@ def _apply(request: HttpRequest, member: Member, action_id: UUID) -> Action:
             raise Invalid("Add a note that says why you are rejecting it.")
         case "reject":
             return decisions.reject(action_id, digest, by=member, note=note)
-        case "paid" | "unpaid":
-            return decisions.complete(action_id, done=decision == "paid", reference=note, by=member)
+        case "done" | "not_done":
+            return settling.complete(action_id, done=decision == "done", reference=note, by=member)
+        case "dismiss":
+            return settling.dismiss(action_id, note=note, by=member)
     raise Invalid("Choose one of the buttons.")
 
 
@@ -76,6 +96,7 @@ def _review(
     with scope.tenant(member.tenant_id):
         history = list(action.history.select_related("member__user", "remark"))
         action.refresh_from_db()  # After the history, so that `seen` is never ahead of the page.
+        order = next((order for order in orders if order.key == action.order_key), None)
         return pages.show(
             request,
             member,
@@ -88,8 +109,10 @@ def _review(
             category=Effect.model_validate(action.effect).category.label,
             reason=drafts.reason_for(action),
             history=history,
-            order=next((order for order in orders if order.key == action.order_key), None),
+            order=order,
+            needs_a_person=inbox.waiting().filter(pk=action.pk).exists(),
             earlier=inbox.earlier(action)[:EARLIER_SHOWN],
             refunded_elsewhere=[order for order in orders if order.refunded_outside],
             transcript=transcripts.of(action.conversation),
+            **options.for_page(action, order),
         )

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 from accounts import directory
 from accounts.models import Member, Role, Tenant, User
 from approvals import inbox
+from approvals.models import Mandate, ServicePause
 from chat import handoff
 from web.desk.access import desk
 
@@ -27,6 +28,8 @@ def show(
         "member": member,
         "tenant": member.tenant,
         "tenants": _tenants_of(member.user),
+        "service_paused": ServicePause.objects.exists(),
+        "paused": member.tenant.paused or Mandate.objects.filter(paused=True).exists(),
         "can_act": member.is_at_least(Role.STAFF),
         "can_configure": member.is_at_least(Role.ADMIN),
     }

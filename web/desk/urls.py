@@ -1,6 +1,6 @@
 from django.urls import path
 
-from web.desk import approvals, conversations, pages, runs, setup
+from web.desk import approvals, conversations, pages, payments, runs, setup
 
 urlpatterns = [
     path("", pages.start, name="desk"),
@@ -16,6 +16,10 @@ urlpatterns = [
     ),
     path("runs/", runs.index, name="runs"),
     path("runs/<uuid:run_id>/", runs.detail, name="run"),
+    path("payments/", payments.index, name="payments"),
+    path("payments/pause/", payments.pause, name="pause"),
+    path("payments/stripe/", payments.connect_stripe, name="connect_stripe"),
+    path("payments/stripe/webhook/", payments.set_webhook, name="set_webhook"),
     path("setup/", setup.index, name="setup"),
     path("setup/secret/", setup.reveal_secret, name="reveal_secret"),
     path("setup/keys/", setup.issue_key, name="issue_key"),

@@ -20,14 +20,15 @@ class Command(DataCommand):
                 "  CREATE ROLE makegood LOGIN PASSWORD '…';\n"
                 "  CREATE DATABASE makegood OWNER makegood;"
             )
-        if settings.MAKEGOOD_MODEL not in ("", GUIDED):
-            _check_model(settings.MAKEGOOD_MODEL)
+        for variable in ("MAKEGOOD_MODEL", "MAKEGOOD_FALLBACK_MODEL"):
+            if (name := getattr(settings, variable)) not in ("", GUIDED):
+                _check_model(variable, name)
         call_command("migrate", verbosity=0, skip_checks=True)
         if settings.MAKEGOOD_DEMO:
             seed.plant()
 
 
-def _check_model(name: str) -> None:
+def _check_model(variable: str, name: str) -> None:
     from pydantic_ai.exceptions import UserError
 
     from agents import providers
@@ -35,4 +36,4 @@ def _check_model(name: str) -> None:
     try:
         providers.language_model(name)
     except (UserError, ImportError, ValueError) as error:
-        raise CommandError(f"MAKEGOOD_MODEL={name} cannot be used. {error}") from None
+        raise CommandError(f"{variable}={name} cannot be used. {error}") from None

@@ -1,11 +1,12 @@
 import os
 from typing import Any
 
+from celery.signals import worker_ready, worker_shutting_down
 from django.core.management import BaseCommand
 
+from jobs import lanes, leases, loop
+from makegood import tuning
 from makegood.celery import app
-
-THREADS = 200
 
 
 class Command(BaseCommand):
@@ -13,16 +14,30 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def handle(self, **_django: Any) -> None:
+        tuning.load_models()
         os.environ["CELERY_SKIP_CHECKS"] = "1"
+        worker_ready.connect(_ready)
+        worker_shutting_down.connect(_drain)
         app.worker_main(
             [
                 "--quiet",
                 "worker",
                 "--pool=threads",
-                f"--concurrency={THREADS}",
+                f"--concurrency={lanes.THREADS}",
                 f"--hostname=worker-{os.getpid()}@%h",
                 "--without-gossip",
                 "--without-mingle",
                 "--without-heartbeat",
             ]
         )
+
+
+def _ready(**_signal: object) -> None:
+    tuning.collect_less_often()
+
+
+def _drain(**_signal: object) -> None:
+    from runs import stops
+
+    leases.draining.set()
+    loop.submit(stops.drain())

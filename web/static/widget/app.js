@@ -72,7 +72,7 @@ function enter(fresh) {
   stopFollowing = follow(fresh.token, fresh.conversation_id, {
     onFrame(frame) {
       thread.apply(frame);
-      if (frame.events?.some((event) => event.type === "closed")) start();
+      if (frame.events?.at(-1)?.type === "closed") start();
     },
     onLink: (up) => (offline.hidden = up),
     onRefused() {

@@ -1,0 +1,52 @@
+"""Switches that stop new effects. Once one returns, no further payment begins under it."""
+
+from uuid import UUID
+
+from django.db import connection, transaction
+
+from accounts import audit, members, scope
+from accounts.models import Member, Role, Tenant
+from approvals import ledger
+from approvals.models import Action, Mandate, ServicePause
+from approvals.states import State
+from chat import feed
+from jobs import broadcast, queue
+
+SERVICE_LOCK = "SELECT pg_advisory_xact_lock{}(hashtextextended('service-pause', 0))"
+
+
+def holding(action: Action) -> bool:
+    """Needs the ledger's locks, which a tenant's or an agent's switch takes too."""
+    with connection.cursor() as cursor:
+        cursor.execute(SERVICE_LOCK.format("_shared"))
+    return is_on(action.revision.mandate_id)
+
+
+def is_on(mandate_id: UUID) -> bool:
+    flags = Mandate.objects.values_list("paused", "tenant__paused").get(pk=mandate_id)
+    return any(flags) or ServicePause.objects.exists()
+
+
+def switch(*, paused: bool, by: Member | None, mandate_id: UUID | None = None) -> None:
+    """For one agent's mandate, or the whole tenant. Staff may stop; only an admin may restart."""
+    if by:
+        members.require(by, Role.STAFF if paused else Role.ADMIN)
+    scope.lock(ledger.LIMIT)
+    if mandate_id:
+        Mandate.objects.filter(pk=mandate_id).update(paused=paused)
+    else:
+        Tenant.objects.filter(pk=scope.current()).update(paused=paused)
+    audit.record("paused" if paused else "resumed", by, mandate=mandate_id and str(mandate_id))
+    broadcast.send_on_commit(feed.desk_group(scope.current()), {"type": "changed"})
+    if not paused:
+        for action_id in Action.objects.filter(state=State.APPROVED).values_list("id", flat=True):
+            queue.schedule(ledger.ADVANCE, action_id)
+
+
+@transaction.atomic
+def switch_service(*, paused: bool) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(SERVICE_LOCK.format(""))
+    ServicePause.objects.all().delete()
+    if paused:
+        ServicePause.objects.create()

@@ -1,0 +1,91 @@
+"""Pays each leg at most once, and believes only the store's own record of it."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from accounts import scope
+from approvals import ledger, pauses, reconciling
+from approvals.kinds import KINDS
+from approvals.models import Action, Leg, Party
+from approvals.states import IN_FLIGHT, SETTLED_LEGS, LegState, State
+from jobs.leases import Lease
+from stores.interface import Store, StoreBusy, StoreDeferred, StoreRefused, StoreUnavailable
+
+# A provider replays a stored error under the same key, so past a few sends only looking helps.
+MOST_SENDS = 5
+
+
+def pay(lease: Lease, store: Store, action: Action) -> None:
+    with scope.tenant(lease.tenant_id):
+        legs = list(action.legs.exclude(state__in=SETTLED_LEGS))
+    for leg in legs:
+        try:
+            _pay_leg(lease, store, leg)
+        except StoreUnavailable as error:
+            leg.detail = str(error)
+        if leg.state == LegState.SENDING:
+            leg.state = LegState.UNKNOWN
+    with ledger.leased(lease) as locked:
+        # A person may have settled it meanwhile. What the store says is then late evidence.
+        if locked.state in IN_FLIGHT:
+            for leg in legs:
+                leg.save()
+            reconciling.conclude(locked)
+        reconciling.schedule_next_look(locked, store)
+
+
+def _pay_leg(lease: Lease, store: Store, leg: Leg) -> None:
+    kind = KINDS[leg.action.kind]
+    record = kind.read_back(store, leg)
+    if record is None and _may_send(store, leg) and _commit_to_send(lease, leg):
+        _send(store, leg)
+        if leg.state == LegState.SENDING:
+            record = kind.read_back(store, leg)
+    if record:
+        reconciling.believe(leg, record)
+
+
+def _may_send(store: Store, leg: Leg) -> bool:
+    if leg.first_sent_at is None:
+        return True
+    key_is_alive = timezone.now() - leg.first_sent_at < (store.key_lifetime or timedelta(0))
+    return key_is_alive and leg.sends < MOST_SENDS and leg.state != LegState.PENDING
+
+
+def _commit_to_send(lease: Lease, leg: Leg) -> bool:
+    with ledger.leased(lease) as action:
+        if action.state not in (State.EXECUTING, State.UNKNOWN) or pauses.holding(action):
+            return False
+        if action.state == State.UNKNOWN:
+            ledger.move(action, State.EXECUTING, Party.SYSTEM, ["Sent again, under the same key."])
+        leg.state, leg.sends, leg.detail = LegState.SENDING, leg.sends + 1, ""
+        leg.first_sent_at = leg.first_sent_at or timezone.now()
+        # One timeout to begin the call in, one to connect, and one for the answer.
+        leg.send_deadline = timezone.now() + 3 * _timeout()
+        leg.save()
+    return True
+
+
+def _send(store: Store, leg: Leg) -> None:
+    is_first = leg.sends == 1
+    # A worker that slept since committing must not send after staff are free to settle it.
+    if leg.send_deadline and timezone.now() > leg.send_deadline - 2 * _timeout():
+        raise StoreUnavailable("The worker stalled before sending.")
+    try:
+        KINDS[leg.action.kind].send(store, leg)
+    except StoreRefused as refusal:
+        # A resend can be refused precisely because the first one went through.
+        leg.state, leg.detail = LegState.FAILED if is_first else LegState.UNKNOWN, str(refusal)
+    except StoreDeferred:
+        leg.state, leg.detail = LegState.PENDING, "It waits for an approval at the provider."
+    except StoreBusy:
+        leg.sends -= 1
+        if is_first:
+            leg.state, leg.first_sent_at, leg.send_deadline = LegState.PLANNED, None, None
+        raise
+
+
+def _timeout() -> timedelta:
+    return timedelta(seconds=settings.MAKEGOOD_STRIPE_TIMEOUT)

@@ -1,0 +1,123 @@
+"""Keeps an action true to the store's record: while it is in doubt, and for weeks after."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from accounts import scope
+from approvals import alerts, ledger
+from approvals.kinds import KINDS
+from approvals.models import Action, Leg, Party
+from approvals.states import IN_FLIGHT, MOVES, LegState, State
+from jobs import queue
+from jobs.leases import Lease
+from stores.interface import Store, StoreUnavailable
+from stores.orders import Refund, RefundStatus
+
+# A bank can return a refund for 30 days.
+WATCH_FOR = timedelta(days=35)
+STUCK_AFTER = {
+    State.APPROVED: timedelta(minutes=10),
+    State.EXECUTING: timedelta(minutes=10),
+    State.PENDING: timedelta(days=7),
+}
+RECORDED_AS = {
+    RefundStatus.PAID: LegState.PAID,
+    RefundStatus.PENDING: LegState.PENDING,
+    RefundStatus.FAILED: LegState.FAILED,
+}
+
+
+def believe(leg: Leg, record: Refund) -> None:
+    leg.state, leg.reference = RECORDED_AS[record.status], record.reference
+    leg.detail = record.detail and f"The provider's reason: {record.detail}."
+    if record.amount != leg.amount:
+        leg.state, leg.detail = LegState.UNKNOWN, "The provider's record has another amount."
+
+
+def conclude(action: Action) -> None:
+    """Give the action the state that its legs add up to. Needs the ledger's locks."""
+    legs = list(action.legs.all())
+    states, causes = {leg.state for leg in legs}, [leg.detail for leg in legs if leg.detail]
+    if states & {LegState.UNKNOWN, LegState.SENDING}:
+        target = State.UNKNOWN
+    elif LegState.PLANNED in states:
+        target = State.EXECUTING
+    elif LegState.PENDING in states:
+        target = State.PENDING
+    else:
+        target = State.FAILED if LegState.FAILED in states else State.VERIFIED
+    if target != State.EXECUTING and target in MOVES[action.state]:
+        ledger.move(action, target, Party.SYSTEM, causes)
+    elif action.state in IN_FLIGHT:
+        _flag_if_stuck(action, causes)
+
+
+def keep_trying(action: Action, cause: str) -> None:
+    _flag_if_stuck(action, [cause])
+    _look_in(action, _clamp(_age(action) / 2, timedelta(seconds=2), timedelta(minutes=10)))
+
+
+def schedule_next_look(action: Action, store: Store) -> None:
+    """The older it is, the less often the store is asked: Stripe rations reads."""
+    sent = [leg.first_sent_at for leg in action.legs.all() if leg.route and leg.first_sent_at]
+    age = timezone.now() - max(sent) if sent else _age(action)
+    if action.state in IN_FLIGHT:
+        _look_in(action, _clamp(age / 2, timedelta(seconds=2), timedelta(hours=6)))
+    elif sent and age < WATCH_FOR:
+        least = timedelta(hours=6) if store.tells_of_changes else timedelta(seconds=15)
+        _look_in(action, _clamp(age, least, timedelta(days=1)))
+
+
+def watch(lease: Lease, store: Store, action: Action) -> None:
+    """Look for late evidence about an action that is settled."""
+    with scope.tenant(lease.tenant_id):
+        legs = list(action.legs.exclude(route="").exclude(first_sent_at=None))
+    try:
+        records = {leg.id: KINDS[action.kind].read_back(store, leg) for leg in legs}
+    except StoreUnavailable:
+        records = {}
+    with ledger.leased(lease) as locked:
+        before = locked.state
+        news = [told for leg in locked.legs.all() if (told := _revise(leg, records.get(leg.id)))]
+        if news:
+            conclude(locked)
+            alerts.late_evidence(locked, news, state_changed=locked.state != before)
+        schedule_next_look(locked, store)
+
+
+def _revise(leg: Leg, record: Refund | None) -> str | None:
+    """What is new about a settled leg, if anything is."""
+    if record is None:
+        return None
+    if leg.paid_by_hand:
+        if record.status == RefundStatus.FAILED or leg.detail == alerts.PAID_TWICE:
+            return None
+        leg.detail = alerts.PAID_TWICE
+        leg.save()
+        return leg.detail
+    if RECORDED_AS[record.status] == leg.state or record.amount != leg.amount:
+        return None
+    believe(leg, record)
+    leg.save()
+    shown = leg.get_state_display().lower()
+    return f"The provider now shows {leg.money} to {leg.label} as {shown}. {leg.detail}".strip()
+
+
+def _flag_if_stuck(action: Action, causes: list[str]) -> None:
+    patience = STUCK_AFTER.get(State(action.state))
+    if patience and _age(action) > patience and not action.flagged:
+        ledger.flag(action, ["It is taking longer than it should.", *causes])
+
+
+def _age(action: Action) -> timedelta:
+    return timezone.now() - action.changed_at
+
+
+def _clamp(wait: timedelta, least: timedelta, most: timedelta) -> timedelta:
+    return min(max(wait, least), most)
+
+
+def _look_in(action: Action, wait: timedelta) -> None:
+    # A webhook that came while this look was under way has asked for a sooner one.
+    queue.schedule(ledger.ADVANCE, action.id, at=timezone.now() + wait, unless_sooner=True)

@@ -1,0 +1,119 @@
+"""People's word on payments that no connection could make, or could not be sure of."""
+
+from contextlib import suppress
+from uuid import UUID
+
+from django.utils import timezone
+
+from accounts import audit, members, scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid
+from approvals import holds, ledger
+from approvals.decisions import checked
+from approvals.kinds import KINDS
+from approvals.models import Action, Leg
+from approvals.states import LegState, State
+from jobs import queue
+from stores import connections
+from stores.interface import Store, StoreUnavailable
+from stores.orders import Order, RefundStatus
+
+MAX_REFERENCE = 200
+
+
+def complete(action_id: UUID, *, done: bool, reference: str, by: Member) -> Action:
+    """The shop reports on what only it could do."""
+    members.require(by, Role.STAFF)
+    action = ledger.lock(action_id)
+    if action.state != State.AWAITING_SHOP:
+        raise _not_now(action)
+    return _record(action, connections.store_of(action.tenant_id), done, reference, by)
+
+
+def settle(action_id: UUID, *, paid: bool, reference: str, by: Member) -> Action:
+    """Close an action that is in doubt, or has failed. Call it outside any transaction."""
+    members.require(by, Role.STAFF)
+    store = connections.store_of(by.tenant_id)
+    with scope.tenant(by.tenant_id):
+        seen = Action.find(pk=action_id)
+        unpaid = list(_unpaid(seen))
+    order = store.order(seen.order_number)
+    if any(_provider_has(store, leg) for leg in unpaid):
+        with scope.tenant(by.tenant_id):
+            look_now(action_id, by=by)
+        raise Conflict("The provider has a record of this refund, so its own word will settle it.")
+    with scope.tenant(by.tenant_id):
+        action = ledger.lock(action_id)
+        if objection := obstacle(action, order, paid=paid):
+            raise Conflict(objection)
+        return _record(action, store, paid, reference, by)
+
+
+def obstacle(action: Action, order: Order | None, *, paid: bool) -> str | None:
+    """Why a person may not settle it so, just now."""
+    if action.state not in (State.UNKNOWN, State.PENDING, *([State.FAILED] if paid else [])):
+        return str(_not_now(action))
+    legs = _unpaid(action)
+    deadlines = [leg.send_deadline for leg in legs if leg.state != LegState.FAILED]
+    if any(deadline and deadline > timezone.now() for deadline in deadlines):
+        return "The last attempt could still arrive. It can be settled in about a minute."
+    if action.state == State.FAILED and order and _is_claimed_again(action, order, legs):
+        return "Another refund now covers this, so it should not be paid again."
+    return None
+
+
+def dismiss(action_id: UUID, *, note: str, by: Member) -> Action:
+    """Take a failure or an alert out of the inbox. The store is still watched."""
+    members.require(by, Role.STAFF)
+    action = ledger.lock(action_id)
+    if not action.flagged or action.state not in (State.FAILED, State.VERIFIED):
+        raise _not_now(action)
+    if not (note := checked(note)):
+        raise Invalid("Add a note that says what was done about it.")
+    ledger.unflag(action, by, note)
+    return action
+
+
+def look_now(action_id: UUID, *, by: Member) -> Action:
+    members.require(by, Role.STAFF)
+    action = Action.find(pk=action_id)
+    queue.schedule(ledger.ADVANCE, action.id)
+    return action
+
+
+def _record(action: Action, store: Store, paid: bool, reference: str, by: Member) -> Action:
+    reference = checked(reference, MAX_REFERENCE)
+    if paid and not reference:
+        raise Invalid("Give the payment's reference, so that the refund can be traced.")
+    for leg in _unpaid(action):
+        leg.state, leg.paid_by_hand = LegState.PAID if paid else LegState.FAILED, paid
+        leg.reference, leg.detail = reference if paid else leg.reference, ""
+        leg.save()
+        if paid:
+            KINDS[action.kind].note_done(store, leg)
+    if paid:
+        action.credential = "The shop, by its own means"
+    ledger.move(action, State.VERIFIED if paid else State.FAILED, by, remark=reference)
+    audit.record("action.settled_by_hand", by, action=str(action.id), paid=paid)
+    return action
+
+
+def _unpaid(action: Action) -> list[Leg]:
+    return list(action.legs.exclude(state=LegState.PAID))
+
+
+def _provider_has(store: Store, leg: Leg) -> bool:
+    # If it cannot be asked, the person's word stands, and reconciling goes on.
+    with suppress(StoreUnavailable):
+        record = KINDS[leg.action.kind].read_back(store, leg) if leg.first_sent_at else None
+        return bool(record and record.status != RefundStatus.FAILED and record.amount == leg.amount)
+    return False
+
+
+def _is_claimed_again(action: Action, order: Order, legs: list[Leg]) -> bool:
+    held = holds.on(order, besides=action)
+    return sum(leg.amount for leg in legs) > held.left or not held.has_room_for(action)
+
+
+def _not_now(action: Action) -> Conflict:
+    return Conflict(f"Nothing was changed: this request stands as “{State(action.state).label}”.")

@@ -1,0 +1,74 @@
+"""A worker's threads, divided by kind of work and shared between tenants.
+
+A task that finds no room is parked without a thread, so it never keeps another lane waiting.
+"""
+
+import logging
+import threading
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from uuid import UUID
+
+from celery import shared_task
+from django.db import Error as DatabaseError
+
+from jobs import leases
+from jobs.leases import Lease
+
+logger = logging.getLogger(__name__)
+
+Ticket = tuple[str, UUID]
+Work = Callable[[], None]
+
+
+class Lane:
+    def __init__(self, *, size: int, share: int) -> None:
+        self.size, self.share = size, share
+        self._lock = threading.Lock()
+        self._busy: Counter[UUID] = Counter()
+        self._parked: dict[UUID, dict[Ticket, Work]] = {}
+
+    def task(self, name: str, work: Callable[[Lease], None]) -> None:
+        """Declare the Celery task that does jobs of this name in this lane."""
+
+        def woken(tenant: str, subject: str) -> None:
+            tenant_id, ticket = UUID(tenant), (name, UUID(subject))
+            self.enter(tenant_id, ticket, partial(leases.perform, name, tenant_id, ticket[1], work))
+
+        shared_task(name=name)(woken)
+
+    def enter(self, tenant_id: UUID, ticket: Ticket, work: Work) -> None:
+        """Do the work, and then whatever was parked, unless there is no room."""
+        with self._lock:
+            self._parked.setdefault(tenant_id, {})[ticket] = work
+        while turn := self._next():
+            try:
+                turn[1]()
+            except DatabaseError:
+                logger.exception("The database is away; the sweeper will wake this job again")
+            finally:
+                with self._lock:
+                    self._busy[turn[0]] -= 1
+
+    def _next(self) -> tuple[UUID, Work] | None:
+        """The oldest ticket of the tenant that has the fewest threads."""
+        with self._lock:
+            if leases.draining.is_set() or not self._parked or self._busy.total() >= self.size:
+                return None
+            tenant_id = min(self._parked, key=self._busy.__getitem__)
+            if self._busy[tenant_id] >= self.share:
+                return None
+            tickets = self._parked.pop(tenant_id)
+            work = tickets.pop(next(iter(tickets)))
+            if tickets:
+                self._parked[tenant_id] = tickets
+            self._busy[tenant_id] += 1
+            return tenant_id, work
+
+
+RUNS = Lane(size=600, share=300)
+ACTIONS = Lane(size=48, share=12)
+ERRANDS = Lane(size=16, share=4)
+# The spare ones take messages off the broker while every lane is full.
+THREADS = RUNS.size + ACTIONS.size + ERRANDS.size + 8

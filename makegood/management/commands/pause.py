@@ -1,0 +1,29 @@
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from accounts import scope
+from agents.models import Agent
+from approvals import pauses
+from makegood.management.base import DataCommand, tenant_named
+
+
+class Command(DataCommand):
+    help = "Stop new payments for the whole service, one tenant or one agent."
+    paused = True
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--tenant", metavar="SLUG")
+        parser.add_argument("--agent", metavar="SLUG", help="needs --tenant")
+
+    def handle(self, *, tenant: str | None, agent: str | None, **_django: Any) -> None:
+        if tenant is not None:
+            with scope.tenant(tenant_named(tenant).id):
+                mandate_id = None if agent is None else Agent.find(slug=agent).mandate_id
+                pauses.switch(paused=self.paused, by=None, mandate_id=mandate_id)
+        elif agent is not None:
+            raise CommandError("--agent needs --tenant.")
+        else:
+            pauses.switch_service(paused=self.paused)
+        whose = " ".join(filter(None, (tenant, agent))) or "the whole service"
+        self.stdout.write(f"The pause is {'on' if self.paused else 'off'} for {whose}.")

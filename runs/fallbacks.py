@@ -1,0 +1,92 @@
+"""The one retry layer. Which model to try next follows from the journal, so a replay agrees."""
+
+import asyncio
+import json
+import random
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+
+from pydantic_ai import exceptions as errors
+
+from agents.spec import GUIDED, Budgets
+from runs import budgets
+from runs.models import Step, StepKind
+
+TRIES_A_MODEL = 3
+LONGEST_WAIT_SECONDS = 15
+# Guided mode gets the end of the time budget, so that a hung provider still leaves an answer.
+RESERVE = 0.1
+
+
+class Remedy(StrEnum):
+    RETRY = "retry"
+    SHRINK = "shrink"
+    NEXT_MODEL = "next_model"
+    NONE = "none"  # The model was not at fault.
+
+
+class CutOff(Exception):
+    """A response that stopped early. What is left of a tool call can still pass validation."""
+
+
+@dataclass
+class CallFailed(Exception):
+    wait_seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Choice:
+    model: str
+    without_history: bool = False
+
+
+def remedy_for(error: BaseException) -> Remedy:
+    if isinstance(error, asyncio.CancelledError):
+        return Remedy.NONE
+    status = getattr(error, "status_code", None)
+    if isinstance(error, errors.ModelContextWindowExceededError) or status == 413:
+        return Remedy.SHRINK
+    hopeless = (
+        errors.ModelQuotaExceededError,
+        errors.ModelRequestRejectedError,
+        errors.ContentFilterError,
+        errors.UserError,
+    )
+    if isinstance(error, hopeless) or _is_spend_limit(error):
+        return Remedy.NEXT_MODEL
+    if isinstance(error, errors.ModelHTTPError) and error.provider_retry_hint is not None:
+        return Remedy.RETRY if error.provider_retry_hint else Remedy.NEXT_MODEL
+    is_ours_to_fix = status in range(400, 500) and status not in (408, 409, 429)
+    too_long = (getattr(error, "retry_after", None) or 0) > LONGEST_WAIT_SECONDS
+    return Remedy.NEXT_MODEL if is_ours_to_fix or too_long else Remedy.RETRY
+
+
+def _is_spend_limit(error: BaseException) -> bool:
+    """Anthropic reports a tier's cap as a 429, which looks like a passing rate limit."""
+    return "enforced_spend_limit_reached" in str(getattr(error, "body", ""))
+
+
+def wait_before(error: BaseException, failures: int) -> float:
+    if remedy_for(error) != Remedy.RETRY or failures >= TRIES_A_MODEL:
+        return 0
+    asked: float = min(getattr(error, "retry_after", None) or 0, LONGEST_WAIT_SECONDS)
+    return max(asked, random.uniform(0.25, 0.5) * (1 << failures))
+
+
+def choose(models: list[str], limits: Budgets, steps: Collection[Step], seconds: float) -> Choice:
+    """`seconds` is the time that the run has left."""
+    failures = {model: remedies(steps, model) for model in models}
+    spent = seconds < limits.seconds * RESERVE or budgets.model_calls(steps) >= limits.model_calls
+    if not (spent and any(failures.values())):
+        for model, met in failures.items():
+            hopeless = Remedy.NEXT_MODEL in met or met.count(Remedy.SHRINK) > 1
+            if not hopeless and len(met) < TRIES_A_MODEL:
+                return Choice(model, without_history=Remedy.SHRINK in met)
+    return Choice(GUIDED)
+
+
+def remedies(steps: Collection[Step], model: str) -> list[Remedy]:
+    failed = [s for s in steps if s.kind == StepKind.MODEL and s.failed and s.name == model]
+    met = [Remedy(json.loads(step.output)["remedy"]) for step in failed]
+    return [remedy for remedy in met if remedy != Remedy.NONE]

@@ -1,0 +1,93 @@
+"""What is left of each payment, by the shop file, Makegood's own refunds and Stripe together."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from stores import shopfile
+from stores.models import ShopOrder
+from stores.orders import Refund, RefundStatus
+from stores.stripe.records import Record
+
+
+@dataclass
+class Balance:
+    charge: shopfile.Payment
+    left: int
+    at_stripe: Record | None
+
+
+def of(row: ShopOrder, order: shopfile.Order, stripe: Mapping[str, Record]) -> dict[str, Balance]:
+    """Each charge, under a name that survives a file listing them in another order."""
+    seen: Counter[str] = Counter()
+    balances = {}
+    for charge in (payment for payment in order.payments if payment.kind == "charge"):
+        name = charge.id or charge.stripe_payment_intent or charge.method_id or "charge"
+        seen[name] += 1
+        record, left = stripe.get(charge.stripe_payment_intent or ""), order.minor(charge.amount)
+        if record and record.currency == order.currency:
+            gone = sum(r.amount for r in record.refunds if r.status != RefundStatus.FAILED)
+            left = max(0, min(left, record.captured) - gone)
+        else:
+            record = None
+        balances[f"{name}/{seen[name]}"] = Balance(charge, left, record)
+
+    def take(amount: int, candidates: list[Balance]) -> int:
+        for balance in candidates:
+            taken = min(amount, balance.left)
+            balance.left -= taken
+            amount -= taken
+        return amount
+
+    unplaced = sum(
+        take(refund.amount, [b for name, b in balances.items() if name == refund.payment_id])
+        for refund in row.refunds.all()
+    )
+    for entry in only_in_the_file(row, order, stripe):
+        same = [balance for balance in balances.values() if _pays_back(entry, balance.charge)]
+        unplaced += take(order.minor(entry.amount), same)
+    # A refund that went to some other method still uses up the order's balance.
+    take(unplaced, list(balances.values()))
+    return balances
+
+
+def at_stripe(
+    order: shopfile.Order, stripe: Mapping[str, Record]
+) -> list[tuple[shopfile.Payment, Refund]]:
+    charges = {p.stripe_payment_intent or "": p for p in order.payments if p.kind == "charge"}
+    return [
+        (charge, refund)
+        for intent, charge in charges.items()
+        if intent in stripe and stripe[intent].currency == order.currency
+        for refund in stripe[intent].refunds
+    ]
+
+
+def only_in_the_file(
+    row: ShopOrder, order: shopfile.Order, stripe: Mapping[str, Record]
+) -> list[shopfile.Payment]:
+    """The file's refunds, less those that Stripe lists too."""
+    theirs = [refund for _, refund in at_stripe(order, stripe)]
+    listed = [entry for entry in order.payments if entry.kind == "refund"]
+    named, references = {entry.id for entry in listed}, {refund.reference for refund in theirs}
+    # A file cannot have known of a refund that was made after it.
+    unnamed = Counter(
+        refund.amount
+        for refund in theirs
+        if refund.reference not in named
+        and refund.status != RefundStatus.FAILED
+        and refund.made_by <= row.refunds_changed_at
+    )
+    rest = []
+    for entry in (entry for entry in listed if entry.id not in references):
+        if unnamed[order.minor(entry.amount)]:
+            unnamed[order.minor(entry.amount)] -= 1
+        else:
+            rest.append(entry)
+    return rest
+
+
+def _pays_back(refund: shopfile.Payment, charge: shopfile.Payment) -> bool:
+    if refund.stripe_payment_intent:
+        return refund.stripe_payment_intent == charge.stripe_payment_intent
+    return refund.method_id == charge.method_id

@@ -1,0 +1,1 @@
+"""The merchant's own Stripe account, which pays the built-in store's refunds."""

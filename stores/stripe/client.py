@@ -1,0 +1,158 @@
+"""Calls to Stripe, and what each of its errors says about whether money moved."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cache
+
+import stripe
+from django.conf import settings
+
+from stores.interface import (
+    RefundOrder,
+    StoreBusy,
+    StoreDeferred,
+    StoreRefused,
+    StoreUnavailable,
+)
+from stores.orders import Refund, RefundStatus
+from stores.stripe import units
+from stores.stripe.records import Record
+
+KEY_FIELD = "makegood_key"
+STATUSES = {
+    "succeeded": RefundStatus.PAID,
+    "failed": RefundStatus.FAILED,
+    "canceled": RefundStatus.FAILED,
+}
+BAD_KEY = "Stripe does not accept the API key."
+NO_PERMISSION = "The Stripe key lacks a permission."
+
+stripe.enable_telemetry = False
+
+
+@cache
+def _http() -> stripe.HTTPClient:
+    return stripe.RequestsClient(timeout=settings.MAKEGOOD_STRIPE_TIMEOUT)
+
+
+class Client:
+    def __init__(self, api_key: str) -> None:
+        base = settings.MAKEGOOD_STRIPE_API_BASE or stripe.DEFAULT_API_BASE
+        # No retries here: the executor looks before each one.
+        self.api = stripe.StripeClient(
+            api_key, base_addresses={"api": base}, http_client=_http(), max_network_retries=0
+        ).v1
+
+    def objection(self) -> str | None:
+        """Why this key will not do, if Stripe says that it will not."""
+        for resource, service in (
+            ("Charges and Refunds", self.api.refunds),
+            ("PaymentIntents", self.api.payment_intents),
+        ):
+            try:
+                service.list({"limit": 1})
+            except stripe.AuthenticationError:
+                return BAD_KEY
+            except stripe.PermissionError:
+                return f"The key needs access to {resource}."
+            except stripe.InvalidRequestError:
+                continue
+            except stripe.StripeError as error:
+                raise StoreUnavailable(_cause(error)) from None
+        return None
+
+    def payment(self, intent: str) -> Record:
+        if not re.fullmatch(r"\w+", intent, re.ASCII):
+            return Record()
+        with _reading():
+            try:
+                found = self.api.payment_intents.retrieve(intent, {"expand": ["latest_charge"]})
+            except stripe.InvalidRequestError as error:
+                if error.code != "resource_missing":
+                    raise
+                return Record()
+        charge, currency = found.latest_charge, found.currency.upper()
+        if currency in units.UNCLEAR:
+            return Record()
+        return Record(
+            currency=currency,
+            captured=units.from_stripe(found.amount_received, currency),
+            disputed=isinstance(charge, stripe.Charge) and charge.disputed,
+            refunds=self.refunds(intent),
+        )
+
+    def refunds(self, intent: str) -> list[Refund]:
+        """Every page of them, oldest first: Stripe cannot filter by metadata."""
+        with _reading():
+            pages = self.api.refunds.list({"payment_intent": intent, "limit": 100})
+            return [_refund(found) for found in pages.auto_paging_iter()][::-1]
+
+    def refund(self, order: RefundOrder) -> None:
+        amount = units.to_stripe(order.money)
+        if amount is None:  # With no amount, Stripe would refund all that is left.
+            raise StoreRefused(f"Stripe cannot refund exactly {order.money}.")
+        try:
+            self.api.refunds.create(
+                {
+                    "payment_intent": order.route,
+                    "amount": amount,
+                    "reason": "requested_by_customer",
+                    "metadata": {KEY_FIELD: order.key, "makegood_action": order.action_id},
+                },
+                {"idempotency_key": order.key},
+            )
+        except stripe.StripeError as error:
+            raise _meaning(error)(_cause(error)) from None
+
+
+def _meaning(error: stripe.StripeError) -> type[Exception]:
+    if error.code == "approval_required" or (
+        error.error and error.error.code == "approval_required"
+    ):
+        return StoreDeferred
+    if isinstance(error, stripe.RateLimitError):
+        return StoreBusy
+    refusals = (
+        stripe.InvalidRequestError,
+        stripe.CardError,
+        stripe.AuthenticationError,
+        stripe.PermissionError,
+    )
+    return StoreRefused if isinstance(error, refusals) else StoreUnavailable
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    """A read that failed says nothing, least of all that a refund is absent."""
+    try:
+        yield
+    except stripe.StripeError as error:
+        raise StoreUnavailable(_cause(error)) from None
+
+
+def _cause(error: stripe.StripeError) -> str:
+    # Stripe's own words about a key quote part of it.
+    if isinstance(error, stripe.AuthenticationError):
+        return BAD_KEY
+    if isinstance(error, stripe.PermissionError):
+        return NO_PERMISSION
+    if error.http_status is None:
+        return "Stripe did not answer."
+    if error.http_status >= 500:
+        return f"Stripe answered with an error of its own (HTTP {error.http_status})."
+    return f"Stripe said: {error.user_message}"[:300]
+
+
+def _refund(found: stripe.Refund) -> Refund:
+    fields = found.to_dict()
+    detail = fields.get("failure_reason") or fields.get("pending_reason") or ""
+    return Refund(
+        reference=found.id,
+        amount=units.from_stripe(found.amount, found.currency.upper(), round_up=True),
+        status=STATUSES.get(found.status or "", RefundStatus.PENDING),
+        made_by=datetime.fromtimestamp(found.created, UTC),
+        key=(fields.get("metadata") or {}).get(KEY_FIELD),
+        detail=detail.replace("_", " "),
+    )

@@ -1,0 +1,47 @@
+"""Connecting a tenant's Stripe account. The key is encrypted, and is never shown again."""
+
+import re
+
+from accounts import audit, members, scope, secrets
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid
+from stores.models import StripeConnection
+from stores.stripe.store import API_KEY
+
+WEBHOOK_SECRET = "stripe_webhook_secret"
+
+
+def connect(api_key: str, *, by: Member) -> StripeConnection:
+    """Call it outside any transaction: it tries the key first."""
+    from stores.stripe.client import Client  # The SDK is slow to import.
+
+    members.require(by, Role.ADMIN)
+    api_key = api_key.strip()
+    if not (match := re.fullmatch(r"[rs]k_(live|test)_[!-~]{1,250}", api_key)):
+        raise Invalid("A Stripe key starts with rk_live_, rk_test_, sk_live_ or sk_test_.")
+    live = match[1] == "live"
+    with scope.tenant(by.tenant_id):
+        if live and by.tenant.sandbox:
+            raise Invalid("A sandbox pays with play money, so it takes only a test key.")
+    if objection := Client(api_key).objection():
+        raise Invalid(objection)
+    with scope.tenant(by.tenant_id):
+        secrets.put(API_KEY, api_key)
+        facts = {"live": live, "restricted": api_key.startswith("rk_"), "last_four": api_key[-4:]}
+        audit.record("stripe.connected", by, **facts)
+        return StripeConnection.objects.update_or_create(defaults=facts)[0]
+
+
+def set_webhook_secret(secret: str, *, by: Member) -> None:
+    members.require(by, Role.ADMIN)
+    secret = checked_webhook_secret(secret)
+    if not StripeConnection.objects.update(has_webhooks=True):
+        raise Conflict("Connect Stripe with an API key first.")
+    secrets.put(WEBHOOK_SECRET, secret)
+    audit.record("stripe.webhook_secret_set", by)
+
+
+def checked_webhook_secret(secret: str) -> str:
+    if not re.fullmatch(r"whsec_[!-~]{1,250}", secret := secret.strip()):
+        raise Invalid("A webhook's signing secret starts with whsec_.")
+    return secret

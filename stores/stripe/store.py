@@ -1,0 +1,78 @@
+"""The built-in store's orders, with their money read from Stripe and paid through it."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from django.utils import timezone
+
+from accounts import scope, secrets
+from stores.builtin.store import BuiltinStore
+from stores.interface import RefundOrder
+from stores.models import StripePayment
+from stores.orders import Order, Refund
+from stores.stripe import records, units
+
+if TYPE_CHECKING:
+    from stores.stripe.client import Client
+
+API_KEY = "stripe_api_key"
+FRESH_ENOUGH = timedelta(hours=1)
+OTHERS_REFRESHED = 10
+
+
+@dataclass
+class StripeBackedStore(BuiltinStore):
+    # Stripe may forget a key once it is 24 hours old.
+    key_lifetime: timedelta | None = timedelta(hours=23)
+
+    @cached_property
+    def client(self) -> "Client":
+        from stores.stripe.client import Client  # The SDK is slow to import.
+
+        with scope.tenant(self.tenant_id):
+            return Client(secrets.get(API_KEY))
+
+    def refresh(self, order: Order, others: list[Order]) -> bool:
+        intents = [payment.intent for payment in order.payments if payment.intent]
+        rest = [p.intent for other in others[:OTHERS_REFRESHED] for p in other.payments if p.intent]
+        if rest:
+            with scope.tenant(self.tenant_id):
+                recent = StripePayment.objects.filter(
+                    intent__in=rest, read_at__gt=timezone.now() - FRESH_ENOUGH
+                )
+                intents += set(rest) - set(recent.values_list("intent", flat=True))
+        for intent in dict.fromkeys(intents):
+            self.read_payment(intent)
+        return bool(intents)
+
+    def read_payment(self, intent: str) -> None:
+        read_at = timezone.now()
+        record = self.client.payment(intent)
+        with scope.tenant(self.tenant_id):
+            records.keep(intent, record, read_at)
+
+    def route_for(self, order: Order, payment_id: str, amount: int) -> str | None:
+        payment = next(payment for payment in order.payments if payment.id == payment_id)
+        if not payment.intent:
+            return super().route_for(order, payment_id, amount)
+        payable = payment.is_at_provider and units.to_stripe(order.money(amount)) is not None
+        return payment.intent if payable else None
+
+    def refund(self, refund: RefundOrder) -> None:
+        if refund.route:
+            self.client.refund(refund)
+        else:
+            super().refund(refund)
+
+    def find_refund(self, refund: RefundOrder) -> Refund | None:
+        if not refund.route:
+            return super().find_refund(refund)
+        read_at = timezone.now()
+        made = self.client.refunds(refund.route)
+        with scope.tenant(self.tenant_id):
+            known = records.recall([refund.route]).get(refund.route)
+            if known and known.refunds != made:
+                records.keep(refund.route, known.model_copy(update={"refunds": made}), read_at)
+        return next((found for found in made if found.key == refund.key), None)

@@ -1,0 +1,108 @@
+"""What people can do about doubt and failure, and what happens if they were wrong."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from accounts.refusals import Conflict, Invalid
+from approvals import alerts, inbox, paying, settling
+from approvals.models import Leg
+from jobs.models import Email
+
+
+@pytest.fixture
+def doubtful(real_shop, account):
+    account.faults = ["500_later"]
+    return real_shop.pay(real_shop.draft("lamp"))
+
+
+def settle(shop, action, *, paid, reference="bank-77"):
+    return settling.settle(action.id, paid=paid, reference=reference, by=shop.owner)
+
+
+def pass_the_deadline(shop):
+    with shop.scope():
+        Leg.objects.update(send_deadline=timezone.now() - timedelta(seconds=1))
+
+
+def in_inbox(shop):
+    with shop.scope():
+        return [action.state for action in inbox.waiting()]
+
+
+@pytest.mark.parametrize("paid", [False, True])
+def test_nobody_settles_it_while_the_last_attempt_could_still_arrive(real_shop, doubtful, paid):
+    with pytest.raises(Conflict, match="could still arrive"):
+        settle(real_shop, doubtful, paid=paid)
+
+
+def test_nobody_settles_it_against_the_providers_record(real_shop, account, doubtful):
+    pass_the_deadline(real_shop)
+    account.roll_forward()
+    with pytest.raises(Conflict, match="has a record"):
+        settle(real_shop, doubtful, paid=False)
+    assert real_shop.advance(doubtful).state == "verified"
+
+
+def test_settled_as_unpaid_it_is_not_resent_but_is_still_watched(real_shop, account, doubtful):
+    pass_the_deadline(real_shop)
+    settle(real_shop, doubtful, paid=False)
+    assert (real_shop.advance(doubtful).state, len(account.posts), in_inbox(real_shop)) == (
+        "failed",
+        1,
+        [],
+    )
+    account.roll_forward()
+    assert (real_shop.advance(doubtful).state, in_inbox(real_shop)) == ("verified", ["verified"])
+    with real_shop.scope():
+        assert Email.objects.count() == 2
+
+
+def test_a_refund_paid_by_hand_and_then_by_the_provider_raises_one_alert(
+    real_shop, account, doubtful
+):
+    pass_the_deadline(real_shop)
+    settle(real_shop, doubtful, paid=True)
+    assert (real_shop.advance(doubtful).flagged, real_shop.refunds()) == (False, ["240.00"])
+    account.roll_forward()
+    assert real_shop.advance(doubtful).reasons == [alerts.PAID_TWICE]
+    with real_shop.scope():
+        settling.dismiss(doubtful.id, note="Asked for it back", by=real_shop.owner)
+    real_shop.advance(doubtful)
+    assert in_inbox(real_shop) == []
+
+
+def test_a_failed_refund_is_paid_another_way_and_stays_paid(real_shop, account):
+    account.new_status = "failed"
+    action = real_shop.pay(real_shop.draft("lamp"))
+    with pytest.raises(Invalid):
+        settle(real_shop, action, paid=True, reference="")
+    settle(real_shop, action, paid=True)
+    assert (real_shop.advance(action).state, in_inbox(real_shop)) == ("verified", [])
+    assert real_shop.store.order("1001").refunded == 240_00
+
+
+def test_a_failed_refund_that_was_asked_for_again_is_not_paid_by_hand_too(real_shop, account):
+    account.new_status = "failed"
+    action = real_shop.pay(real_shop.draft("lamp"))
+    real_shop.draft("lamp")
+    with pytest.raises(Conflict, match="Another refund now covers"):
+        settle(real_shop, action, paid=True)
+    with pytest.raises(Invalid), real_shop.scope():
+        settling.dismiss(action.id, note=" ", by=real_shop.owner)
+    with real_shop.scope():
+        settling.dismiss(action.id, note="Asked again", by=real_shop.owner)
+    assert in_inbox(real_shop) == []
+
+
+def test_a_worker_that_stalls_past_its_deadline_does_not_send(real_shop, account, monkeypatch):
+    commit = paying._commit_to_send
+
+    def commit_and_stall(lease, leg):
+        committed = commit(lease, leg)
+        leg.send_deadline -= timedelta(minutes=1)
+        return committed
+
+    monkeypatch.setattr(paying, "_commit_to_send", commit_and_stall)
+    assert (real_shop.pay(real_shop.draft("mug")).state, account.posts) == ("unknown", [])

@@ -1,0 +1,267 @@
+"""Real money, through the stripe SDK."""
+
+from datetime import timedelta
+
+import pytest
+from django.db.models import F
+from django.utils import timezone
+
+from approvals import cards, decisions, inbox, ledger
+from approvals.models import Action, Leg
+from approvals.quotes import CannotQuote
+from jobs.models import Email, Job
+from stores.interface import StoreUnavailable
+from tests.support.records import ALICE, STRIPE_ORDER, charge, order, refund
+
+
+def age(shop, by):
+    with shop.scope():
+        Leg.objects.update(first_sent_at=F("first_sent_at") - by)
+        Action.objects.update(changed_at=F("changed_at") - by)
+
+
+def next_look(shop):
+    with shop.scope():
+        job = Job.objects.filter(task=ledger.ADVANCE).first()
+    return job and job.due_at - timezone.now()
+
+
+def in_inbox(shop):
+    with shop.scope():
+        return [action.state for action in inbox.waiting()]
+
+
+def test_a_refund_is_made_at_stripe_and_read_back(real_shop, account):
+    action = real_shop.pay(real_shop.draft("lamp"))
+    [made], [leg] = account.refunds, action.legs.all()
+    assert (action.state, made["amount"], made["reason"]) == (
+        "verified",
+        240_00,
+        "requested_by_customer",
+    )
+    assert made["metadata"] == {"makegood_key": leg.key, "makegood_action": str(action.id)}
+    assert (account.posts[0][0], leg.reference) == (leg.key, made["id"])
+    assert action.credential == f"Stripe key ending in {account.key[-4:]}"
+    assert real_shop.refunds() == ["240.00"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "state"),
+    [
+        ("drop_after", "unknown"),
+        ("500_after", "unknown"),
+        ("drop_before", "unknown"),
+        ("429", "executing"),
+    ],
+)
+def test_whatever_becomes_of_the_first_call_there_is_one_refund(real_shop, account, fault, state):
+    account.faults = [fault]
+    action = real_shop.pay(real_shop.draft("mug"))
+    assert action.state == state
+    assert real_shop.advance(action).state == "verified"
+    assert (account.gone("pi_1"), len(account.posts)) == ([20_00], 1)
+
+
+def test_a_lost_reply_is_one_refund_and_a_later_request_for_the_same_is_a_second(
+    real_shop, account
+):
+    account.faults = ["drop_after"]
+    real_shop.advance(real_shop.pay(real_shop.draft("mug")))
+    real_shop.pay(real_shop.draft("mug"))
+    assert account.gone("pi_1") == [20_00, 20_00]
+
+
+def test_a_stored_500_is_resent_only_under_its_key_and_only_a_few_times(real_shop, account):
+    account.faults = ["500_later"]
+    action = real_shop.pay(real_shop.draft("lamp"))
+    for _ in range(8):
+        assert real_shop.advance(action).state == "unknown"
+    assert account.posts == [account.posts[0]] * 5
+    assert in_inbox(real_shop) == ["unknown"]
+    with pytest.raises(CannotQuote):
+        real_shop.draft(amount="41")
+    account.roll_forward()
+    assert (real_shop.advance(action).state, in_inbox(real_shop)) == ("verified", [])
+
+
+def test_nothing_is_resent_once_stripe_may_have_forgotten_the_key(real_shop, account):
+    account.faults = ["drop_before"]
+    action = real_shop.pay(real_shop.draft("mug"))
+    age(real_shop, timedelta(hours=23, minutes=1))
+    assert (real_shop.advance(action).state, account.posts) == ("unknown", [])
+
+
+@pytest.mark.parametrize("fault", ["500", "drop_before", "429"])
+def test_a_look_up_that_fails_is_not_taken_for_an_absent_refund(real_shop, account, fault):
+    account.faults = ["drop_after"]
+    action = real_shop.pay(real_shop.draft("mug"))
+    account.keys.clear()
+    account.read_faults = [fault]
+    assert (real_shop.advance(action).state, account.gone("pi_1")) == ("unknown", [20_00])
+
+
+def test_another_accounts_key_does_not_make_a_refund_look_absent(real_shop, account, stripe):
+    account.faults = ["drop_after"]
+    action = real_shop.pay(real_shop.draft("mug"))
+    other = real_shop.connect_stripe(stripe)
+    assert (real_shop.advance(action).state, other.posts) == ("unknown", [])
+
+
+def test_our_refund_is_found_on_the_last_page(real_shop, account):
+    account.faults = ["drop_after"]
+    action = real_shop.pay(real_shop.draft("mug"))
+    for _ in range(230):
+        account.refund("pi_1", 1)
+    assert (real_shop.advance(action).state, len(account.posts)) == ("verified", 1)
+
+
+@pytest.mark.parametrize("status", ["pending", "requires_action"])
+@pytest.mark.parametrize(("end", "state"), [("succeeded", "verified"), ("canceled", "failed")])
+def test_a_pending_refund_is_shown_as_processing_and_never_resent(
+    real_shop, account, status, end, state
+):
+    account.new_status = status
+    action = real_shop.advance(real_shop.pay(real_shop.draft("mug")))
+    assert "processing" in cards.of(action).status
+    account.refunds[0]["status"] = end
+    assert (real_shop.advance(action).state, len(account.posts)) == (state, 1)
+
+
+def test_stripes_own_approval_rule_is_waited_for(real_shop, account):
+    account.faults = ["approval"]
+    action = real_shop.advance(real_shop.pay(real_shop.draft("mug")))
+    assert (action.state, len(account.posts), in_inbox(real_shop)) == ("pending", 1, [])
+    age(real_shop, timedelta(days=8))
+    real_shop.advance(action)
+    assert in_inbox(real_shop) == ["pending"]
+    account.roll_forward()
+    assert (real_shop.advance(action).state, in_inbox(real_shop)) == ("verified", [])
+
+
+def test_a_refund_that_fails_weeks_later_is_reopened_and_everyone_is_told(real_shop, account):
+    action = real_shop.pay(real_shop.draft("lamp"))
+    age(real_shop, timedelta(days=25))
+    with real_shop.scope():
+        type(action.conversation).objects.update(closed_at=timezone.now())
+    account.refunds[0] |= {"status": "failed", "failure_reason": "lost_or_stolen_card"}
+    for _ in range(2):
+        action = real_shop.advance(action)
+
+    assert (action.state, in_inbox(real_shop)) == ("failed", ["failed"])
+    assert "lost or stolen card" in action.reasons[0]
+    assert real_shop.store.order("1001").refunded == 0
+    with real_shop.scope():
+        assert action.conversation.closed_at is None
+        last = action.conversation.events.filter(type="action").last()
+        assert (last.data["state"], last.needs_answer) == ("failed", True)
+        assert sorted(Email.objects.values_list("to", flat=True)) == [
+            ALICE,
+            real_shop.owner.user.email,
+        ]
+
+
+def test_a_paid_refund_is_polled_less_and_less_and_at_last_not_at_all(real_shop, account):
+    action, waits = real_shop.pay(real_shop.draft("mug")), []
+    for older_by in (timedelta(0), timedelta(hours=1), timedelta(days=30), timedelta(days=6)):
+        age(real_shop, older_by)
+        real_shop.advance(action)
+        waits.append((wait := next_look(real_shop)) and round(wait / timedelta(hours=1)))
+    assert waits == [0, 1, 24, None]
+
+
+def test_a_refusal_fails_it_with_stripes_reason_but_none_of_the_key(real_shop, account):
+    account.denied = ("POST",)
+    action = real_shop.pay(real_shop.draft("mug"))
+    assert (action.state, action.reasons) == ("failed", ["The Stripe key lacks a permission."])
+    assert in_inbox(real_shop) == ["failed"]
+
+
+def test_a_dispute_goes_to_staff_whenever_it_appears(real_shop, account):
+    early = real_shop.confirm(real_shop.draft("mug"))
+    account.intents["pi_1"]["disputed"] = True
+    assert real_shop.advance(early).state == "awaiting_staff"
+    assert "The payment is disputed." in real_shop.confirm(real_shop.draft("lamp")).reasons
+    action = real_shop.advance(real_shop.approve(early))
+    assert (action.state, account.refunds) == ("failed", [])
+    assert "charged back" in action.reasons[0]
+
+
+def test_a_refund_in_stripes_dashboard_lowers_the_balance_and_recalls_an_approval(
+    real_shop, account
+):
+    action = real_shop.draft("mug")
+    real_shop.confirm(action)
+    account.refund("pi_1", 50_00)
+    assert real_shop.advance(action).reasons == [decisions.OUTSIDE_REFUND]
+    with pytest.raises(CannotQuote, match=r"only \$210\.00"):
+        real_shop.draft("lamp")
+
+
+def test_a_dashboard_refund_on_another_order_counts_toward_the_customers_limit(real_shop, stripe):
+    other = order("#5", payments=[charge("240", intent="pi_2")])
+    real_shop.connect_stripe(stripe, STRIPE_ORDER, other).refund("pi_2", 90_00)
+    assert real_shop.confirm(real_shop.draft("mug")).state == "awaiting_staff"
+
+
+def test_a_refund_in_both_stripe_and_the_shops_export_counts_once(real_shop, account):
+    account.refund("pi_1", 10_00)
+    real_shop.pay(real_shop.draft("mug"))
+    listed = [*STRIPE_ORDER["payments"], refund("10"), refund("20"), refund("3")]
+    real_shop.load(orders=[STRIPE_ORDER | {"payments": listed}])
+    assert real_shop.store.order("1001").refunded == 33_00
+
+
+def test_while_stripe_is_down_nothing_is_drafted_and_an_approval_waits(real_shop, account):
+    action = real_shop.draft("mug")
+    account.read_faults = ["500"] * 3
+    with pytest.raises(StoreUnavailable):
+        real_shop.draft("lamp")
+    assert real_shop.pay(action).state == "approved"
+    age(real_shop, timedelta(minutes=11))
+    real_shop.advance(action)
+    assert in_inbox(real_shop) == ["approved"]
+    assert (real_shop.advance(action).state, in_inbox(real_shop)) == ("verified", [])
+
+
+def test_each_payment_is_refunded_under_a_key_of_its_own(real_shop, stripe):
+    payments = [charge("60", intent="pi_a"), charge("40", intent="pi_b")]
+    account = real_shop.connect_stripe(stripe, order("#5", items={"Rug": "100"}, payments=payments))
+    account.faults = [None, "drop_before"]
+    action = real_shop.advance(real_shop.pay(real_shop.draft("rug", order="#5")))
+    assert (action.state, account.gone("pi_a"), account.gone("pi_b")) == (
+        "verified",
+        [6000],
+        [4000],
+    )
+    assert len({key for key, _ in account.posts}) == len(account.posts) == 2
+
+
+@pytest.mark.parametrize(
+    ("currency", "price", "charged", "state", "refunded"),
+    [
+        ("JPY", "1200", 1200, "verified", [1200]),
+        ("ISK", "1200", 120000, "verified", [120000]),
+        ("HUF", "1200", 120000, "verified", [120000]),
+        ("MGA", "1200", 1200, "verified", [1200]),
+        ("KWD", "1.250", 1250, "verified", [1250]),
+        ("KWD", "1.255", 1260, "awaiting_shop", []),
+        ("UGX", "1200", 1200, "awaiting_shop", []),
+    ],
+)
+def test_amounts_are_in_stripes_own_units(
+    real_shop, account, currency, price, charged, state, refunded
+):
+    account.charge("pi_x", charged, currency.lower())
+    paid = [charge(price, intent="pi_x")]
+    real_shop.load(orders=[order("#5", items={"Tea": price}, currency=currency, payments=paid)])
+    action = real_shop.pay(real_shop.draft("tea", order="#5"))
+    assert (action.state, account.gone("pi_x")) == (state, refunded)
+
+
+@pytest.mark.parametrize("intent", [None, "pi_elsewhere", "pi_euros", "../refunds"])
+def test_an_order_that_stripe_cannot_pay_is_never_called_refunded(real_shop, account, intent):
+    account.charge("pi_euros", 240_00, "eur")
+    real_shop.load(orders=[order("#5", payments=[charge("240", intent=intent)])])
+    action = real_shop.pay(real_shop.draft("lamp", order="#5"))
+    assert (action.state, account.posts) == ("awaiting_shop", [])
+    assert "not paid yet" in cards.of(action).status

@@ -1,0 +1,26 @@
+"""Events from outside services. A signature stands in for a key."""
+
+from uuid import UUID
+
+from django.conf import settings
+from django.http import HttpRequest, JsonResponse
+from django.urls import reverse
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
+
+from accounts import scope
+from approvals import executor
+from stores.stripe import webhooks
+
+
+@csrf_exempt
+@require_POST
+def stripe(request: HttpRequest, tenant_id: UUID) -> JsonResponse:
+    with scope.tenant(tenant_id):
+        if intent := webhooks.receive(request.body, request.headers.get("Stripe-Signature", "")):
+            executor.look_again(intent)
+    return JsonResponse({"received": True})
+
+
+def stripe_address(tenant_id: UUID) -> str:
+    return settings.MAKEGOOD_URL + reverse("stripe_hook", args=[tenant_id])
