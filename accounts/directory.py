@@ -2,9 +2,10 @@
 
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Q
 
+from accounts.database import rows
 from accounts.models import ApiKey, Member, TenantModel, User
 
 
@@ -18,9 +19,9 @@ def tenants_of(user: User) -> list[UUID]:
 
 def tenants_with(model: type[TenantModel], condition: Q) -> list[UUID]:
     """The tenants that have such a row. The database answers only for `in_directory` models."""
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SELECT set_config('makegood.directory', 'on', true)")
-        rows = model._base_manager.filter(condition).values_list("tenant_id", flat=True)
-        found = list(rows.distinct())
-        cursor.execute("SELECT set_config('makegood.directory', '', true)")
+    with transaction.atomic():
+        rows.later("SET LOCAL makegood.directory = 'on'")
+        tenant_ids = model._base_manager.filter(condition).values_list("tenant_id", flat=True)
+        found = list(tenant_ids.distinct())
+        rows.later("SET LOCAL makegood.directory = ''")
     return found

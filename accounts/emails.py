@@ -1,9 +1,12 @@
+from functools import lru_cache
+
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
 MAX_LENGTH = 254
 
 
+@lru_cache(maxsize=4096)
 def normalise(address: str) -> str:
     """The one spelling under which an address is stored and matched."""
     address = address.strip().lower()

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any, ClassVar, Self, TypeVar
 from uuid import uuid4
 
@@ -7,6 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from accounts import scope
+from accounts.database import rows
 from accounts.refusals import NotFound
 
 Row = TypeVar("Row", bound=models.Model)
@@ -55,7 +57,10 @@ class TenantModel(models.Model):
     in_directory: ClassVar[bool] = False
 
     id = models.UUIDField(primary_key=True, default=uuid4)
-    tenant = models.ForeignKey(Tenant, models.PROTECT, related_name="+", db_index=False)
+    # Row-level security vouches for it. A constraint would make every insert lock the tenant's row.
+    tenant = models.ForeignKey(
+        Tenant, models.PROTECT, related_name="+", db_index=False, db_constraint=False
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     objects: ClassVar[TenantManager[Self]] = TenantManager()
@@ -63,9 +68,16 @@ class TenantModel(models.Model):
     class Meta:
         abstract = True
 
-    def save(self, **options: Any) -> None:
-        self.tenant_id = self.tenant_id or scope.current()
-        super().save(**options)
+    def save(self, *, update_fields: Iterable[str] | None = None, **_options: Any) -> None:
+        """It sends no signals and takes no expressions; see `accounts.database`."""
+        tenant_id = scope.current()
+        self.tenant_id = self.tenant_id or tenant_id
+        rows.write(self, list(update_fields or ()))
+
+    @classmethod
+    def where(cls, sql: str, *params: object) -> list[Self]:
+        """For the queries of every turn. `sql` may end in an order, a limit or a lock."""
+        return rows.select(cls, f"tenant_id = %s AND {sql}", scope.current(), *params)
 
     @classmethod
     def find(cls, **lookup: object) -> Self:

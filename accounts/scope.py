@@ -9,10 +9,13 @@ from uuid import UUID
 
 from django.db import connection, transaction
 
+from accounts.database import rows
 from accounts.fairness import SharedThreads
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+FREE_LOCKS_IF_FROZEN = "SET LOCAL idle_in_transaction_session_timeout = '8s'"  # Within a lease.
 
 _current: ContextVar[UUID | None] = ContextVar("tenant", default=None)
 _threads = SharedThreads("database", size=4, share=2)
@@ -36,6 +39,8 @@ def tenant(tenant_id: UUID) -> Iterator[None]:
     token = _current.set(tenant_id)
     try:
         with transaction.atomic():
+            if not nested:
+                rows.later(FREE_LOCKS_IF_FROZEN)
             if switching:
                 _tell_database(tenant_id)
             yield
@@ -66,22 +71,14 @@ async def run(tenant_id: UUID, work: Callable[P, T], *args: P.args, **kwargs: P.
 
 def be_patient() -> None:
     """Let this transaction do long work between its statements."""
-    with connection.cursor() as cursor:
-        cursor.execute("SET LOCAL idle_in_transaction_session_timeout = '10min'")
+    rows.later("SET LOCAL idle_in_transaction_session_timeout = '10min'")
 
 
 def lock(*names: str) -> None:
     """Lock things that have no row, in the order given, until the transaction ends."""
     calls = ", ".join(["pg_advisory_xact_lock(hashtextextended(%s, 0))"] * len(names))
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {calls}", [f"{current()}/{name}" for name in names])
+    rows.fetch(f"SELECT {calls}", *(f"{current()}/{name}" for name in names))
 
 
 def _tell_database(tenant_id: UUID | None) -> None:
-    with connection.cursor() as cursor:
-        # The timeout frees the locks of a process that has frozen, well within a lease.
-        cursor.execute(
-            "SELECT set_config('makegood.tenant', %s, true),"
-            " set_config('idle_in_transaction_session_timeout', '8s', true)",
-            [str(tenant_id or "")],
-        )
+    rows.later("SET LOCAL makegood.tenant = %s", str(tenant_id or ""))

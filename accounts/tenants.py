@@ -4,6 +4,7 @@ from secrets import token_urlsafe
 from django.db import IntegrityError, transaction
 
 from accounts import scope, secrets
+from accounts.database import rows
 from accounts.models import Tenant
 from accounts.refusals import Conflict, Invalid
 
@@ -27,4 +28,4 @@ def create(slug: str, name: str = "", *, sandbox: bool) -> Tenant:
 
 
 def present() -> Tenant:
-    return Tenant.objects.get(pk=scope.current())
+    return rows.select(Tenant, "id = %s", scope.current())[0]

@@ -11,7 +11,6 @@ from pydantic import BaseModel
 
 from approvals import cards
 from approvals.cards import Card
-from approvals.models import Action
 from chat.models import Author, Conversation, Event, EventType
 
 RECENT_EVENTS = 60
@@ -93,9 +92,9 @@ SIGNED_IN = Notice("The visitor has signed in. Carry on with what they asked for
 
 
 def recent_events(conversation: Conversation, through: int) -> list[Event]:
-    kinds = (EventType.MESSAGE, EventType.ACTION, EventType.SIGNED_IN)
-    events = conversation.events.filter(seq__lte=through, type__in=kinds)
-    return list(events.order_by("-seq")[:RECENT_EVENTS])[::-1]
+    kinds = [EventType.MESSAGE, EventType.ACTION, EventType.SIGNED_IN]
+    latest = "conversation_id = %s AND seq <= %s AND type = ANY(%s) ORDER BY seq DESC LIMIT %s"
+    return Event.where(latest, conversation.id, through, kinds, RECENT_EVENTS)[::-1]
 
 
 def brief(
@@ -118,9 +117,7 @@ def brief(
 def _requests(conversation: Conversation) -> tuple[Card, ...]:
     if conversation.customer_id is None:
         return ()
-    seen = Action.objects.filter(customer=conversation.customer_id, showings__isnull=False)
-    latest = seen.distinct().order_by("-created_at").prefetch_related("legs")[:RECENT_REQUESTS]
-    return tuple(cards.of(action) for action in latest)
+    return tuple(cards.seen_by(conversation.customer_id, RECENT_REQUESTS))
 
 
 def _history(

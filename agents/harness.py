@@ -22,7 +22,7 @@ from accounts.fairness import SharedThreads
 from agents.context import Brief, Exchange, Notice, Said
 from agents.spec import Spec
 from agents.tools import TOOLS, boundary
-from agents.tools.contract import Caller, Commit, Permission, Tool
+from agents.tools.contract import Caller, Commit, Observation, Permission, Tool
 
 PAST = "past_"  # How the ids of earlier runs' tool calls begin.
 RULES = """\
@@ -41,20 +41,21 @@ _store_threads = SharedThreads("store", size=64, share=8)
 class Deps:
     caller: Caller
     brief: Brief
+    journal: Any  # The runtime's, which is a layer above this one.
 
 
-class UncheckedArguments(AbstractCapability[Deps]):
-    """Leaves checking to `boundary`, so that bad arguments are journaled like any other result."""
+class Runtime(AbstractCapability[Deps]):
+    """What the runtime builds on, to record each step and apply each tool's `Commit`."""
 
     async def wrap_tool_validate(
         self, ctx: RunContext[Deps], *, args: boundary.RawArguments, **_hook: Any
     ) -> dict[str, Any]:
+        # `boundary` checks them, so that bad arguments are journaled like any other result.
         return {"raw": args}
 
 
 @lru_cache(maxsize=512)
-def build(spec: Spec, *, may_draft: bool) -> pydantic_ai.Agent[Deps, str]:
-    """Its tools return a `Commit`, which the runtime's journal must apply."""
+def build(spec: Spec, runtime: type[Runtime], *, may_draft: bool) -> pydantic_ai.Agent[Deps, str]:
     offered = [TOOLS[name] for name in spec.tools]
     if not may_draft:
         offered = [tool for tool in offered if tool.contract.permission != Permission.MANDATE]
@@ -63,7 +64,7 @@ def build(spec: Spec, *, may_draft: bool) -> pydantic_ai.Agent[Deps, str]:
         deps_type=Deps,
         instructions=[f"{spec.instructions}\n\n{RULES}", _situation],
         tools=[_offer(tool) for tool in offered],
-        capabilities=[UncheckedArguments()],
+        capabilities=[runtime()],
         retries=spec.budgets.model_calls,
     )
 
@@ -73,7 +74,7 @@ async def _situation(ctx: RunContext[Deps]) -> str:
 
 
 def _offer(tool: Tool[Any]) -> pydantic_ai.Tool[Deps]:
-    async def call(ctx: RunContext[Deps], raw: boundary.RawArguments) -> Commit:
+    async def call(ctx: RunContext[Deps], raw: boundary.RawArguments) -> Observation | Commit:
         caller = ctx.deps.caller
         return await _store_threads.run(
             caller.tenant_id, partial(boundary.prepare, tool, caller, raw)

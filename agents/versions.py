@@ -1,3 +1,7 @@
+from dataclasses import dataclass
+from functools import lru_cache
+from uuid import UUID
+
 from django.db.models import Max
 
 from accounts import audit
@@ -31,3 +35,16 @@ def publish(agent: Agent, spec: Spec, *, by: Member | None) -> AgentVersion:
 def spec_of(version: AgentVersion | None) -> Spec:
     assert version is not None, "An agent is created with a live version."
     return Spec.model_validate(version.spec)
+
+
+@dataclass(frozen=True)
+class Pinned:
+    spec: Spec
+    mandate_id: UUID
+
+
+@lru_cache(maxsize=1024)
+def pinned(version_id: UUID) -> Pinned:
+    """A version never changes, so a process reads it once."""
+    version = AgentVersion.objects.select_related("agent").get(pk=version_id)
+    return Pinned(spec_of(version), version.agent.mandate_id)

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
+from django.db.models import prefetch_related_objects
 from pydantic import BaseModel
 
 from accounts import scope
@@ -105,6 +106,20 @@ def of(action: Action) -> Card:
         tone=tone,
         status=status,
     )
+
+
+def seen_by(customer_id: UUID, limit: int) -> list[Card]:
+    """Their latest, leaving out drafts that were withdrawn before they were shown."""
+    shown = "EXISTS (SELECT FROM approvals_showing WHERE action_id = approvals_action.id)"
+    latest = f"customer_id = %s AND {shown} ORDER BY created_at DESC LIMIT %s"
+    actions = Action.where(latest, customer_id, limit)
+    prefetch_related_objects(actions, "legs")
+    return [of(action) for action in actions]
+
+
+def unconfirmed(conversation: Conversation) -> list[UUID]:
+    waiting = "conversation_id = %s AND state = %s ORDER BY created_at"
+    return [action.id for action in Action.where(waiting, conversation.id, State.AWAITING_CUSTOMER)]
 
 
 def show(conversation: Conversation, action_id: UUID) -> None:

@@ -76,7 +76,7 @@ def propose(
     verdict = limits.judge(action, evidence)
     action.state = State.DENIED if verdict.ruling == Ruling.DENY else State.AWAITING_CUSTOMER
     action.reasons = list(verdict.reasons)
-    action.save(force_insert=True)
+    action.save()
     Leg.objects.bulk_create(
         Leg(tenant_id=action.tenant_id, action=action, position=position, **vars(share))
         for position, share in enumerate(quote.shares)

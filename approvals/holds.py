@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 
 from django.db.models import Q, QuerySet
 
+from accounts import scope
+from accounts.database import rows
 from approvals.models import Action, Leg
 from approvals.quotes import Effect
 from approvals.states import OPEN, LegState
 from stores.orders import Order, RefundStatus
+
+ANY_ON_ORDER = "SELECT FROM approvals_action WHERE tenant_id = %s AND order_key = %s LIMIT 1"
 
 
 @dataclass
@@ -45,12 +49,17 @@ def committed() -> QuerySet[Leg]:
 
 def on(order: Order, besides: Action | None = None) -> Holds:
     """Needs the order's lock, if money is to be promised on the answer."""
-    legs = committed().filter(action__order_key=order.key).select_related("action")
+    requested = rows.fetch(ANY_ON_ORDER, scope.current(), order.key)
+    legs = (
+        committed().filter(action__order_key=order.key).select_related("action")
+        if requested
+        else []
+    )
     holds = Holds(order, units=Counter(order.returning))
     # `order` was read before the lock, so a leg paid since then is missing from it and still holds.
     recorded = {refund.key for refund in order.refunds if refund.status != RefundStatus.FAILED}
     actions = set()
-    for leg in legs.exclude(action=besides) if besides else legs:
+    for leg in (leg for leg in legs if leg.action != besides):
         actions.add(leg.action)
         if leg.key not in recorded:
             holds.amounts[leg.payment_id] += leg.amount

@@ -18,7 +18,7 @@ from approvals.quotes import fingerprint
 from approvals.states import MOVES, NEWS, WAITING, State
 from chat import feed
 from chat.models import Conversation
-from jobs import broadcast, queue
+from jobs import queue
 from jobs.leases import Lease
 
 ADVANCE = "approvals.advance_action"
@@ -91,7 +91,7 @@ def move(
     # Someone who never answered a card, or who asked for another, needs no message about it.
     news = target in NEWS and action.reserved_at is not None
     cards.update(action, news=news)
-    broadcast.send_on_commit(feed.desk_group(action.tenant_id), {"type": "changed"})
+    feed.tell_desk(action.tenant_id)
     if news:
         action_settled.send(sender=Action, action=action)
 
@@ -110,7 +110,7 @@ def unflag(action: Action, by: Member, remark: str) -> None:
 def _set_flag(action: Action, flagged: bool, reasons: Sequence[str]) -> None:
     action.flagged, action.reasons = flagged, list(reasons)
     action.save(update_fields=["flagged", "reasons"])
-    broadcast.send_on_commit(feed.desk_group(action.tenant_id), {"type": "changed"})
+    feed.tell_desk(action.tenant_id)
 
 
 def record(

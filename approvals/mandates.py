@@ -30,7 +30,7 @@ def revise(
 
 
 def present(mandate_id: UUID) -> PolicyRevision:
-    return PolicyRevision.objects.filter(mandate=mandate_id).latest("number")
+    return PolicyRevision.where("mandate_id = %s ORDER BY number DESC LIMIT 1", mandate_id)[0]
 
 
 def rules_of(revision: PolicyRevision) -> Rules:

@@ -10,7 +10,7 @@ from approvals import ledger
 from approvals.models import Action, Mandate, ServicePause
 from approvals.states import State
 from chat import feed
-from jobs import broadcast, queue
+from jobs import queue
 
 SERVICE_LOCK = "SELECT pg_advisory_xact_lock{}(hashtextextended('service-pause', 0))"
 
@@ -37,7 +37,7 @@ def switch(*, paused: bool, by: Member | None, mandate_id: UUID | None = None) -
     else:
         Tenant.objects.filter(pk=scope.current()).update(paused=paused)
     audit.record("paused" if paused else "resumed", by, mandate=mandate_id and str(mandate_id))
-    broadcast.send_on_commit(feed.desk_group(scope.current()), {"type": "changed"})
+    feed.tell_desk(scope.current())
     if not paused:
         for action_id in Action.objects.filter(state=State.APPROVED).values_list("id", flat=True):
             queue.schedule(ledger.ADVANCE, action_id)

@@ -30,13 +30,11 @@ def dollars(micros: int) -> Decimal:
 
 
 def record_model_call(run_id: UUID, step: str, model: str, spend: Spend) -> None:
-    UsageRecord.objects.create(
-        meter=Meter.MODEL_CALL, run_id=run_id, step=step, model=model, **vars(spend)
-    )
+    UsageRecord(meter=Meter.MODEL_CALL, run_id=run_id, step=step, model=model, **vars(spend)).save()
 
 
 def record_run(run_id: UUID) -> None:
-    UsageRecord.objects.create(meter=Meter.RUN, run_id=run_id)
+    UsageRecord(meter=Meter.RUN, run_id=run_id).save()
 
 
 def this_period() -> Period:

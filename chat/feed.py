@@ -5,7 +5,6 @@ from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
-from django.utils.text import Truncator
 
 from accounts.refusals import Invalid, NotFound
 from chat.models import Author, Conversation, Event, EventType
@@ -24,10 +23,13 @@ def desk_group(tenant_id: UUID) -> str:
 
 def lock(conversation_id: UUID) -> Conversation:
     """The first lock of every write that touches a conversation."""
-    locked = Conversation.objects.select_for_update(no_key=True).filter(pk=conversation_id)
-    if (conversation := locked.first()) is None:
-        raise NotFound("There is no such conversation.")
-    return conversation
+    for conversation in Conversation.where("id = %s FOR NO KEY UPDATE", conversation_id):
+        return conversation
+    raise NotFound("There is no such conversation.")
+
+
+def tell_desk(tenant_id: UUID) -> None:
+    broadcast.changed(desk_group(tenant_id), within=0.25)
 
 
 def append(
@@ -42,18 +44,19 @@ def append(
     changed = ["last_seq"]
     if type == EventType.MESSAGE:
         conversation.last_message_at = timezone.now()
-        conversation.preview = Truncator(" ".join(data["text"].split())).chars(120)[:120]
+        conversation.preview = " ".join(data["text"].split())[:120]
         changed += ["last_message_at", "preview"]
     conversation.save(update_fields=changed)
-    event = Event.objects.create(
+    event = Event(
         conversation=conversation,
         seq=conversation.last_seq,
         type=type,
         data=data,
         needs_answer=needs_answer,
     )
-    broadcast.send_on_commit(group(conversation.id), {"type": "stored", "seq": event.seq})
-    broadcast.send_on_commit(desk_group(conversation.tenant_id), {"type": "changed"})
+    event.save()
+    broadcast.changed(group(conversation.id))
+    tell_desk(conversation.tenant_id)
     return event
 
 
@@ -73,11 +76,17 @@ async def stream(conversation_id: UUID, run_id: UUID, text: str) -> None:
 
 
 def read(conversation: Conversation, after: int, limit: int) -> list[Event]:
-    return list(conversation.events.filter(seq__gt=after)[:limit])
+    return Event.where(
+        "conversation_id = %s AND seq > %s ORDER BY seq LIMIT %s", conversation.id, after, limit
+    )
 
 
 def unanswered(conversation: Conversation) -> list[Event]:
-    return list(conversation.events.filter(seq__gt=conversation.answered_seq, needs_answer=True))
+    return Event.where(
+        "conversation_id = %s AND seq > %s AND needs_answer ORDER BY seq",
+        conversation.id,
+        conversation.answered_seq,
+    )
 
 
 def mark_answered(conversation: Conversation, seq: int) -> None:

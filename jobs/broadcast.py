@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
 from channels.layers import channel_layers
@@ -17,6 +18,8 @@ logger = logging.getLogger(__name__)
 Hint = dict[str, Any]
 Receive = Callable[[float | None], Awaitable[Hint | None]]
 
+_due: set[str] = set()
+
 
 async def send(group: str, hint: Hint) -> None:
     try:
@@ -27,6 +30,23 @@ async def send(group: str, hint: Hint) -> None:
 
 def send_on_commit(group: str, hint: Hint) -> None:
     transaction.on_commit(lambda: loop.submit(send(group, hint)))
+
+
+def changed(group: str, *, within: float = 0) -> None:
+    """After the commit, tell a group to look again. Changes close together make one hint."""
+    transaction.on_commit(partial(_make_due, group, within))
+
+
+def _make_due(group: str, seconds: float) -> None:
+    if group not in _due:
+        _due.add(group)
+        loop.submit(_send_due(group, seconds))
+
+
+async def _send_due(group: str, seconds: float) -> None:
+    await asyncio.sleep(seconds)
+    _due.discard(group)
+    await send(group, {"type": "changed"})
 
 
 @asynccontextmanager

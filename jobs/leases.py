@@ -10,11 +10,12 @@ from functools import cache
 from uuid import UUID
 
 from django.db import Error as DatabaseError
-from django.db import connection
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from accounts import scope
+from accounts.database import rows
 from jobs import queue
 from jobs.models import Job
 
@@ -24,6 +25,7 @@ TERM = timedelta(seconds=12)
 RENEW_SECONDS = 3
 LONGEST_BACKOFF_SECONDS = 300
 
+HELD = "FROM jobs_job WHERE id = %s AND fence = %s"
 CLAIM = """
     UPDATE jobs_job
     SET due_at = NULL, woken_at = NULL, leased_until = now() + make_interval(secs => %s),
@@ -48,8 +50,13 @@ class Lease:
 
     def verify(self) -> None:
         """Keep the lease until this transaction ends. Call it after locking the job's subject."""
-        if not self.row().select_for_update().values_list("id"):
+        if not rows.fetch(f"SELECT {HELD} FOR NO KEY UPDATE", self.job_id, self.fence):
             raise LeaseLost
+
+    def finish(self) -> None:
+        """End the job with this transaction, which has verified the lease."""
+        rows.later(f"DELETE {HELD}", self.job_id, self.fence)
+        transaction.on_commit(lambda: _held.discard(self))
 
     def row(self) -> QuerySet[Job]:
         return Job.objects.filter(pk=self.job_id, fence=self.fence)
@@ -81,21 +88,21 @@ def perform(task: str, tenant_id: UUID, subject: UUID, work: Callable[[Lease], N
         logger.exception("%s failed for %s on attempt %d", task, subject, lease.attempt)
         _back_off(lease)
     else:
-        _release(task, lease)
+        if lease in _held:
+            _release(task, lease)
     finally:
         _held.discard(lease)
 
 
 def claim(task: str, tenant_id: UUID, subject: UUID) -> Lease | None:
-    with scope.tenant(tenant_id), connection.cursor() as cursor:
-        cursor.execute(CLAIM, [TERM.total_seconds(), subject, task])
-        row = cursor.fetchone()
-    return Lease(tenant_id, subject, *row) if row else None
+    with scope.tenant(tenant_id):
+        claimed = rows.fetch(CLAIM, TERM.total_seconds(), subject, task)
+    return Lease(tenant_id, subject, *claimed[0]) if claimed else None
 
 
 def _release(task: str, lease: Lease) -> None:
     with turn(lease.tenant_id), scope.tenant(lease.tenant_id):
-        if lease.row().filter(due_at=None).delete()[0]:
+        if rows.fetch(f"DELETE {HELD} AND due_at IS NULL RETURNING 1", lease.job_id, lease.fence):
             return
         # It was scheduled again meanwhile, and that message found it leased.
         lease.row().update(leased_until=None, attempts=0)

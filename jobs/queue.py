@@ -4,11 +4,12 @@ from functools import partial
 from uuid import UUID
 
 from celery import current_app
-from django.db import connection, transaction
+from django.db import transaction
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from accounts import scope
+from accounts.database import rows
 
 logger = logging.getLogger(__name__)
 
@@ -29,8 +30,7 @@ def schedule(
     task: str, subject: UUID, at: datetime | None = None, *, unless_sooner: bool = False
 ) -> None:
     """Owe `task` to `subject`, now or at a time. It replaces the time that was set before."""
-    with connection.cursor() as cursor:
-        cursor.execute(SCHEDULE, [scope.current(), task, subject, at, unless_sooner])
+    rows.later(SCHEDULE, scope.current(), task, subject, at, unless_sooner)
     if at is None:
         wake_on_commit(task, subject)
 

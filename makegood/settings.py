@@ -94,7 +94,8 @@ _database: dict[str, Any] = (
 DATABASES = {
     "default": _database
     | {
-        "ENGINE": "makegood.database",
+        "ENGINE": "accounts.database",
+        "DISABLE_SERVER_SIDE_CURSORS": True,
         "OPTIONS": _database.get("OPTIONS", {})
         | {"pool": {"min_size": 1, "max_size": 6, "timeout": 10, "reconnect_timeout": 2}},
     }
@@ -113,7 +114,7 @@ CHANNEL_LAYERS = {
 CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 # A request never waits for the broker: the sweeper sends what could not be sent.
-CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0}
+CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "ack_emulation": False}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False

@@ -3,22 +3,26 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
+from uuid import UUID
 
 from django.utils import timezone
 
-from accounts import scope
+from accounts import scope, tenants
+from accounts.database import rows
 from agents import context, versions
 from agents.context import Brief, Exchange
 from agents.spec import Spec
 from agents.tools.contract import Caller
 from approvals import mandates
 from chat import feed
-from chat.models import Author, Conversation, EventType
+from chat.models import Author, Conversation, Customer, Event, EventType
 from jobs.leases import Lease
 from runs.models import ACTIVE, Run, Status, Step
 from stores import connections
 
 T = TypeVar("T")
+
+IS_RUNNING = "SELECT FROM runs_run WHERE id = %s AND status = 'running'"
 
 
 class Interrupted(Exception):
@@ -30,6 +34,7 @@ class Attempt:
     lease: Lease
     run: Run
     spec: Spec
+    mandate_id: UUID
     brief: Brief
     caller: Caller
     identities: dict[str, str]
@@ -42,9 +47,9 @@ class Attempt:
         return lost
 
     def is_running(self) -> bool:
-        return Run.objects.filter(pk=self.run.pk, status=Status.RUNNING).exists()
+        return bool(rows.fetch(IS_RUNNING, self.run.id))
 
-    async def write(self, work: Callable[[Conversation], T]) -> T:
+    async def write(self, work: Callable[[Conversation], T], *, last: bool = False) -> T:
         """Do `work` in one transaction, provided that the run is still this worker's to write."""
 
         def fenced() -> T:
@@ -52,51 +57,48 @@ class Attempt:
             if not self.is_running():
                 raise Interrupted
             self.lease.verify()
+            if last:
+                self.lease.finish()
             return work(conversation)
 
         return await scope.run(self.lease.tenant_id, fenced)
 
 
 def begin(lease: Lease) -> Attempt | None:
-    run = Run.objects.select_related("tenant", "version__agent", "conversation__customer").get(
-        pk=lease.subject
-    )
-    conversation, spec = run.conversation, versions.spec_of(run.version)
-    is_first = run.through_seq is None
-    if run.through_seq is None:
-        run.through_seq, run.model = conversation.last_seq, spec.model_name
-        run.started_at = timezone.now()
-    if not Run.objects.filter(pk=run.pk, status__in=ACTIVE).update(
-        status=Status.RUNNING,
-        through_seq=run.through_seq,
-        model=run.model,
-        started_at=run.started_at,
-    ):
+    [run] = Run.where("id = %s FOR NO KEY UPDATE", lease.subject)
+    if run.status not in ACTIVE:
         return None
+    [conversation] = Conversation.where("id = %s", run.conversation_id)
+    version, is_first = versions.pinned(run.version_id), run.through_seq is None
+    if run.through_seq is None:
+        run.status, run.started_at = Status.RUNNING, timezone.now()
+        run.through_seq, run.model = conversation.last_seq, version.spec.model_name
+        run.save(update_fields=["status", "started_at", "through_seq", "model"])
 
-    events = context.recent_events(conversation, run.through_seq)
-    replies = [
-        e for e in events if e.type == EventType.MESSAGE and e.data["author"] == Author.AGENT
-    ]
-    earlier = Run.objects.filter(pk__in={event.data["run_id"] for event in replies})
-    exchanges = {
-        run_id: Exchange.model_validate_json(exchange)
-        for run_id, exchange in earlier.exclude(exchange="").values_list("id", "exchange")
-    }
-    customer, store = conversation.customer, connections.store_of(lease.tenant_id)
+    events, store = context.recent_events(conversation, run.through_seq), connections.present()
+    customer_id = conversation.customer_id
+    email = Customer.where("id = %s", customer_id)[0].email if customer_id else None
     return Attempt(
         lease=lease,
         run=run,
-        spec=spec,
-        brief=context.brief(conversation, run.tenant.name, events, exchanges),
-        caller=Caller(lease.tenant_id, customer.email if customer else None, store),
+        spec=version.spec,
+        mandate_id=version.mandate_id,
+        brief=context.brief(conversation, tenants.present().name, events, _exchanges(events)),
+        caller=Caller(lease.tenant_id, email, store),
         identities={
-            "customer": str(conversation.customer_id or ""),
+            "customer": str(customer_id or ""),
             "proof": conversation.proof,
             "agent_version": str(run.version_id),
             "credential": store.credential,
-            "policy_owner": str(mandates.present(run.version.agent.mandate_id).owner_id),
+            "policy_owner": str(mandates.present(version.mandate_id).owner_id),
         },
         steps={} if is_first else {step.key: step for step in run.steps.all()},
         may_have_lost_a_call=not is_first and lease.attempt > 1,
     )
+
+
+def _exchanges(events: list[Event]) -> dict[UUID, Exchange]:
+    messages = [event.data for event in events if event.type == EventType.MESSAGE]
+    run_ids = [UUID(message["run_id"]) for message in messages if message["author"] == Author.AGENT]
+    finished = Run.where("id = ANY(%s) AND exchange <> ''", run_ids) if run_ids else []
+    return {run.id: Exchange.model_validate_json(run.exchange) for run in finished}

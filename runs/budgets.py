@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from decimal import Decimal
+from functools import lru_cache
 
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import Model
@@ -34,11 +35,18 @@ def price(response: ModelResponse) -> Spend:
     return Spend(usage.input_tokens, usage.output_tokens, cost)
 
 
-def estimate(model: Model, input_tokens: int, output_tokens: int) -> Spend:
-    usage = RequestUsage(input_tokens=input_tokens, output_tokens=output_tokens)
-    return price(
-        ModelResponse([], usage=usage, model_name=model.model_name, provider_name=model.system)
-    )
+def estimate(model: Model, prompt: int, reply: int) -> Spend:
+    return _estimate(model.system, model.model_name, prompt, reply)
+
+
+def _estimate(provider: str, model: str, prompt: int, reply: int) -> Spend:
+    usage = RequestUsage(input_tokens=prompt, output_tokens=reply)
+    return price(ModelResponse([], usage=usage, model_name=model, provider_name=provider))
+
+
+@lru_cache(maxsize=1024)
+def _most_it_costs(provider: str, model: str, prompt: int, reply: int) -> Decimal:
+    return dollars(_estimate(provider, model, prompt, reply).cost_micros or 0)
 
 
 def spend_on(model: Model, prompt: int, response: ModelResponse | None) -> Spend:
@@ -60,7 +68,8 @@ def allow_model_call(budgets: Budgets, steps: Collection[Step], model: Model, pr
     if reply < SHORTEST_REPLY:
         raise OverBudget(Stop.TOKEN_BUDGET)
     left = budgets.cost - _cost(steps)
-    while dollars(estimate(model, prompt, reply).cost_micros or 0) > left:
+    rounded = -(-prompt // 256) * 256  # Up, so that the same few prices serve every run.
+    while _most_it_costs(model.system, model.model_name, rounded, reply) > left:
         reply //= 2
         if reply < SHORTEST_REPLY:
             raise OverBudget(Stop.COST_BUDGET)

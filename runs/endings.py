@@ -6,7 +6,6 @@ from agents.guided.menu import PERSON
 from agents.spec import GUIDED
 from agents.tools.contract import Observation
 from approvals import cards
-from approvals.states import State
 from billing import usage
 from chat import feed, handoff
 from chat.models import Author, Conversation, EventType, Mode
@@ -79,15 +78,14 @@ def _show_cards(conversation: Conversation, attempt: Attempt, seen: list[Observa
             feed.append(conversation, EventType.SIGN_IN, {})
         return
     # Whatever they wrote, it confirmed nothing, so a card that is still waiting comes up again.
-    waiting = conversation.actions.filter(state=State.AWAITING_CUSTOMER).order_by("created_at")
-    again = list(waiting.values_list("id", flat=True)) if attempt.brief.said else []
+    again = cards.unconfirmed(conversation) if attempt.brief.said and attempt.brief.requests else []
     for action_id in dict.fromkeys([*again, *drafted]):
         cards.show(conversation, action_id)
 
 
 def _was_just_shown(conversation: Conversation, orders: list[dict[str, Any]]) -> bool:
-    recent = conversation.events.filter(seq__gt=conversation.last_seq - RECENT_EVENTS)
-    return recent.filter(type=EventType.ORDERS, data={"orders": orders}).exists()
+    recent = feed.read(conversation, conversation.last_seq - RECENT_EVENTS, RECENT_EVENTS)
+    return any(event.data == {"orders": orders} for event in recent)
 
 
 def _latest_orders(seen: list[Observation]) -> list[dict[str, Any]]:

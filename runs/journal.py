@@ -3,24 +3,24 @@
 import asyncio
 import json
 import logging
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.utils import timezone
 from pydantic_ai import RunContext, ToolFailed
 from pydantic_ai.capabilities import (
-    AbstractCapability,
     WrapModelRequestHandler,
-    WrapToolExecuteHandler,
 )
 from pydantic_ai.messages import ModelResponse, ToolCallPart
 from pydantic_ai.models import ModelRequestContext
 
 from accounts import scope
 from agents.context import Call, Exchange, Turn
-from agents.harness import Deps
+from agents.harness import Deps, Runtime
 from agents.spec import GUIDED
-from agents.tools.contract import Observation
+from agents.tools.contract import Commit, Observation
 from approvals.drafts import Origin
 from billing import usage
 from billing.usage import Spend
@@ -34,8 +34,22 @@ from runs.models import Step, StepKind
 
 logger = logging.getLogger(__name__)
 
+Prepare = Callable[[], Awaitable[Observation | Commit]]
 
-class Journal(AbstractCapability[Deps]):
+
+class Journaled(Runtime):
+    """Hands each step to its run's journal. A capability for each run would rebuild the agent."""
+
+    async def wrap_model_request(self, ctx: RunContext[Deps], **hook: Any) -> ModelResponse:
+        journal: Journal = ctx.deps.journal
+        return await journal.model_step(hook["request_context"], hook["handler"])
+
+    async def wrap_tool_execute(self, ctx: RunContext[Deps], **hook: Any) -> dict[str, Any]:
+        journal: Journal = ctx.deps.journal
+        return await journal.tool_step(hook["call"], partial(hook["handler"], hook["args"]))
+
+
+class Journal:
     """Steps are keyed by position: `m2` is the second model call, and `m2.t0` its first tool."""
 
     def __init__(self, attempt: Attempt, model: str) -> None:
@@ -51,18 +65,14 @@ class Journal(AbstractCapability[Deps]):
         """The model that wrote the latest response, which on a replay may not be this one."""
         return self.steps[f"m{len(self.responses)}"].name
 
-    async def wrap_model_request(
-        self,
-        ctx: RunContext[Deps],
-        *,
-        request_context: ModelRequestContext,
-        handler: WrapModelRequestHandler,
+    async def model_step(
+        self, request: ModelRequestContext, handler: WrapModelRequestHandler
     ) -> ModelResponse:
         key = f"m{len(self.responses) + 1}"
         if key in self.steps:
             response = records.load_response(self.steps[key].output)
         else:
-            response = await self._call_model(key, request_context, handler)
+            response = await self._call_model(key, request, handler)
         self.responses.append(response)
         self.exchange.turns.append(Turn(text=records.text_of(response)))
         return response
@@ -153,22 +163,14 @@ class Journal(AbstractCapability[Deps]):
         await scope.run(lease.tenant_id, keep)
         self.steps[step.key] = step
 
-    async def wrap_tool_execute(
-        self,
-        ctx: RunContext[Deps],
-        *,
-        call: ToolCallPart,
-        args: dict[str, Any],
-        handler: WrapToolExecuteHandler,
-        **_hook: Any,
-    ) -> dict[str, Any]:
+    async def tool_step(self, call: ToolCallPart, prepare: Prepare) -> dict[str, Any]:
         ids = [asked.tool_call_id for asked in self.responses[-1].tool_calls]
         key = f"m{len(self.responses)}.t{ids.index(call.tool_call_id)}"
         arguments = records.arguments_of(call)
         if key not in self.steps:
             budgets.allow_tool_call(self.attempt.spec.budgets, self.steps.values())
             step = self._open(key, StepKind.TOOL, call.tool_name, json.dumps(arguments))
-            await self._call_tool(step, args, handler)
+            await self._call_tool(step, prepare)
         seen = Observation.model_validate_json(self.steps[key].output)
         self.observations.append(seen)
         self.exchange.turns[-1].calls.append(
@@ -178,21 +180,23 @@ class Journal(AbstractCapability[Deps]):
             raise ToolFailed(seen.result["error"])
         return seen.result
 
-    async def _call_tool(
-        self, step: Step, args: dict[str, Any], handler: WrapToolExecuteHandler
-    ) -> None:
-        run = self.attempt.run
-        self.attempt.take_lost_call()  # The worker was lost here, and not in a model call.
-        step.identities = self.attempt.identities
-        origin = Origin(run.id, step.key, run.version.agent.mandate_id, run.version_id, self.author)
-        commit = await handler(args)
+    async def _call_tool(self, step: Step, prepare: Prepare) -> None:
+        attempt, run = self.attempt, self.attempt.run
+        attempt.take_lost_call()  # The worker was lost here, and not in a model call.
+        step.identities = attempt.identities
+        prepared = await prepare()
+        if isinstance(prepared, Observation):
+            step.output, step.failed = prepared.model_dump_json(), prepared.failed
+            await self._keep(step, Spend())
+            return
 
         def apply(conversation: Conversation) -> None:
-            observation = commit(conversation, origin)
+            origin = Origin(run.id, step.key, attempt.mandate_id, run.version_id, self.author)
+            observation = prepared(conversation, origin)
             step.output, step.failed = observation.model_dump_json(), observation.failed
             _close(step)
 
-        await self.attempt.write(apply)
+        await attempt.write(apply)
         self.steps[step.key] = step
 
     def _open(self, key: str, kind: StepKind, name: str, given: str) -> Step:
@@ -201,4 +205,4 @@ class Journal(AbstractCapability[Deps]):
 
 def _close(step: Step) -> None:
     step.milliseconds = max(0, round((timezone.now() - step.created_at).total_seconds() * 1000))
-    step.save(force_insert=True)
+    step.save()

@@ -21,7 +21,7 @@ IDLE = timedelta(hours=24)
 def enqueue(conversation: Conversation, trigger: Trigger, key: str = "", digest: str = "") -> Run:
     run = Run(
         conversation=conversation,
-        version_id=Agent.objects.values_list("live", flat=True).get(pk=conversation.agent_id),
+        version_id=Agent.where("id = %s", conversation.agent_id)[0].live_id,
         trigger=trigger,
         request_key=key,
         request_hash=digest,
@@ -30,7 +30,7 @@ def enqueue(conversation: Conversation, trigger: Trigger, key: str = "", digest:
         run.status, run.stop_reason = Status.COMPLETED, Stop.WITH_STAFF
         run.finished_at = timezone.now()
         feed.mark_answered(conversation, conversation.last_seq)
-    run.save(force_insert=True)
+    run.save()
     _announce(conversation, run)
     if run.status == Status.QUEUED:
         queue.schedule(PERFORM, run.id)
@@ -38,7 +38,10 @@ def enqueue(conversation: Conversation, trigger: Trigger, key: str = "", digest:
 
 
 def active(conversation: Conversation) -> Run | None:
-    return conversation.runs.filter(status__in=ACTIVE).first()
+    return next(
+        iter(Run.where("conversation_id = %s AND status = ANY(%s)", conversation.id, list(ACTIVE))),
+        None,
+    )
 
 
 def end(conversation: Conversation, run: Run, status: Status, reason: Stop) -> None:

@@ -20,7 +20,7 @@ from jobs.leases import Lease
 from runs import attempt as attempts
 from runs import budgets, endings, fallbacks, lifecycle, stops
 from runs.attempt import Attempt, Interrupted
-from runs.journal import Journal
+from runs.journal import Journal, Journaled
 from runs.models import Stop
 from runs.streaming import Streamed
 
@@ -49,9 +49,9 @@ async def _drive(attempt: Attempt) -> bool:
         with stops.stoppable(attempt.run.id):
             outcome = await _answer(attempt)
         if isinstance(outcome, Stop):
-            await attempt.write(partial(endings.fail, run=attempt.run, reason=outcome))
+            await attempt.write(partial(endings.fail, run=attempt.run, reason=outcome), last=True)
         else:
-            await attempt.write(partial(endings.complete, journal=outcome))
+            await attempt.write(partial(endings.complete, journal=outcome), last=True)
     except (Interrupted, asyncio.CancelledError):
         return False
     return True
@@ -87,12 +87,11 @@ async def _converse(attempt: Attempt, choice: fallbacks.Choice, seconds: float) 
         model = _model(attempt, choice.model, seconds)
     except (UserError, ImportError, ValueError) as error:
         raise await journal.unusable(error) from None
-    await harness.build(attempt.spec, may_draft=not brief.is_follow_up).run(
+    await harness.build(attempt.spec, Journaled, may_draft=not brief.is_follow_up).run(
         message_history=harness.messages(brief),
         model=model,
         model_settings=None if choice.model == GUIDED else providers.settings_for(choice.model),
-        deps=harness.Deps(attempt.caller, brief),
-        capabilities=[journal],
+        deps=harness.Deps(attempt.caller, brief, journal),
         usage_limits=UNCOUNTED,
     )
     return journal if journal.exchange.turns[-1].text else Stop.MODEL_ERROR

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import cache
 from typing import Annotated, Any
 
 from babel.numbers import is_currency
@@ -78,6 +79,7 @@ def _day(value: object) -> date:
     return value if type(value) is date else _moment(value).date()
 
 
+@cache
 def _currency(code: str) -> str:
     if not is_currency(code := code.strip().upper()):
         raise ValueError(f"{code[:10]!r} is not a currency code such as USD")

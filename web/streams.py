@@ -31,14 +31,13 @@ async def follow(
     async with broadcast.listen(feed.group(conversation_id)) as receive:
         hint = None
         while True:
-            if hint is None or hint.get("seq", after + 1) > after:
-                events = await scope.run(tenant_id, read)
-                if events or hint is None:
-                    yield events
-                after = events[-1].seq if events else after
-                if len(events) == BATCH:
-                    hint = None
-                    continue
+            events = await scope.run(tenant_id, read)
+            if events or hint is None:
+                yield events
+            after = events[-1].seq if events else after
+            if len(events) == BATCH:
+                hint = None
+                continue
             if hint and hint["type"] == "writing":
                 yield Writing(hint["run_id"], hint["text"])
             hint = await receive(QUIET_SECONDS)

@@ -25,22 +25,24 @@ STORE_AWAY = "The shop's system did not answer. Nothing was changed. Try once mo
 RawArguments = str | dict[str, Any]
 
 
-def prepare(tool: Tool[Any], caller: Caller, raw: RawArguments) -> Commit:
+def prepare(tool: Tool[Any], caller: Caller, raw: RawArguments) -> Observation | Commit:
     """Do the tool's reading. Whatever the model or the store gets wrong becomes an observation."""
     prepared = _attempt(tool, caller, raw)
+    if isinstance(prepared, Observation):
+        return _within_budget(prepared)
 
     def commit(conversation: Conversation, origin: Origin) -> Observation:
-        if isinstance(prepared, Observation):
-            observation = prepared
-        else:
-            try:
-                with transaction.atomic():
-                    observation = prepared(conversation, origin)
-            except Refusal as refusal:
-                observation = Observation.failure(str(refusal), offers_person=True)
-        return observation.model_copy(update={"result": cut(observation.result)})
+        try:
+            with transaction.atomic():
+                return _within_budget(prepared(conversation, origin))
+        except Refusal as refusal:
+            return _within_budget(Observation.failure(str(refusal), offers_person=True))
 
     return commit
+
+
+def _within_budget(observation: Observation) -> Observation:
+    return observation.model_copy(update={"result": cut(observation.result)})
 
 
 def _attempt(tool: Tool[Any], caller: Caller, raw: RawArguments) -> Observation | Commit:

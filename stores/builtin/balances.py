@@ -3,11 +3,22 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 
 from stores import shopfile
-from stores.models import ShopOrder
+from stores.models import ShopRefund
 from stores.orders import Refund, RefundStatus
 from stores.stripe.records import Record
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An order as it was imported, with what Makegood and Stripe have done to it since."""
+
+    record: shopfile.Order
+    refunds_changed_at: datetime
+    ours: list[ShopRefund]
+    stripe: Mapping[str, Record]
 
 
 @dataclass
@@ -17,8 +28,9 @@ class Balance:
     at_stripe: Record | None
 
 
-def of(row: ShopOrder, order: shopfile.Order, stripe: Mapping[str, Record]) -> dict[str, Balance]:
+def of(stored: Stored) -> dict[str, Balance]:
     """Each charge, under a name that survives a file listing them in another order."""
+    order, stripe = stored.record, stored.stripe
     seen: Counter[str] = Counter()
     balances = {}
     for charge in (payment for payment in order.payments if payment.kind == "charge"):
@@ -41,9 +53,9 @@ def of(row: ShopOrder, order: shopfile.Order, stripe: Mapping[str, Record]) -> d
 
     unplaced = sum(
         take(refund.amount, [b for name, b in balances.items() if name == refund.payment_id])
-        for refund in row.refunds.all()
+        for refund in stored.ours
     )
-    for entry in only_in_the_file(row, order, stripe):
+    for entry in only_in_the_file(stored):
         same = [balance for balance in balances.values() if _pays_back(entry, balance.charge)]
         unplaced += take(order.minor(entry.amount), same)
     # A refund that went to some other method still uses up the order's balance.
@@ -51,9 +63,8 @@ def of(row: ShopOrder, order: shopfile.Order, stripe: Mapping[str, Record]) -> d
     return balances
 
 
-def at_stripe(
-    order: shopfile.Order, stripe: Mapping[str, Record]
-) -> list[tuple[shopfile.Payment, Refund]]:
+def at_stripe(stored: Stored) -> list[tuple[shopfile.Payment, Refund]]:
+    order, stripe = stored.record, stored.stripe
     charges = {p.stripe_payment_intent or "": p for p in order.payments if p.kind == "charge"}
     return [
         (charge, refund)
@@ -63,11 +74,10 @@ def at_stripe(
     ]
 
 
-def only_in_the_file(
-    row: ShopOrder, order: shopfile.Order, stripe: Mapping[str, Record]
-) -> list[shopfile.Payment]:
+def only_in_the_file(stored: Stored) -> list[shopfile.Payment]:
     """The file's refunds, less those that Stripe lists too."""
-    theirs = [refund for _, refund in at_stripe(order, stripe)]
+    order = stored.record
+    theirs = [refund for _, refund in at_stripe(stored)]
     listed = [entry for entry in order.payments if entry.kind == "refund"]
     named, references = {entry.id for entry in listed}, {refund.reference for refund in theirs}
     # A file cannot have known of a refund that was made after it.
@@ -76,7 +86,7 @@ def only_in_the_file(
         for refund in theirs
         if refund.reference not in named
         and refund.status != RefundStatus.FAILED
-        and refund.made_by <= row.refunds_changed_at
+        and refund.made_by <= stored.refunds_changed_at
     )
     rest = []
     for entry in (entry for entry in listed if entry.id not in references):

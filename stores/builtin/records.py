@@ -1,15 +1,14 @@
 """The built-in store's present records: what was imported, and what has happened since."""
 
-from collections.abc import Iterable, Mapping
 from decimal import Decimal
 
 from stores import shopfile
 from stores.builtin import balances
-from stores.models import ShopCustomer, ShopOrder
+from stores.builtin.balances import Stored
+from stores.models import ShopCustomer, ShopOrder, ShopRefund
 from stores.money import Money
 from stores.orders import Line, Order, Payment, Refund, RefundStatus
 from stores.stripe import records as stripe_records
-from stores.stripe.records import Record
 
 METHOD_NAMES = {"card": "your card", "paypal": "PayPal", "gift_card": "your gift card"}
 UNKNOWN_METHOD = "the original payment method"
@@ -23,22 +22,26 @@ def customer_record(row: ShopCustomer) -> shopfile.Customer:
     return customer
 
 
-def stripe_records_of(rows: Iterable[ShopOrder]) -> dict[str, Record]:
-    payments = (payment for row in rows for payment in row.record["payments"])
-    return stripe_records.recall(
-        {p[key] for p in payments if (key := "stripe_payment_intent") in p}
-    )
+def with_refunds(rows: list[ShopOrder]) -> list[Stored]:
+    orders = [shopfile.Order.model_validate(row.record) for row in rows]
+    ours = ShopRefund.where("order_id = ANY(%s) ORDER BY created_at", [row.id for row in rows])
+    intents = {payment.stripe_payment_intent for order in orders for payment in order.payments}
+    stripe = stripe_records.recall(filter(None, intents))
+    return [
+        Stored(order, row.refunds_changed_at, [r for r in ours if r.order_id == row.id], stripe)
+        for row, order in zip(rows, orders, strict=True)
+    ]
 
 
 def order_record(row: ShopOrder) -> shopfile.Order:
     """As in a shop file, with every refund that has been paid."""
-    order, stripe = shopfile.Order.model_validate(row.record), stripe_records_of([row])
-    made = [(r.amount, r.method_id, r.reference, r.created_at) for r in row.refunds.all()] + [
+    [stored] = with_refunds([row])
+    made = [(r.amount, r.method_id, r.reference, r.created_at) for r in stored.ours] + [
         (refund.amount, charge.method_id or "", refund.reference, refund.made_by)
-        for charge, refund in balances.at_stripe(order, stripe)
+        for charge, refund in balances.at_stripe(stored)
         if refund.status == RefundStatus.PAID
     ]
-    rest = balances.only_in_the_file(row, order, stripe)
+    order, rest = stored.record, balances.only_in_the_file(stored)
     order.payments = [entry for entry in order.payments if entry.kind == "charge"] + rest
     order.payments += [
         shopfile.Payment(
@@ -53,9 +56,9 @@ def order_record(row: ShopOrder) -> shopfile.Order:
     return order
 
 
-def as_order(row: ShopOrder, customer: ShopCustomer | None, stripe: Mapping[str, Record]) -> Order:
-    record = shopfile.Order.model_validate(row.record)
-    minor, charges = record.minor, balances.of(row, record, stripe)
+def as_order(stored: Stored, customer: ShopCustomer | None) -> Order:
+    record, charges = stored.record, balances.of(stored)
+    minor = record.minor
     methods = customer.record["payment_methods"] if customer else []
     labels = {m["id"]: m.get("label") or METHOD_NAMES[m["kind"]] for m in methods}
     return Order(
@@ -79,7 +82,7 @@ def as_order(row: ShopOrder, customer: ShopCustomer | None, stripe: Mapping[str,
             )
             for name, balance in charges.items()
         ),
-        refunds=_refunds(row, record, stripe),
+        refunds=_refunds(stored),
         shipping=minor(record.shipping),
         tax=minor(record.tax),
         discount=minor(record.discount),
@@ -93,15 +96,13 @@ def as_order(row: ShopOrder, customer: ShopCustomer | None, stripe: Mapping[str,
     )
 
 
-def _refunds(
-    row: ShopOrder, record: shopfile.Order, stripe: Mapping[str, Record]
-) -> tuple[Refund, ...]:
-    paid = RefundStatus.PAID
+def _refunds(stored: Stored) -> tuple[Refund, ...]:
+    paid, minor = RefundStatus.PAID, stored.record.minor
     return (
         *(
-            Refund(p.id or "", record.minor(p.amount), paid, p.at or row.refunds_changed_at)
-            for p in balances.only_in_the_file(row, record, stripe)
+            Refund(entry.id or "", minor(entry.amount), paid, entry.at or stored.refunds_changed_at)
+            for entry in balances.only_in_the_file(stored)
         ),
-        *(Refund(r.reference, r.amount, paid, r.created_at, r.key) for r in row.refunds.all()),
-        *(refund for _, refund in balances.at_stripe(record, stripe)),
+        *(Refund(r.reference, r.amount, paid, r.created_at, r.key) for r in stored.ours),
+        *(refund for _, refund in balances.at_stripe(stored)),
     )

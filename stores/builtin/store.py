@@ -2,6 +2,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 from secrets import token_hex
+from typing import Literal
 from uuid import UUID
 
 from accounts import scope
@@ -22,11 +23,11 @@ class BuiltinStore:
     tells_of_changes: bool = False
 
     def order(self, number: str) -> Order | None:
-        return next(iter(self._orders(key=match_key(number))), None)
+        return next(iter(self._orders("key", match_key(number))), None)
 
     def orders_of(self, email: str) -> list[Order]:
         return sorted(
-            self._orders(email=email),
+            self._orders("email", email),
             key=lambda order: (order.placed_at is not None, order.placed_at, order.key),
             reverse=True,
         )
@@ -76,12 +77,13 @@ class BuiltinStore:
             )
             _top_up(row.email, refund.method_id, refund.money)
 
-    def _orders(self, **lookup: str) -> list[Order]:
+    def _orders(self, column: Literal["key", "email"], value: str) -> list[Order]:
         with scope.tenant(self.tenant_id):
-            rows = list(ShopOrder.objects.filter(**lookup).prefetch_related("refunds"))
-            customer = ShopCustomer.objects.filter(email=rows[0].email).first() if rows else None
-            stripe = records.stripe_records_of(rows)
-        return [records.as_order(row, customer, stripe) for row in rows]
+            if not (rows := ShopOrder.where(f"{column} = %s", value)):
+                return []
+            customer = next(iter(ShopCustomer.where("email = %s", rows[0].email)), None)
+            imported = records.with_refunds(rows)
+        return [records.as_order(order, customer) for order in imported]
 
 
 def _top_up(email: str, method_id: str, amount: Money) -> None:

@@ -19,7 +19,7 @@ class Record(BaseModel):
 def recall(intents: Iterable[str]) -> dict[str, Record]:
     if not (wanted := list(intents)):
         return {}
-    rows = StripePayment.objects.filter(intent__in=wanted)
+    rows = StripePayment.where("intent = ANY(%s)", wanted)
     return {row.intent: Record.model_validate(row.record) for row in rows}
 
 

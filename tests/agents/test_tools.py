@@ -3,7 +3,7 @@ import json
 import pytest
 
 from agents.tools import TOOLS, boundary
-from agents.tools.contract import Caller
+from agents.tools.contract import Caller, Observation
 from approvals.drafts import Origin
 from approvals.models import Action
 from chat import feed
@@ -17,6 +17,8 @@ LAMP = {"order_number": "1001", "reason": "Broken", "item_ids": ["lamp"]}
 def use(shop, tool, arguments, email=ALICE):
     conversation = shop.conversation()
     commit = boundary.prepare(TOOLS[tool], Caller(shop.id, email, shop.store), arguments)
+    if isinstance(commit, Observation):
+        return commit
     origin = Origin(conversation.id, "m1.t0", shop.agent.mandate_id, shop.agent.live_id, "test")
     with shop.scope():
         return commit(feed.lock(conversation.id), origin)

@@ -12,7 +12,7 @@ from runs.models import Run
 from tests.bench import turn
 from tests.bench.turn import report
 
-ROUNDS, BATCHES, AT_ONCE = 5, 5, 20
+ROUNDS, BATCHES, AT_ONCE = 5, 2, 20
 PEERS = {
     "bare": ("bare pydantic-ai", 1.6),
     "langgraph": ("LangGraph with its PostgreSQL checkpointer", 1.6),
@@ -80,7 +80,7 @@ def measure(site):
     with ExitStack() as stack:
         field = {name: Contender(stack, site, shop, name) for name in ("ours", "http", *PEERS)}
         for contender in field.values():
-            for _ in range(3):
+            for _ in range(2):
                 contender.batch()
         for _ in range(ROUNDS):
             for contender in field.values():

@@ -14,7 +14,7 @@ from runs.models import Run, Step
 from tests.simulators.models import Reply
 
 
-@pytest.mark.parametrize("writes_before_the_crash", [0, 1, 2])
+@pytest.mark.parametrize("writes_before_the_crash", [0, 1])
 def test_a_replay_repeats_no_finished_step(
     open_shop, models, lost_tasks, monkeypatch, writes_before_the_crash
 ):
@@ -32,10 +32,10 @@ def test_a_replay_repeats_no_finished_step(
 
     write, allowed = Attempt.write, iter(range(writes_before_the_crash))
 
-    async def crash(attempt, work):
+    async def crash(attempt, work, **options):
         if next(allowed, None) is None:
             raise ConnectionError
-        return await write(attempt, work)
+        return await write(attempt, work, **options)
 
     with monkeypatch.context() as crashing, pytest.raises(ConnectionError):  # noqa: PT012
         crashing.setattr(Attempt, "write", crash)

@@ -44,6 +44,7 @@ class Account:
     denied: tuple = ()  # Such as "POST /v1/refunds".
     faults: list = field(default_factory=list)
     read_faults: list = field(default_factory=list)
+    met: list = field(default_factory=list)  # The faults that a request did run into.
     on_commit: object = None  # Awaited with each new refund, before it is answered.
     webhook_url: str = ""
     webhook_secret: str = "whsec_test"
@@ -137,6 +138,7 @@ class Stripe(Server):
                     raise Error(403, f"The provided key '{key[:12]}***' lacks the permission.")
                 faults = account.faults if request.method == "POST" else account.read_faults
                 fault = faults.pop(0) if faults else None
+                account.met += [fault] if fault else []
                 await _interfere(request, fault, "before")
                 if fault == "429":
                     raise Error(429, "Too many requests.", code="rate_limit")

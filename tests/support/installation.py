@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -89,4 +90,6 @@ def joined(*options, **environment):
                 yield installation
             finally:
                 logging.disable()
+                if keep := os.environ.get("KEEP_LOGS_IN"):
+                    shutil.copytree(installation.data / "logs", keep, dirs_exist_ok=True)
                 connection.close_pool()

@@ -91,7 +91,7 @@ def _started(body: RunIn, name: str) -> Conversation:
     if body.customer:
         conversation.customer = identity.customer(body.customer.email, name)
         conversation.proof = Proof.API
-    conversation.save(force_insert=True)
+    conversation.save()
     return conversation
 
 

@@ -1,0 +1,52 @@
+"""Refund conversations on real processes, while everything breaks. See docs/guarantees.md."""
+
+import argparse
+import asyncio
+import sys
+from pathlib import Path
+
+from tests.simulators.models import Models
+from tests.simulators.stripe import Stripe
+from tests.support.installation import joined
+
+# What the oracle must report once a guard is taken out.
+GUARDS = {"idempotency": "duplicate refunds", "fencing": "writes by a worker that was replaced"}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--conversations", type=int, default=1000)
+parser.add_argument("--seed", type=int, default=1)
+parser.add_argument("--without", choices=GUARDS, help="take a guard out, and expect to go red")
+options = parser.parse_args()
+
+environment = {
+    "MAKEGOOD_MODEL": "openai-chat:gpt-5.6-luna",
+    "MAKEGOOD_FALLBACK_MODEL": "openai-chat:gpt-5.6-terra",
+    "MAKEGOOD_MODEL_TIMEOUT": "6",
+    "MAKEGOOD_STRIPE_TIMEOUT": "3",
+}
+if options.without:
+    environment |= {
+        "PYTHONPATH": str(Path(__file__).with_name("mutants")),
+        "WITHOUT": options.without,
+    }
+
+with (
+    Models() as models,
+    Stripe() as stripe,
+    joined("--workers", "2", **environment, **models.environment, **stripe.environment) as site,
+):
+    from tests.chaos import oracle
+    from tests.chaos.world import World
+
+    world = World(site, models, stripe, options.conversations, options.seed)
+    asyncio.run(world.play())
+    findings = oracle.judge(world)
+
+for name, cases in findings.items():
+    print(f"  {len(cases):>5}  {name}", *(f"           {case}" for case in cases[:3]), sep="\n")
+if options.without:
+    noticed = bool(findings[GUARDS[options.without]])
+    print(f"Without {options.without} it", "went red, as it must." if noticed else "STAYED GREEN.")
+    sys.exit(not noticed)
+print("RED" if any(findings.values()) else "Green.")
+sys.exit(any(findings.values()))

@@ -1,0 +1,113 @@
+"""The faults. They touch only the processes of the installation that this run started."""
+
+import asyncio
+import os
+import signal
+import time
+from contextlib import suppress
+
+import redis
+from django.conf import settings
+
+from approvals import ledger
+from jobs import leases, queue
+from runs import lifecycle
+
+CALM_SECONDS = 7
+
+
+class Havoc:
+    def __init__(self, world, random):
+        self.world, self.site, self.random = world, world.site, random
+        self.freezes = []  # When each began and ended.
+        self.kill_at_next_commit = False
+
+    async def rage(self, crowd):
+        """Every fault once, in a shuffled order, and so on until the customers have gone."""
+        rest = [
+            self.kill_a_worker,
+            self.restart_postgres,
+            self.wipe_the_broker,
+            self.restart_the_broker,
+            self.restart_the_web_process,
+            self.roll_the_workers,
+        ]
+        repeating = asyncio.create_task(self.repeat_tasks())
+        while True:
+            self.random.shuffle(rest)
+            # The freeze needs both workers up, and the kill a payment still to come.
+            for fault in (self.freeze_a_worker, self.kill_workers_between_commits, *rest):
+                await asyncio.wait([crowd], timeout=CALM_SECONDS - 2)
+                # A new wave just before each fault, so that even a short run has work to disturb.
+                for _ in range(-(-len(self.world.customers) // (len(rest) + 2))):
+                    self.world.door.release()
+                await asyncio.wait([crowd], timeout=2)
+                if crowd.done():
+                    repeating.cancel()
+                    return
+                await fault()
+                self.world.faults[fault.__name__.replace("_", " ")] += 1
+
+    def signal(self, part, number):
+        with suppress(ProcessLookupError):  # It is already being restarted.
+            os.kill(self.site.pid(part), number)
+
+    def a_worker(self):
+        return self.random.choice(["worker-1", "worker-2"])
+
+    async def kill_a_worker(self):
+        self.signal(self.a_worker(), signal.SIGKILL)
+
+    async def kill_workers_between_commits(self):
+        self.kill_at_next_commit = True
+
+    def between_commits(self):
+        """Stripe has made a refund, and has not yet answered."""
+        if self.kill_at_next_commit:
+            self.kill_at_next_commit = False
+            self.world.faults["kills that came between commits"] += 1
+            for worker in ("worker-1", "worker-2"):
+                self.signal(worker, signal.SIGKILL)
+
+    async def freeze_a_worker(self):
+        pid, began = self.site.pid(self.a_worker()), time.time()
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            # It wakes as its successor, which has just taken over, is in the middle of the work.
+            await asyncio.sleep(leases.TERM.total_seconds() + 1.5)
+        finally:
+            self.freezes.append((began, time.time()))
+            os.kill(pid, signal.SIGCONT)
+
+    async def restart_postgres(self):
+        self.signal("postgres", signal.SIGQUIT)  # No checkpoint: it must recover from its log.
+
+    async def wipe_the_broker(self):
+        with suppress(redis.RedisError), redis.Redis.from_url(settings.REDIS_URL) as broker:
+            broker.flushall()
+
+    async def restart_the_broker(self):
+        self.signal("valkey", signal.SIGKILL)
+
+    async def restart_the_web_process(self):
+        self.signal("web", signal.SIGKILL)
+
+    async def roll_the_workers(self):
+        for worker in ("worker-1", "worker-2"):
+            old = self.site.pid(worker)
+            self.signal(worker, signal.SIGTERM)
+            async with asyncio.timeout(60):
+                while self.site.pid(worker) in (old, 0):  # noqa: ASYNC110
+                    await asyncio.sleep(0.2)
+            await asyncio.sleep(CALM_SECONDS)
+
+    async def repeat_tasks(self):
+        while True:
+            await asyncio.sleep(0.25)
+            busy = [customer for customer in self.world.customers if customer.events][-40:]
+            for customer in self.random.sample(busy, min(1, len(busy))):
+                data = customer.events[-1]["data"]
+                task = lifecycle.PERFORM if "run_id" in data else ledger.ADVANCE
+                if subject := data.get("run_id") or data.get("id"):
+                    await asyncio.to_thread(queue.wake, customer.shop.id, task, subject)
+                    self.world.faults["repeated tasks"] += 1

@@ -1,0 +1,37 @@
+"""Takes one guard out of each worker that starts with this folder on its path."""
+
+import os
+import sys
+
+
+def without_idempotency():
+    import stripe
+
+    from approvals import paying, reconciling
+    from approvals.kinds import refund
+
+    create = stripe.RefundService.create
+    stripe.RefundService.create = lambda service, params, _options: create(service, params)
+
+    def send_without_looking(lease, store, leg):
+        if paying._may_send(store, leg) and paying._commit_to_send(lease, leg):
+            paying._send(store, leg)
+        if record := refund.read_back(store, leg):
+            reconciling.believe(leg, record)
+
+    paying._pay_leg = send_without_looking
+
+
+def without_fencing():
+    from jobs.leases import Lease
+
+    Lease.verify = lambda _lease: None
+
+
+if sys.orig_argv[-1] == "worker":
+    from celery.signals import worker_init
+
+    def mutate(**_signal):
+        globals()[f"without_{os.environ['WITHOUT']}"]()
+
+    worker_init.connect(mutate)

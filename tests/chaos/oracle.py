@@ -1,0 +1,142 @@
+"""Compares what Makegood recorded with the simulators' own books and what each client saw."""
+
+from collections import Counter, defaultdict
+from datetime import timedelta
+
+from approvals.models import Action
+from billing.models import UsageRecord
+from chat.models import Event
+from runs.models import Run, Step
+
+AUTOMATIC_LIMIT = 100
+FINDINGS = (
+    "duplicate refunds",
+    "unapproved refunds",
+    "lost refunds",
+    "refunds that the ledger has wrong",
+    "messages or outcomes left unanswered",
+    "journaled steps run again",
+    "writes by a worker that was replaced",
+    "usage not counted exactly once",
+    "feeds incomplete or out of order",
+    "answers that were a 500 or a wrong refusal",
+    "kinds of fault that never happened",
+)
+MUST_HAPPEN = (
+    "freeze a worker",
+    "kills that came between commits",
+    "kill a worker",
+    "restart postgres",
+    "wipe the broker",
+    "restart the broker",
+    "restart the web process",
+    "roll the workers",
+    "repeated tasks",
+    "model errors",
+    "Stripe errors",
+)
+
+
+def judge(world):
+    found = {name: [] for name in FINDINGS}
+    for shop in world.shops:
+        customers = [customer for customer in world.customers if customer.shop is shop]
+        with shop.scope():
+            actions, feeds = defaultdict(list), defaultdict(list)
+            for action in Action.objects.all():
+                actions[action.order_number].append(action)
+            for event in Event.objects.all():
+                feeds[str(event.conversation_id)].append(event)
+            steps, runs = list(Step.objects.filter(kind="model")), list(Run.objects.all())
+            usage = list(UsageRecord.objects.all())
+        cases = [*_steps(world, steps), *_usage(steps, runs, usage)]
+        for customer in customers:
+            cases += _money(customer, actions[customer.number])
+            cases += _feed(customer, feeds[customer.conversation_id])
+        for name, case in cases:
+            found[name].append(case)
+    found[FINDINGS[-1]] = [fault for fault in MUST_HAPPEN if not world.faults[fault]]
+    return found
+
+
+def _money(customer, actions):
+    account, due = customer.shop.account, int(customer.price)
+    paid, states = account.gone(customer.intent), [action.state for action in actions]
+    case = (customer.number, paid, states)
+    allowed = customer.confirmed and (customer.approved or due <= AUTOMATIC_LIMIT)
+    if len(paid) > 1:
+        yield "duplicate refunds", case
+    if paid and (not allowed or paid[0] != due * 100):
+        yield "unapproved refunds", case
+    if states.count("verified") != len(paid[:1]):
+        yield "refunds that the ledger has wrong", case
+    # Stripe answers a key's stored 500 for ever. Only then may it end unpaid, and staff settle it.
+    answers = [
+        answer
+        for form, answer in account.keys.values()
+        if form["payment_intent"] == customer.intent
+    ]
+    is_hopeless = any(answer and answer[0] == 500 for answer in answers) and "failed" in states
+    if allowed and not paid and not is_hopeless:
+        yield "lost refunds", case
+
+
+def _feed(customer, stored):
+    seen = [(event["seq"], event["type"]) for event in customer.events]
+    if seen != [(seq, event.type) for seq, event in enumerate(stored, 1)]:
+        yield "feeds incomplete or out of order", customer.number
+    messages = [event for event in stored if event.type == "message"]
+    said = [event.data["text"] for event in messages if event.data["author"] == "customer"]
+    replies = [event for event in messages if event.data["author"] == "agent"]
+    owed = max(event.seq for event in stored if event.needs_answer)
+    twice = Counter(event.data["run_id"] for event in replies).most_common(1)
+    if said != customer.accepted or customer.gave_up or not replies or replies[-1].seq < owed:
+        yield "messages or outcomes left unanswered", (customer.number, customer.card)
+    elif twice[0][1] > 1:
+        yield "journaled steps run again", (customer.number, "a run replied twice")
+    for error in customer.server_errors:
+        yield "answers that were a 500 or a wrong refusal", error
+
+
+def _steps(world, steps):
+    by_step = defaultdict(list)
+    for call in world.calls:
+        by_step[call.step].append(call.at)
+    wakings = [woke for _, woke in world.havoc.freezes]
+    for step in (step for step in steps if step.name != "guided"):
+        began = step.created_at.timestamp()
+        ended = (step.created_at + timedelta(milliseconds=step.milliseconds)).timestamp()
+        if not step.failed:
+            later = [at for at in by_step[world.calls[step.input_tokens - 1].step] if at > ended]
+            # A worker frozen halfway through sending a request finishes sending it when it wakes.
+            if any(all(not 0 < at - woke < 1 for woke in wakings) for at in later):
+                yield "journaled steps run again", (step.run_id, step.key)
+        for froze, woke in world.havoc.freezes:
+            if began < froze and ended > woke and _was_taken_over(world, step, froze, woke):
+                yield "writes by a worker that was replaced", (step.run_id, step.key)
+
+
+def _was_taken_over(world, step, froze, woke):
+    """Whether another worker had begun a step of the same run meanwhile."""
+    shop = next(shop for shop in world.shops if shop.id == step.tenant_id)
+    with shop.scope():
+        others = Step.objects.filter(run=step.run_id).values_list("created_at", flat=True)
+        return any(froze + 1 < at.timestamp() < woke for at in others)
+
+
+def _usage(steps, runs, usage):
+    name = "usage not counted exactly once"
+    calls = Counter((row.run_id, row.step, row.input_tokens) for row in usage if row.step)
+    known = {(step.run_id, step.key, step.input_tokens): step for step in steps}
+    answered = [key for key, step in known.items() if not step.failed and step.name != "guided"]
+    yield from ((name, key) for key in answered if calls[key] != 1)
+    yield from ((name, key) for key in calls if key not in known)
+    yield from (
+        (name, serial) for serial, n in Counter(key[2] for key in answered).items() if n > 1
+    )
+
+    guided = {step.run_id for step in steps if step.name == "guided"}
+    billable = [r.id for r in runs if (r.status, r.trigger) == ("completed", "message")]
+    expected = Counter(run_id for run_id in billable if run_id not in guided)
+    billed = Counter(row.run_id for row in usage if not row.step)
+    yield from ((name, run_id) for run_id in (billed - expected) + (expected - billed))
