@@ -10,6 +10,8 @@ from accounts import audit, directory, scope
 from accounts.models import ApiKey, Member
 from accounts.refusals import Unauthorized
 
+ACTIVE_MEMBER = "id = %s AND (SELECT is_active FROM accounts_user WHERE id = user_id)"
+
 
 def fingerprint(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
@@ -33,12 +35,13 @@ def authenticate(token: str) -> ApiKey:
     key_hash = fingerprint(token)
     if tenant_id := directory.tenant_of_key(key_hash):
         with scope.tenant(tenant_id):
-            if key := working().filter(hash=key_hash).first():
+            [key] = ApiKey.where("hash = %s", key_hash)
+            if not key.revoked_at and (members := Member.where(ACTIVE_MEMBER, key.member_id)):
+                key.member = members[0]
                 return key
     raise Unauthorized("The API key is unknown or has been revoked.")
 
 
 def working() -> QuerySet[ApiKey]:
-    return ApiKey.objects.filter(revoked_at=None, member__user__is_active=True).select_related(
-        "member__user"
-    )
+    keys = ApiKey.objects.filter(revoked_at=None, member__user__is_active=True)
+    return keys.select_related("member__user")

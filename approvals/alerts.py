@@ -13,7 +13,7 @@ PAID_TWICE = "The provider has now paid this too, after it was paid by hand. It 
 USEFUL_FOR = timedelta(days=7)
 
 
-def late_evidence(action: Action, news: list[str], *, state_changed: bool) -> None:
+def late_evidence(action: Action, news: list[str], *, tell_customer: bool) -> None:
     """Needs the ledger's locks. By email too: this can come weeks after anyone was looking."""
     ledger.flag(action, news)
     card, shop = cards.of(action), action.tenant
@@ -21,6 +21,6 @@ def late_evidence(action: Action, news: list[str], *, state_changed: bool) -> No
     subject = f"A change to the {card.total} refund on order {' '.join(card.order_number.split())}"
     owner = action.revision.owner.user.email
     outbox.email(owner, subject, render_to_string("mail/alert.txt", facts), useful_for=USEFUL_FOR)
-    if state_changed:
+    if tell_customer:
         body = render_to_string("mail/correction.txt", facts)
         outbox.email(action.customer.email, subject, body, useful_for=USEFUL_FOR)

@@ -91,6 +91,8 @@ def of(action: Action) -> Card:
         status = f"Only {money(paid)} went through. Our team has been told about the rest."
     if action.state == State.VERIFIED and any(leg.paid_by_hand for leg in legs):
         status = "Refunded. Our team has recorded the payment."
+    if action.state == State.VERIFIED and any(leg.state == LegState.PENDING for leg in legs):
+        tone, status = "wait", "It has come back to the payment provider, who may ask for details."
     return Card(
         id=action.id,
         kind=action.kind,

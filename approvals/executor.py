@@ -1,7 +1,5 @@
 """Carries an action forward from whatever state its job finds it in."""
 
-from datetime import timedelta
-
 from django.utils import timezone
 
 from accounts import scope
@@ -14,23 +12,21 @@ from stores import connections
 from stores.interface import Store, StoreUnavailable
 from stores.orders import Order
 
-WHILE_PAUSED = timedelta(seconds=10)
-
 
 def advance(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
         action = Action.objects.select_related("customer", "revision").get(pk=lease.subject)
         store = connections.store_of(lease.tenant_id)
         if action.state == State.APPROVED and pauses.is_on(action.revision.mandate_id):
-            _wait_out_the_pause(action)
+            pauses.wait_out(action)
             return
     if action.state in WAITING:
         _expire(lease)
         return
-    if action.state == State.APPROVED:
+    if just_checked := action.state == State.APPROVED:
         action = _begin(lease, store, action)
     if action.state in IN_FLIGHT:
-        paying.pay(lease, store, action)
+        paying.pay(lease, store, action, just_checked=just_checked)
     elif action.state in (State.VERIFIED, State.FAILED):
         reconciling.watch(lease, store, action)
 
@@ -40,10 +36,6 @@ def look_again(route: str) -> None:
     actions = Leg.objects.filter(route=route).values_list("action", flat=True)
     for action_id in actions.order_by("action").distinct():
         queue.schedule(ledger.ADVANCE, action_id)
-
-
-def _wait_out_the_pause(action: Action) -> None:
-    queue.schedule(ledger.ADVANCE, action.id, at=timezone.now() + WHILE_PAUSED, unless_sooner=True)
 
 
 def _expire(lease: Lease) -> None:
@@ -68,7 +60,7 @@ def _begin(lease: Lease, store: Store, seen: Action) -> Action:
             return action
     with ledger.leased(lease) as action:
         if pauses.holding(action):
-            _wait_out_the_pause(action)
+            pauses.wait_out(action)
         elif recheck.clear(action, evidence):
             assert evidence is not None
             _route(action, store, evidence.order)

@@ -1,6 +1,7 @@
 """What is spoken for on an order, beyond what the store's own record shows."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from django.db.models import Q, QuerySet
@@ -41,23 +42,21 @@ class Holds:
         return units and not (effect.shipping and self.shipping)
 
 
-def committed() -> QuerySet[Leg]:
-    """Legs whose money has gone, or may yet go."""
+def committed(recorded: Collection[str | None] = ()) -> QuerySet[Leg]:
+    """Legs whose money has gone, or may yet go. A `recorded` key counts whatever its leg says."""
     may_go = Q(action__state__in=OPEN) & ~Q(state=LegState.FAILED)
-    return Leg.objects.filter(may_go | Q(state__in=(LegState.PAID, LegState.PENDING)))
+    gone = Q(state__in=(LegState.PAID, LegState.PENDING)) | Q(pk__in=Leg.ids_in(recorded))
+    return Leg.objects.filter(may_go | gone)
 
 
 def on(order: Order, besides: Action | None = None) -> Holds:
     """Needs the order's lock, if money is to be promised on the answer."""
-    requested = rows.fetch(ANY_ON_ORDER, scope.current(), order.key)
-    legs = (
-        committed().filter(action__order_key=order.key).select_related("action")
-        if requested
-        else []
-    )
     holds = Holds(order, units=Counter(order.returning))
+    if not rows.fetch(ANY_ON_ORDER, scope.current(), order.key):
+        return holds
     # `order` was read before the lock, so a leg paid since then is missing from it and still holds.
     recorded = {refund.key for refund in order.refunds if refund.status != RefundStatus.FAILED}
+    legs = committed(recorded).filter(action__order_key=order.key).select_related("action")
     actions = set()
     for leg in (leg for leg in legs if leg.action != besides):
         actions.add(leg.action)

@@ -89,7 +89,10 @@ def move(
     record(action, source, by, remark)
 
     # Someone who never answered a card, or who asked for another, needs no message about it.
-    news = target in NEWS and action.reserved_at is not None
+    announce(action, news=target in NEWS and action.reserved_at is not None)
+
+
+def announce(action: Action, *, news: bool) -> None:
     cards.update(action, news=news)
     feed.tell_desk(action.tenant_id)
     if news:

@@ -7,7 +7,7 @@ from django.db.models import Q, Sum
 from django.utils import timezone
 
 from approvals import holds, mandates, policy
-from approvals.models import Action
+from approvals.models import Action, Leg
 from approvals.quotes import Effect
 from approvals.states import LegState
 from stores.interface import Store
@@ -77,6 +77,7 @@ def _facts(action: Action, evidence: Evidence) -> policy.Facts:
         day_total=today["total"] + _outside(evidence, DAY),
         disputed=evidence.order.disputed,
         repeat=own["repeat"] > 0,
+        doubt=Leg.objects.filter(same_order, closed_in_doubt=True, state=LegState.FAILED).exists(),
     )
 
 

@@ -1,3 +1,6 @@
+import re
+from collections.abc import Iterable
+
 from django.db import models
 
 from accounts.models import Member, TenantModel
@@ -115,6 +118,9 @@ class Leg(TenantModel):
     reference = models.TextField(blank=True)
     detail = models.TextField(blank=True)  # The provider's last word on it, for staff.
     paid_by_hand = models.BooleanField(default=False)
+    closed_in_doubt = models.BooleanField(
+        default=False
+    )  # Staff gave up on it; it could still land.
 
     class Meta:
         ordering = ("position",)
@@ -127,6 +133,14 @@ class Leg(TenantModel):
     @property
     def key(self) -> str:
         return f"makegood-{self.id}"
+
+    @staticmethod
+    def ids_in(keys: Iterable[str | None]) -> list[str]:
+        matches = (
+            re.fullmatch(r"makegood-([0-9a-f]{8}(-[0-9a-f]{4}){4}[0-9a-f]{8})", key or "")
+            for key in keys
+        )
+        return [match[1] for match in matches if match]
 
     @property
     def money(self) -> Money:

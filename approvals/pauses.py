@@ -1,8 +1,10 @@
 """Switches that stop new effects. Once one returns, no further payment begins under it."""
 
+from datetime import timedelta
 from uuid import UUID
 
 from django.db import connection, transaction
+from django.utils import timezone
 
 from accounts import audit, members, scope
 from accounts.models import Member, Role, Tenant
@@ -12,6 +14,7 @@ from approvals.states import State
 from chat import feed
 from jobs import queue
 
+LOOK_AGAIN = timedelta(seconds=10)
 SERVICE_LOCK = "SELECT pg_advisory_xact_lock{}(hashtextextended('service-pause', 0))"
 
 
@@ -20,6 +23,10 @@ def holding(action: Action) -> bool:
     with connection.cursor() as cursor:
         cursor.execute(SERVICE_LOCK.format("_shared"))
     return is_on(action.revision.mandate_id)
+
+
+def wait_out(action: Action) -> None:
+    queue.schedule(ledger.ADVANCE, action.id, at=timezone.now() + LOOK_AGAIN, unless_sooner=True)
 
 
 def is_on(mandate_id: UUID) -> bool:

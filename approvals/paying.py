@@ -3,10 +3,11 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.db.models import prefetch_related_objects
 from django.utils import timezone
 
 from accounts import scope
-from approvals import ledger, pauses, reconciling
+from approvals import ledger, limits, pauses, recheck, reconciling
 from approvals.kinds import KINDS
 from approvals.models import Action, Leg, Party
 from approvals.states import IN_FLIGHT, SETTLED_LEGS, LegState, State
@@ -17,12 +18,13 @@ from stores.interface import Store, StoreBusy, StoreDeferred, StoreRefused, Stor
 MOST_SENDS = 5
 
 
-def pay(lease: Lease, store: Store, action: Action) -> None:
+def pay(lease: Lease, store: Store, action: Action, *, just_checked: bool) -> None:
     with scope.tenant(lease.tenant_id):
         legs = list(action.legs.exclude(state__in=SETTLED_LEGS))
+        prefetch_related_objects([action], "customer")
     for leg in legs:
         try:
-            _pay_leg(lease, store, leg)
+            _pay_leg(lease, store, leg, just_checked)
         except StoreUnavailable as error:
             leg.detail = str(error)
         if leg.state == LegState.SENDING:
@@ -36,15 +38,33 @@ def pay(lease: Lease, store: Store, action: Action) -> None:
         reconciling.schedule_next_look(locked, store)
 
 
-def _pay_leg(lease: Lease, store: Store, leg: Leg) -> None:
+def _pay_leg(lease: Lease, store: Store, leg: Leg, just_checked: bool) -> None:
     kind = KINDS[leg.action.kind]
     record = kind.read_back(store, leg)
-    if record is None and _may_send(store, leg) and _commit_to_send(lease, leg):
+    if (
+        record is None
+        and _may_send(store, leg)
+        and (just_checked or _is_still_wanted(lease, store, leg))
+        and _commit_to_send(lease, leg)
+    ):
         _send(store, leg)
         if leg.state == LegState.SENDING:
             record = kind.read_back(store, leg)
     if record:
         reconciling.believe(leg, record)
+
+
+def _is_still_wanted(lease: Lease, store: Store, leg: Leg) -> bool:
+    """While a send was held up, staff may have paid it themselves, or taken the authority away."""
+    evidence = limits.gather(store, leg.action.customer.email, leg.action.order_number, fresh=True)
+    with ledger.leased(lease) as action:
+        if (objection := recheck.objection(action, evidence)) is None:
+            return True
+    leg.detail = " ".join(
+        ["It was not sent again." if leg.sends else "It was not sent.", *objection[1:]]
+    )
+    leg.state = LegState.UNKNOWN if leg.sends else LegState.FAILED
+    return False
 
 
 def _may_send(store: Store, leg: Leg) -> bool:
@@ -56,7 +76,10 @@ def _may_send(store: Store, leg: Leg) -> bool:
 
 def _commit_to_send(lease: Lease, leg: Leg) -> bool:
     with ledger.leased(lease) as action:
-        if action.state not in (State.EXECUTING, State.UNKNOWN) or pauses.holding(action):
+        if action.state not in (State.EXECUTING, State.UNKNOWN):
+            return False
+        if pauses.holding(action):
+            pauses.wait_out(action)
             return False
         if action.state == State.UNKNOWN:
             ledger.move(action, State.EXECUTING, Party.SYSTEM, ["Sent again, under the same key."])

@@ -66,6 +66,7 @@ class Facts:
     day_total: int = 0
     disputed: bool = False
     repeat: bool = False
+    doubt: bool = False
     model_is_granted: bool = True
 
 
@@ -92,6 +93,10 @@ def decide(rules: Rules, proposal: Proposal, facts: Facts) -> Verdict:
         for applies, reason in (
             (facts.disputed, "The payment is disputed."),
             (facts.repeat, "The same thing was paid in the last 30 days."),
+            (
+                facts.doubt,
+                "An earlier refund of this order was closed in doubt, and may yet be paid.",
+            ),
             (not proposal.itemised, "It is a bare amount, with no items behind it."),
         )
         if applies

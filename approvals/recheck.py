@@ -17,8 +17,8 @@ RAN_OUT = "The approval ran out before it could be paid."
 
 def clear(action: Action, evidence: Evidence | None) -> bool:
     """Whether an approved action may go ahead. If not, it is moved on. Needs the ledger's locks."""
-    if objection := _objection(action, evidence):
-        ledger.move(action, objection[0], Party.SYSTEM, objection[1:])
+    if found := objection(action, evidence):
+        ledger.move(action, found[0], Party.SYSTEM, found[1:])
         return False
     assert evidence is not None
     if not KINDS[action.kind].still_stands(action, holds.on(evidence.order, besides=action)):
@@ -27,7 +27,7 @@ def clear(action: Action, evidence: Evidence | None) -> bool:
     return True
 
 
-def _objection(action: Action, evidence: Evidence | None) -> tuple[State, *tuple[str, ...]] | None:
+def objection(action: Action, evidence: Evidence | None) -> tuple[State, *tuple[str, ...]] | None:
     legs = [(leg.payment_id, leg.method_id, leg.amount) for leg in action.legs.all()]
     if ledger.digest_of(action, legs) != action.digest:
         return State.DENIED, "Its terms are not the ones that were approved."

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from accounts import scope
-from approvals import alerts, ledger
+from approvals import alerts, cards, ledger
 from approvals.kinds import KINDS
 from approvals.models import Action, Leg, Party
 from approvals.states import IN_FLIGHT, MOVES, LegState, State
@@ -76,13 +76,20 @@ def watch(lease: Lease, store: Store, action: Action) -> None:
     try:
         records = {leg.id: KINDS[action.kind].read_back(store, leg) for leg in legs}
     except StoreUnavailable:
-        records = {}
+        with ledger.leased(lease) as locked:
+            # A webhook's one prompt must outlive a failed read.
+            if (age := _age(locked)) < WATCH_FOR:
+                _look_in(locked, _clamp(age / 10, timedelta(seconds=5), timedelta(minutes=10)))
+        return
     with ledger.leased(lease) as locked:
-        before = locked.state
+        before = cards.of(locked)
         news = [told for leg in locked.legs.all() if (told := _revise(leg, records.get(leg.id)))]
         if news:
             conclude(locked)
-            alerts.late_evidence(locked, news, state_changed=locked.state != before)
+            reworded = cards.of(locked).status != before.status
+            if reworded and locked.state == before.state:
+                ledger.announce(locked, news=True)
+            alerts.late_evidence(locked, news, tell_customer=reworded)
         schedule_next_look(locked, store)
 
 
@@ -90,6 +97,9 @@ def _revise(leg: Leg, record: Refund | None) -> str | None:
     """What is new about a settled leg, if anything is."""
     if record is None:
         return None
+    if leg.paid_by_hand and leg.reference == record.reference:  # What staff found was our own.
+        leg.paid_by_hand = False
+        leg.save()
     if leg.paid_by_hand:
         if record.status == RefundStatus.FAILED or leg.detail == alerts.PAID_TWICE:
             return None

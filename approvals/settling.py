@@ -1,6 +1,7 @@
 """People's word on payments that no connection could make, or could not be sure of."""
 
 from contextlib import suppress
+from datetime import timedelta
 from uuid import UUID
 
 from django.utils import timezone
@@ -12,13 +13,14 @@ from approvals import holds, ledger
 from approvals.decisions import checked
 from approvals.kinds import KINDS
 from approvals.models import Action, Leg
-from approvals.states import LegState, State
+from approvals.states import IN_FLIGHT, LegState, State
 from jobs import queue
 from stores import connections
 from stores.interface import Store, StoreUnavailable
 from stores.orders import Order, RefundStatus
 
 MAX_REFERENCE = 200
+PROVIDER_APPROVAL = timedelta(days=15)  # Stripe's own approval requests last for 14.
 
 
 def complete(action_id: UUID, *, done: bool, reference: str, by: Member) -> Action:
@@ -51,9 +53,11 @@ def settle(action_id: UUID, *, paid: bool, reference: str, by: Member) -> Action
 
 def obstacle(action: Action, order: Order | None, *, paid: bool) -> str | None:
     """Why a person may not settle it so, just now."""
-    if action.state not in (State.UNKNOWN, State.PENDING, *([State.FAILED] if paid else [])):
+    if action.state not in (*IN_FLIGHT, *([State.FAILED] if paid else [])):
         return str(_not_now(action))
     legs = _unpaid(action)
+    if any(_is_with_the_provider(leg) for leg in legs):
+        return "The provider is still working on it, and may complete it by itself."
     deadlines = [leg.send_deadline for leg in legs if leg.state != LegState.FAILED]
     if any(deadline and deadline > timezone.now() for deadline in deadlines):
         return "The last attempt could still arrive. It can be settled in about a minute."
@@ -86,6 +90,7 @@ def _record(action: Action, store: Store, paid: bool, reference: str, by: Member
     if paid and not reference:
         raise Invalid("Give the payment's reference, so that the refund can be traced.")
     for leg in _unpaid(action):
+        leg.closed_in_doubt |= leg.state in (LegState.UNKNOWN, LegState.PENDING)
         leg.state, leg.paid_by_hand = LegState.PAID if paid else LegState.FAILED, paid
         leg.reference, leg.detail = reference if paid else leg.reference, ""
         leg.save()
@@ -100,6 +105,11 @@ def _record(action: Action, store: Store, paid: bool, reference: str, by: Member
 
 def _unpaid(action: Action) -> list[Leg]:
     return list(action.legs.exclude(state=LegState.PAID))
+
+
+def _is_with_the_provider(leg: Leg) -> bool:
+    waited = timezone.now() - (leg.first_sent_at or leg.created_at)
+    return leg.state == LegState.PENDING and (bool(leg.reference) or waited < PROVIDER_APPROVAL)
 
 
 def _provider_has(store: Store, leg: Leg) -> bool:

@@ -2,13 +2,13 @@
 
 from datetime import timedelta
 from secrets import token_urlsafe
+from uuid import UUID
 
 import jwt
-from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from accounts import emails, keys, secrets
-from accounts.refusals import Conflict, Unauthorized
+from accounts.refusals import Conflict, NotFound, Unauthorized
 from chat import feed
 from chat.models import Conversation, Customer, EventType, Mode, Proof, Visitor
 
@@ -47,8 +47,8 @@ def arrive() -> tuple[Visitor, str]:
 
 
 def recognise(token: str) -> Visitor | None:
-    living = Visitor.objects.filter(expires_at__gt=timezone.now()).select_related("customer")
-    return living.filter(token_hash=keys.fingerprint(token)).first()
+    living = Visitor.where("token_hash = %s AND expires_at > now()", keys.fingerprint(token))
+    return next(iter(living), None)
 
 
 def authenticate(token: str) -> Visitor:
@@ -80,14 +80,23 @@ def bind(conversation: Conversation, who: Customer, proof: Proof) -> None:
         feed.append(conversation, EventType.SIGNED_IN, {"email": who.email}, needs_answer=was_asked)
 
 
-def conversations_of(visitor: Visitor) -> QuerySet[Conversation]:
-    """What this visitor may see in the widget, open ones first and then the latest."""
+def latest_conversation(visitor: Visitor) -> Conversation | None:
+    """Their open one or, failing that, the last to close."""
+    order = "closed_at DESC NULLS FIRST, last_message_at DESC NULLS LAST, created_at"
+    return _theirs(visitor, f"ORDER BY {order} LIMIT 1")
+
+
+def conversation_of(visitor: Visitor, conversation_id: UUID) -> Conversation:
+    if found := _theirs(visitor, "AND id = %s", conversation_id):
+        return found
+    raise NotFound("There is no such conversation.")
+
+
+def _theirs(visitor: Visitor, narrowing: str, *params: object) -> Conversation | None:
+    """All that a visitor may see in the widget."""
     if visitor.customer_id:
-        own = Q(customer=visitor.customer_id, visitor__isnull=False)
+        own, who = "customer_id = %s AND visitor_id IS NOT NULL", visitor.customer_id
     else:
-        own = Q(customer=None, visitor=visitor)
-    return Conversation.objects.filter(own, mode=Mode.LIVE).order_by(
-        F("closed_at").desc(nulls_first=True),
-        F("last_message_at").desc(nulls_last=True),
-        "created_at",
-    )
+        own, who = "visitor_id = %s AND customer_id IS NULL", visitor.id
+    found = Conversation.where(f"{own} AND mode = %s {narrowing}", who, Mode.LIVE, *params)
+    return next(iter(found), None)

@@ -105,7 +105,7 @@ class Journal:
         except (Exception, asyncio.CancelledError) as error:
             if self.model == GUIDED:
                 raise
-            refused = getattr(error, "status_code", 200) != 200
+            refused = records.cost_nothing(error)
             spend = Spend() if refused else budgets.spend_on(request.model, prompt, response)
             raise await self._failure(step, error, spend) from None
         step.output = records.dump_response(response)

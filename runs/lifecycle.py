@@ -19,9 +19,11 @@ IDLE = timedelta(hours=24)
 
 
 def enqueue(conversation: Conversation, trigger: Trigger, key: str = "", digest: str = "") -> Run:
+    [agent] = Agent.where("id = %s", conversation.agent_id)
+    assert agent.live_id is not None
     run = Run(
         conversation=conversation,
-        version_id=Agent.where("id = %s", conversation.agent_id)[0].live_id,
+        version_id=agent.live_id,
         trigger=trigger,
         request_key=key,
         request_hash=digest,

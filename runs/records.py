@@ -49,6 +49,12 @@ def cause_of(error: BaseException) -> str:
     return f"{kind} (HTTP {status})" if status else kind
 
 
+def cost_nothing(error: BaseException) -> bool:
+    """The provider refused the request, or never got it."""
+    unsent = getattr(error, "phase", None) in ("connect", "pool")
+    return unsent or getattr(error, "status_code", 200) != 200
+
+
 def is_cut_off(response: ModelResponse) -> bool:
     # pydantic-ai assumes "stop" for a stream that merely ended, which then has no usage either.
     said_so = "finish_reason" in (response.provider_details or {})

@@ -22,7 +22,7 @@ class StoreUnavailable(Unavailable):
 
 
 class StoreBusy(StoreUnavailable):
-    """The store did nothing, and asks to be tried again."""
+    """The store did nothing, and may do it when it is tried again."""
 
 
 @dataclass(frozen=True)

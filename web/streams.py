@@ -11,7 +11,7 @@ from jobs import broadcast
 
 BATCH = 200
 # A hint can be lost, and access can end, so a quiet feed is still read this often.
-QUIET_SECONDS = 10
+QUIET_SECONDS = 15
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from django.db.backends.postgresql import base
+from psycopg import ClientCursor, InternalError
 
 
-class Cursor(base.Cursor):
+class Cursor(ClientCursor[Any]):
     waiting: list[str]
 
     def execute(self, query: Any, params: Any = None, **options: Any) -> Self:
@@ -61,18 +62,16 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def _commit(self) -> None:
         with self.wrap_database_errors:
-            self.create_cursor().execute("COMMIT")
+            # PostgreSQL answers a COMMIT with ROLLBACK if an error was caught and not mended.
+            if self.create_cursor().execute("COMMIT").statusmessage != "COMMIT":
+                raise InternalError("The transaction had failed, so none of it is kept.")
 
     def _rollback(self) -> None:
         self.waiting.clear()
         super()._rollback()  # type: ignore[misc]
 
-    def _savepoint(self, sid: str) -> None:
-        self.waiting.append(self.ops.savepoint_create_sql(sid))
-
     def _savepoint_rollback(self, sid: str) -> None:
-        start = self.ops.savepoint_create_sql(sid)
-        del self.waiting[self.waiting.index(start) + 1 if start in self.waiting else 0 :]
+        self.waiting.clear()  # Making the savepoint sent all that came before it.
         super()._savepoint_rollback(sid)  # type: ignore[misc]
 
 

@@ -22,7 +22,7 @@ def later(sql: str, *params: object) -> None:
 def fetch(sql: str, *params: Any) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
-        return cursor.fetchall()
+        return list(cursor.fetchall())
 
 
 def select(model: type[Row], where: str, *params: object) -> list[Row]:

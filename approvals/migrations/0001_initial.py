@@ -389,6 +389,7 @@ class Migration(migrations.Migration):
                 ("reference", models.TextField(blank=True)),
                 ("detail", models.TextField(blank=True)),
                 ("paid_by_hand", models.BooleanField(default=False)),
+                ("closed_in_doubt", models.BooleanField(default=False)),
                 (
                     "action",
                     models.ForeignKey(

@@ -64,7 +64,9 @@ class Process:
                 preexec_fn=prctl and (lambda: prctl(PR_SET_PDEATHSIG, int(self.stop_signal))),
             )
         self.started_at = time.monotonic()
-        self.pid_file.write_text(f"{self.child.pid}\n")
+        draft = self.pid_file.with_suffix(".new")  # So that no reader ever finds it empty.
+        draft.write_text(f"{self.child.pid}\n")
+        draft.replace(self.pid_file)
 
     def finish(self) -> None:
         """Run it to its end."""

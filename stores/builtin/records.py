@@ -1,5 +1,6 @@
 """The built-in store's present records: what was imported, and what has happened since."""
 
+from dataclasses import replace
 from decimal import Decimal
 
 from stores import shopfile
@@ -9,6 +10,7 @@ from stores.models import ShopCustomer, ShopOrder, ShopRefund
 from stores.money import Money
 from stores.orders import Line, Order, Payment, Refund, RefundStatus
 from stores.stripe import records as stripe_records
+from stores.stripe.records import Record
 
 METHOD_NAMES = {"card": "your card", "paypal": "PayPal", "gift_card": "your gift card"}
 UNKNOWN_METHOD = "the original payment method"
@@ -28,9 +30,21 @@ def with_refunds(rows: list[ShopOrder]) -> list[Stored]:
     intents = {payment.stripe_payment_intent for order in orders for payment in order.payments}
     stripe = stripe_records.recall(filter(None, intents))
     return [
-        Stored(order, row.refunds_changed_at, [r for r in ours if r.order_id == row.id], stripe)
+        _merged(order, row, [refund for refund in ours if refund.order_id == row.id], stripe)
         for row, order in zip(rows, orders, strict=True)
     ]
+
+
+def _merged(
+    order: shopfile.Order, row: ShopOrder, ours: list[ShopRefund], stripe: dict[str, Record]
+) -> Stored:
+    """A refund that staff recorded under its Stripe id is that refund, and not a second one."""
+    keys, at_stripe = {refund.reference: refund.key for refund in ours}, set()
+    for record in stripe.values():
+        at_stripe |= {refund.reference for refund in record.refunds}
+        record.refunds = [replace(r, key=keys.get(r.reference, r.key)) for r in record.refunds]
+    apart = [refund for refund in ours if refund.reference not in at_stripe]
+    return Stored(order, row.refunds_changed_at, apart, stripe)
 
 
 def order_record(row: ShopOrder) -> shopfile.Order:

@@ -112,14 +112,12 @@ def _meaning(error: stripe.StripeError) -> type[Exception]:
         error.error and error.error.code == "approval_required"
     ):
         return StoreDeferred
-    if isinstance(error, stripe.RateLimitError):
+    # A key can be mended, and the refund should then go out.
+    if isinstance(
+        error, stripe.RateLimitError | stripe.AuthenticationError | stripe.PermissionError
+    ):
         return StoreBusy
-    refusals = (
-        stripe.InvalidRequestError,
-        stripe.CardError,
-        stripe.AuthenticationError,
-        stripe.PermissionError,
-    )
+    refusals = (stripe.InvalidRequestError, stripe.CardError)
     return StoreRefused if isinstance(error, refusals) else StoreUnavailable
 
 

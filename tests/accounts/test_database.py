@@ -1,7 +1,9 @@
 """Statements that wait for the next round trip behave as if they had been sent at once."""
 
+from contextlib import suppress
+
 import pytest
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, InternalError, connection, transaction
 
 from chat import identity
 from chat.models import Customer
@@ -57,3 +59,11 @@ def test_racing_to_create_one_customer_gives_everyone_the_same_one(still_shop):
             return identity.customer("new@x.example").id
 
     assert len(set(at_once(*[create] * 5))) == 1
+
+
+def test_a_failed_write_that_was_caught_by_a_later_block_still_fails_the_commit(still_shop):
+    with pytest.raises(InternalError, match="none of it is kept"), still_shop.scope():  # noqa: PT012
+        for _ in range(2):
+            Customer(email="a@x.example").save()
+        with suppress(IntegrityError), transaction.atomic():
+            Customer.objects.count()

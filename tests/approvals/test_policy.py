@@ -32,6 +32,7 @@ def test_a_refund_that_exactly_meets_every_limit_is_allowed():
         ({"itemised": False}, "bare amount"),
         ({"disputed": True}, "disputed"),
         ({"repeat": True}, "same thing"),
+        ({"doubt": True}, "closed in doubt"),
         ({"model_is_granted": False}, "another model"),
     ],
 )

@@ -8,6 +8,7 @@ from django.utils import timezone
 from accounts.refusals import Conflict, Invalid
 from approvals import alerts, inbox, paying, settling
 from approvals.models import Leg
+from approvals.quotes import CannotQuote
 from jobs.models import Email
 
 
@@ -106,3 +107,56 @@ def test_a_worker_that_stalls_past_its_deadline_does_not_send(real_shop, account
 
     monkeypatch.setattr(paying, "_commit_to_send", commit_and_stall)
     assert (real_shop.pay(real_shop.draft("mug")).state, account.posts) == ("unknown", [])
+
+
+def test_after_a_doubt_is_closed_nothing_on_that_order_is_automatic(real_shop, account):
+    account.faults = ["500_later"]
+    action = real_shop.pay(real_shop.draft("mug", "mug"))
+    pass_the_deadline(real_shop)
+    settle(real_shop, action, paid=False)
+    again = real_shop.confirm(real_shop.draft("mug", "mug"))
+    assert "closed in doubt" in again.reasons[0]
+
+    account.roll_forward()  # The first action has not yet heard of it.
+    assert real_shop.advance(real_shop.approve(again)).state == "denied"
+    with pytest.raises(CannotQuote):
+        real_shop.draft("mug")
+    assert account.gone("pi_1") == [40_00]
+
+
+@pytest.mark.parametrize("fault", ["approval", None])
+def test_nobody_settles_what_the_provider_is_still_working_on(real_shop, account, fault):
+    account.faults, account.new_status = [fault], "pending"
+    action = real_shop.pay(real_shop.draft("mug"))
+    pass_the_deadline(real_shop)
+    account.read_faults = ["500"]
+    with pytest.raises(Conflict, match="still working"):
+        settle(real_shop, action, paid=False)
+
+
+def test_a_refund_that_was_never_sent_can_be_closed(real_shop, account):
+    account.faults = ["429"]
+    action = real_shop.pay(real_shop.draft("mug"))
+    settle(real_shop, action, paid=False)
+    assert (real_shop.advance(action).state, account.posts) == ("failed", [])
+
+
+def test_our_own_refund_recorded_by_its_id_is_one_refund_and_is_still_watched(real_shop, account):
+    account.faults = ["drop_after"]
+    action = real_shop.pay(real_shop.draft("mug"))
+    pass_the_deadline(real_shop)
+    account.read_faults = ["500"]
+    settle(real_shop, action, paid=True, reference=account.refunds[0]["id"])
+    assert (real_shop.advance(action).flagged, real_shop.refunds()) == (False, ["20.00"])
+    account.refunds[0]["status"] = "failed"
+    assert (real_shop.advance(action).state, real_shop.store.order("1001").refunded) == (
+        "failed",
+        0,
+    )
+
+
+def test_a_refund_paid_in_the_dashboard_and_recorded_by_its_id_counts_once(real_shop, account):
+    account.faults = ["429"]
+    action = real_shop.pay(real_shop.draft("mug"))
+    settle(real_shop, action, paid=True, reference=account.refund("pi_1", 20_00)["id"])
+    assert real_shop.draft(amount="260").refunded_outside == 0

@@ -89,16 +89,15 @@ class Ledger(RuleBasedStateMachine):
             self.work([fault], status)
         return action
 
-    @rule(action=actions)
-    def let_time_pass_and_give_up(self, action):
+    @rule()
+    def let_the_deadlines_pass(self):
         past = timezone.now() - timedelta(seconds=1)
         with self.shop.scope():
-            Leg.objects.filter(action=action, send_deadline__isnull=False).update(
-                send_deadline=past
-            )
-            Action.objects.filter(pk=action.pk).update(expires_at=past)
-        with suppress(Refusal):
-            settling.settle(action.id, paid=False, reference="", by=self.shop.owner)
+            Leg.objects.filter(send_deadline__isnull=False).update(send_deadline=past)
+            Action.objects.update(expires_at=past)
+        for action in self.ledger():
+            with suppress(Refusal):
+                settling.settle(action.id, paid=False, reference="", by=self.shop.owner)
 
     @rule(status=st.sampled_from(["succeeded", "failed"]))
     def the_bank_answers(self, status):

@@ -169,11 +169,45 @@ def test_a_paid_refund_is_polled_less_and_less_and_at_last_not_at_all(real_shop,
     assert waits == [0, 1, 24, None]
 
 
-def test_a_refusal_fails_it_with_stripes_reason_but_none_of_the_key(real_shop, account):
+def test_a_key_that_cannot_write_holds_the_refund_until_it_is_mended(real_shop, account):
     account.denied = ("POST",)
     action = real_shop.pay(real_shop.draft("mug"))
-    assert (action.state, action.reasons) == ("failed", ["The Stripe key lacks a permission."])
-    assert in_inbox(real_shop) == ["failed"]
+    age(real_shop, timedelta(minutes=11))
+    assert real_shop.advance(action).reasons[1:] == ["The Stripe key lacks a permission."]
+    assert in_inbox(real_shop) == ["executing"]
+    account.denied = ()
+    assert real_shop.advance(action).state == "verified"
+
+
+@pytest.mark.parametrize(("fault", "state"), [("429", "failed"), ("drop_before", "unknown")])
+@pytest.mark.parametrize("meanwhile", ["dashboard", "policy"])
+def test_a_send_that_was_held_up_is_checked_again(real_shop, account, fault, state, meanwhile):
+    account.faults = [fault]
+    action = real_shop.pay(real_shop.draft("mug"))
+    if meanwhile == "dashboard":
+        account.refund("pi_1", 20_00)
+    else:
+        real_shop.set_policy()
+    for _ in range(2):
+        assert (real_shop.advance(action).state, account.posts) == (state, [])
+    assert in_inbox(real_shop) == [state]
+
+
+def test_a_look_for_late_evidence_that_fails_is_soon_tried_again(real_shop, account):
+    action = real_shop.pay(real_shop.draft("mug"))
+    age(real_shop, timedelta(days=20))
+    account.read_faults = ["500"]
+    real_shop.advance(action)
+    assert next_look(real_shop) <= timedelta(minutes=10)
+
+
+def test_a_refund_that_comes_back_for_details_is_no_longer_called_verified(real_shop, account):
+    action = real_shop.pay(real_shop.draft("mug"))
+    account.refunds[0]["status"] = "requires_action"
+    assert (cards.of(real_shop.advance(action)).tone, in_inbox(real_shop)) == ("wait", ["verified"])
+    with real_shop.scope():
+        assert "come back" in action.conversation.events.filter(type="action").last().data["status"]
+        assert Email.objects.filter(to=ALICE).exists()
 
 
 def test_a_dispute_goes_to_staff_whenever_it_appears(real_shop, account):

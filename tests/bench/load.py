@@ -29,12 +29,18 @@ async def listen(http, shop, token, ready, go):
         socket = await http.ws_connect(f"/ws/widget/{shop.tenant.widget_key}/")
         await socket.send_json(session | {"after": 0})
         await socket.receive_json()
+    reply = asyncio.create_task(hear_the_reply(socket))  # It answers the server's pings, too.
     await go.wait()
-    headers = {"Authorization": f"Bearer {session['token']}"}
+    message, headers = (
+        {"text": turn.QUESTION, "id": "1"},
+        {"Authorization": f"Bearer {session['token']}"},
+    )
     async with ready:
-        await http.post(
-            f"{path}/messages", json={"text": turn.QUESTION, "id": "1"}, headers=headers
-        )
+        await http.post(f"{path}/messages", json=message, headers=headers)
+    return await reply
+
+
+async def hear_the_reply(socket):
     async for frame in socket:
         if any(
             event["data"].get("text") == turn.ANSWER for event in frame.json().get("events", ())

@@ -48,30 +48,33 @@ class Havoc:
                 await fault()
                 self.world.faults[fault.__name__.replace("_", " ")] += 1
 
-    def signal(self, part, number):
-        with suppress(ProcessLookupError):  # It is already being restarted.
-            os.kill(self.site.pid(part), number)
+    async def signal(self, part, number):
+        """If the part is being restarted, wait for it, so that every fault counted did land."""
+        while True:
+            with suppress(ProcessLookupError):
+                os.kill(pid := self.site.pid(part), number)
+                return pid
+            await asyncio.sleep(0.2)
 
     def a_worker(self):
         return self.random.choice(["worker-1", "worker-2"])
 
     async def kill_a_worker(self):
-        self.signal(self.a_worker(), signal.SIGKILL)
+        await self.signal(self.a_worker(), signal.SIGKILL)
 
     async def kill_workers_between_commits(self):
         self.kill_at_next_commit = True
 
-    def between_commits(self):
+    async def between_commits(self):
         """Stripe has made a refund, and has not yet answered."""
         if self.kill_at_next_commit:
             self.kill_at_next_commit = False
             self.world.faults["kills that came between commits"] += 1
             for worker in ("worker-1", "worker-2"):
-                self.signal(worker, signal.SIGKILL)
+                await self.signal(worker, signal.SIGKILL)
 
     async def freeze_a_worker(self):
-        pid, began = self.site.pid(self.a_worker()), time.time()
-        os.kill(pid, signal.SIGSTOP)
+        pid, began = await self.signal(self.a_worker(), signal.SIGSTOP), time.time()
         try:
             # It wakes as its successor, which has just taken over, is in the middle of the work.
             await asyncio.sleep(leases.TERM.total_seconds() + 1.5)
@@ -80,24 +83,25 @@ class Havoc:
             os.kill(pid, signal.SIGCONT)
 
     async def restart_postgres(self):
-        self.signal("postgres", signal.SIGQUIT)  # No checkpoint: it must recover from its log.
+        await self.signal(
+            "postgres", signal.SIGQUIT
+        )  # No checkpoint: it must recover from its log.
 
     async def wipe_the_broker(self):
         with suppress(redis.RedisError), redis.Redis.from_url(settings.REDIS_URL) as broker:
             broker.flushall()
 
     async def restart_the_broker(self):
-        self.signal("valkey", signal.SIGKILL)
+        await self.signal("valkey", signal.SIGKILL)
 
     async def restart_the_web_process(self):
-        self.signal("web", signal.SIGKILL)
+        await self.signal("web", signal.SIGKILL)
 
     async def roll_the_workers(self):
         for worker in ("worker-1", "worker-2"):
-            old = self.site.pid(worker)
-            self.signal(worker, signal.SIGTERM)
+            old = await self.signal(worker, signal.SIGTERM)
             async with asyncio.timeout(60):
-                while self.site.pid(worker) in (old, 0):  # noqa: ASYNC110
+                while self.site.pid(worker) == old:  # noqa: ASYNC110
                     await asyncio.sleep(0.2)
             await asyncio.sleep(CALM_SECONDS)
 

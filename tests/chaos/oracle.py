@@ -47,9 +47,11 @@ def judge(world):
                 actions[action.order_number].append(action)
             for event in Event.objects.all():
                 feeds[str(event.conversation_id)].append(event)
-            steps, runs = list(Step.objects.filter(kind="model")), list(Run.objects.all())
+            steps, runs = list(Step.objects.all()), list(Run.objects.all())
             usage = list(UsageRecord.objects.all())
-        cases = [*_steps(world, steps), *_usage(steps, runs, usage)]
+        calls = [step for step in steps if step.kind == "model"]
+        cases = [*_steps(world, steps), *_usage(calls, runs, usage)]
+        cases += _uncounted(world, customers, calls, runs, usage)
         for customer in customers:
             cases += _money(customer, actions[customer.number])
             cases += _feed(customer, feeds[customer.conversation_id])
@@ -106,7 +108,7 @@ def _steps(world, steps):
     for step in (step for step in steps if step.name != "guided"):
         began = step.created_at.timestamp()
         ended = (step.created_at + timedelta(milliseconds=step.milliseconds)).timestamp()
-        if not step.failed:
+        if step.kind == "model" and not step.failed:
             later = [at for at in by_step[world.calls[step.input_tokens - 1].step] if at > ended]
             # A worker frozen halfway through sending a request finishes sending it when it wakes.
             if any(all(not 0 < at - woke < 1 for woke in wakings) for at in later):
@@ -140,3 +142,23 @@ def _usage(steps, runs, usage):
     expected = Counter(run_id for run_id in billable if run_id not in guided)
     billed = Counter(row.run_id for row in usage if not row.step)
     yield from ((name, run_id) for run_id in (billed - expected) + (expected - billed))
+
+
+def _uncounted(world, customers, steps, runs, usage):
+    """By the model's books: exactly one of its answers to each step was counted.
+
+    A run that was superseded, or fell back to guided mode, may have left its last answer unread.
+    """
+    guided = {step.run_id for step in steps if step.name == "guided"}
+    unsure = {str(r.conversation_id) for r in runs if r.status != "completed" or r.id in guided}
+    numbers = {customer.number for customer in customers if customer.conversation_id not in unsure}
+    counted, answers = (
+        {row.input_tokens for row in usage if row.output_tokens == 1},
+        defaultdict(set),
+    )
+    for serial, call in enumerate(world.calls, 1):
+        if call.is_answered and call.number in numbers:
+            answers[call.step].add(serial)
+    for step, serials in answers.items():
+        if len(serials & counted) != 1:
+            yield "usage not counted exactly once", step

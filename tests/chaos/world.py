@@ -37,6 +37,8 @@ READ_FAULTS = ["drop_before", "hang_before", "500", "429"]
 class Call:
     step: tuple  # The same for every try at one step of one run.
     at: float
+    number: str
+    is_answered: bool
 
 
 class World:
@@ -76,7 +78,10 @@ class World:
                 connection.set_webhook_secret(account.webhook_secret, by=shop.owner)
 
         async def committed(made):
-            self.havoc.between_commits()
+            if self.random.random() < 0.1:
+                self.faults["refunds that were pending at first"] += 1
+                made["status"] = "pending"
+            await self.havoc.between_commits()
             if webhooks:  # Before the answer, and twice.
                 event = account.event("refund.created", made)
                 with suppress(aiohttp.ClientError, TimeoutError):
@@ -93,8 +98,11 @@ class World:
 
     def _reply(self, request):
         number = re.search(r"#\d+", " ".join(request.said))[0]
-        self.calls.append(Call((*request.said, len(request.pending)), request.at))
-        if self.random.random() < 0.06:
+        fails = self.random.random() < 0.06
+        self.calls.append(
+            Call((*request.said, len(request.pending)), request.at, number, not fails)
+        )
+        if fails:
             self.faults["model errors"] += 1
             return self.random.choice(MODEL_FAULTS)
         refund = {"reason": "Broken", "category": "damaged", "item_ids": ["lamp"]}
@@ -114,7 +122,9 @@ class World:
         async with aiohttp.ClientSession(
             self.site.address, connector=connector, timeout=patience
         ) as http:
-            crowd = asyncio.gather(*(customer.visit(http, self.door, room) for customer in self.customers))
+            crowd = asyncio.gather(
+                *(customer.visit(http, self.door, room) for customer in self.customers)
+            )
             late = asyncio.create_task(self._roll_forward())
             await self.havoc.rage(crowd)
             await crowd
@@ -132,3 +142,5 @@ class World:
             await asyncio.sleep(4)
             for shop in self.shops:
                 shop.account.roll_forward()
+                for made in shop.account.refunds:
+                    made["status"] = "succeeded"

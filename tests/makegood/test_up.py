@@ -89,7 +89,7 @@ def test_a_mistake_gets_a_message_and_no_traceback(running, arguments, cause):
 def test_a_part_that_dies_is_restarted(running, part):
     old = running.pid(part)
     os.kill(old, signal.SIGKILL)
-    until(lambda: running.pid(part) not in (old, 0))
+    until(lambda: running.pid(part) != old)
     until(lambda: running.http.get("/readyz", headers={"Connection": "close"}).is_success)
     assert f"{part} stopped, and is being restarted" in running.output
 

@@ -50,7 +50,7 @@ class Installation:
         return json.loads(made.stdout.splitlines()[-1])
 
     def pid(self, name):
-        return int((self.data / "run" / f"{name}.pid").read_text() or 0)
+        return int((self.data / "run" / f"{name}.pid").read_text())
 
     @property
     def output(self):

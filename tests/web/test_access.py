@@ -126,7 +126,9 @@ def cast(site, models):
     def fill(value):
         if isinstance(value, dict):
             return {name: fill(inner) for name, inner in value.items()}
-        return value and re.sub(r"<(\w+)>", lambda match: ids[match[1]], value)
+        if isinstance(value, str):
+            return re.sub(r"<(\w+)>", lambda match: ids[match[1]], value)
+        return value
 
     return SimpleNamespace(shop=shop, rival=rival, members=members, ids=ids, fill=fill)
 

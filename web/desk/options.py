@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from approvals import settling
 from approvals.models import Action
-from approvals.states import State
+from approvals.states import IN_FLIGHT, State
 from stores.orders import Order
 
 
@@ -34,7 +34,7 @@ def for_page(action: Action, order: Order | None) -> dict[str, object]:
                 "prompt": ("Payment reference", "Pay the customer first, then record it here."),
                 "options": [done, Option("not_done", "It could not be paid", "danger")],
             }
-        case State.UNKNOWN | State.PENDING if action.state == State.UNKNOWN or action.flagged:
+        case state if state == State.UNKNOWN or (state in IN_FLIGHT and action.flagged):
             if obstacle := settling.obstacle(action, order, paid=False):
                 return {"options": [LOOK], "obstacle": obstacle}
             return {

@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from accounts import scope
+from accounts.database import rows
 from accounts.models import Tenant
 from accounts.refusals import Conflict, NotFound
 from agents.models import Agent
@@ -14,10 +15,9 @@ from stores import connections
 
 
 def tenant_of(widget_key: str) -> Tenant:
-    if widget_key.isprintable() and (
-        tenant := Tenant.objects.filter(widget_key=widget_key).first()
-    ):
-        return tenant
+    if widget_key.isprintable():
+        for tenant in rows.select(Tenant, "widget_key = %s", widget_key):
+            return tenant
     raise NotFound("There is no widget with this key.")
 
 
@@ -50,10 +50,10 @@ def sign_in_by_code(visitor: Visitor, customer: Customer) -> None:
 
 def _carry_over(visitor: Visitor, customer: Customer, proof: Proof) -> None:
     """A customer has one open conversation in the widget, so that no outcome or reply is missed."""
-    if visitor.customer_id or not (begun := identity.conversations_of(visitor).first()):
+    if visitor.customer_id or not (begun := identity.latest_conversation(visitor)):
         return
     _one_at_a_time(customer.id)
-    earlier = identity.conversations_of(Visitor(customer=customer)).first()
+    earlier = identity.latest_conversation(Visitor(customer=customer))
     if earlier and not begun.last_message_at:
         return
     earlier = feed.lock(earlier.id) if earlier and not earlier.closed_at else None
@@ -69,7 +69,7 @@ def _carry_over(visitor: Visitor, customer: Customer, proof: Proof) -> None:
 def to_read(visitor: Visitor) -> Conversation:
     """Their latest conversation, which stays readable after it closes."""
     _one_at_a_time(visitor.customer_id or visitor.id)
-    return identity.conversations_of(visitor).first() or _start(visitor)
+    return identity.latest_conversation(visitor) or _start(visitor)
 
 
 def to_write(visitor: Visitor) -> Conversation:

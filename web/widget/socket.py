@@ -8,7 +8,7 @@ from uuid import UUID
 from channels.db import database_sync_to_async
 from pydantic import BaseModel, ValidationError
 
-from accounts.refusals import Invalid, NotFound
+from accounts.refusals import Invalid
 from chat import identity
 from chat.models import Author, Conversation, Event, EventType
 from web import markdown, streams
@@ -49,10 +49,9 @@ class WidgetSocket(PushSocket):
         tenant = await database_sync_to_async(sessions.tenant_of)(key)
 
         def authorise() -> Conversation:
-            theirs = identity.conversations_of(identity.authenticate(hello.token))
-            if conversation := theirs.filter(pk=hello.conversation_id).first():
-                return conversation
-            raise NotFound("There is no such conversation.")
+            return identity.conversation_of(
+                identity.authenticate(hello.token), hello.conversation_id
+            )
 
         following = streams.follow(tenant.id, hello.conversation_id, hello.after, authorise)
         async with aclosing(following) as updates:

@@ -13,7 +13,7 @@ def without_idempotency():
     create = stripe.RefundService.create
     stripe.RefundService.create = lambda service, params, _options: create(service, params)
 
-    def send_without_looking(lease, store, leg):
+    def send_without_looking(lease, store, leg, _just_checked):
         if paying._may_send(store, leg) and paying._commit_to_send(lease, leg):
             paying._send(store, leg)
         if record := refund.read_back(store, leg):

@@ -1,7 +1,7 @@
 /** @import { Frame } from "./types" */
 
 const key = document.body.dataset.key;
-const SILENCE_MS = 30000;
+const SILENCE_MS = 40000;
 
 export class Refusal extends Error {
   /** @param {string} message @param {number} status Zero when nothing answered. */

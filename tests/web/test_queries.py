@@ -1,0 +1,63 @@
+"""The work for a turn, the inbox and a reconnect does not grow with what is stored."""
+
+from functools import partial
+
+import pytest
+
+from accounts.database.base import Cursor
+from chat import feed, identity
+from runs import intake, lifecycle, runner
+from tests.support.records import ALICE, order
+from web.widget import sessions
+
+
+@pytest.fixture
+def round_trips(monkeypatch):
+    sent, execute = [], Cursor.execute
+    monkeypatch.setattr(Cursor, "execute", lambda *call: (sent.append(call[1]), execute(*call))[1])
+
+    def count(work):
+        sent.clear()
+        work()
+        return len(sent)
+
+    return count
+
+
+def store_more(shop, numbers):
+    shop.load(orders=[order(f"#8{number}", f"c{number}@example.com") for number in numbers])
+    for number in numbers:
+        action = shop.confirm(shop.draft("lamp", order=f"#8{number}"))
+        with shop.scope():
+            feed.say(feed.lock(action.conversation_id), "staff", "Hello")
+
+
+def a_turn(shop):
+    conversation = shop.conversation()
+    with shop.scope():
+        run = intake.submit("Where is order 1002?", partial(feed.lock, conversation.id))
+    shop.do_job(lifecycle.PERFORM, run.id, runner.perform)
+
+
+def the_inbox(shop):
+    page = shop.desk().browser.get(f"/t/{shop.slug}/approvals/", SERVER_NAME="localhost")
+    assert b"Refund $240.00" in page.content
+
+
+def a_reconnect(shop):
+    with shop.scope():
+        visitor, token = sessions.resume("", identity.customer(ALICE))
+        conversation_id = sessions.to_read(visitor).id
+        feed.say(feed.lock(conversation_id), "staff", "Hello")
+        assert feed.read(
+            identity.conversation_of(identity.authenticate(token), conversation_id), 0, 9
+        )
+
+
+@pytest.mark.parametrize("work", [a_turn, the_inbox, a_reconnect])
+def test_ten_times_the_conversations_take_the_same_queries(still_shop, round_trips, work):
+    store_more(still_shop, range(2))
+    work(still_shop)
+    few = round_trips(partial(work, still_shop))
+    store_more(still_shop, range(2, 20))
+    assert 0 < few == round_trips(partial(work, still_shop)) <= 50
