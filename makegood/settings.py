@@ -1,5 +1,6 @@
 """docs/configuration.md describes each environment variable."""
 
+from operator import methodcaller
 from pathlib import Path
 from secrets import token_urlsafe
 from typing import Any
@@ -90,13 +91,15 @@ _database: dict[str, Any] = (
     if env.str("DATABASE_URL", "")
     else {"NAME": "makegood", "USER": "makegood", "HOST": str(_sockets), "PORT": 5432}
 )
+_pool: dict[str, Any] = {"min_size": 1, "max_size": 6, "timeout": 10}
+# While the server is away, try each second. The pool's own backoff would outlast a restart.
+_pool |= {"reconnect_timeout": 1, "reconnect_failed": methodcaller("check")}
 DATABASES = {
     "default": _database
     | {
         "ENGINE": "accounts.database",
         "DISABLE_SERVER_SIDE_CURSORS": True,
-        "OPTIONS": _database.get("OPTIONS", {})
-        | {"pool": {"min_size": 1, "max_size": 6, "timeout": 10, "reconnect_timeout": 2}},
+        "OPTIONS": _database.get("OPTIONS", {}) | {"pool": _pool},
     }
 }
 

@@ -27,6 +27,12 @@ class Customer:
         return cards[-1] if cards else None
 
     @property
+    def is_hopeless(self):
+        """Stripe replays a key's stored 500 for ever. Any other doubt must end with no staff."""
+        tries = list(self.shop.account.keys.values())
+        return any(f["payment_intent"] == self.intent and a and a[0] == 500 for f, a in tries)
+
+    @property
     def is_answered(self):
         runs = [event["data"]["status"] for event in self.events if event["type"] == "run"]
         said = [
@@ -75,7 +81,11 @@ class Customer:
                 await self._post(
                     http, f"{path}/{verb}", {"digest": self.card["digest"]}, self.shop.key
                 )
-            elif state == "unknown" and time.monotonic() > doubted_at + DOUBT_SECONDS:
+            elif (
+                state == "unknown"
+                and self.is_hopeless
+                and time.monotonic() > doubted_at + DOUBT_SECONDS
+            ):
                 doubted_at += 2
                 await self._post(http, f"{path}/settle", {"outcome": "failed"}, self.shop.key)
             await asyncio.sleep(0.2)

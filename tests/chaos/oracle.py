@@ -64,7 +64,7 @@ def judge(world):
 def _money(customer, actions):
     account, due = customer.shop.account, int(customer.price)
     paid, states = account.gone(customer.intent), [action.state for action in actions]
-    case = (customer.number, paid, states)
+    case = (customer.number, paid, states, [action.reasons for action in actions])
     allowed = customer.confirmed and (customer.approved or due <= AUTOMATIC_LIMIT)
     if len(paid) > 1:
         yield "duplicate refunds", case
@@ -72,14 +72,7 @@ def _money(customer, actions):
         yield "unapproved refunds", case
     if states.count("verified") != len(paid[:1]):
         yield "refunds that the ledger has wrong", case
-    # Stripe answers a key's stored 500 for ever. Only then may it end unpaid, and staff settle it.
-    answers = [
-        answer
-        for form, answer in account.keys.values()
-        if form["payment_intent"] == customer.intent
-    ]
-    is_hopeless = any(answer and answer[0] == 500 for answer in answers) and "failed" in states
-    if allowed and not paid and not is_hopeless:
+    if allowed and not paid and not (customer.is_hopeless and "failed" in states):
         yield "lost refunds", case
 
 
