@@ -11,7 +11,7 @@ class State(models.TextChoices):
     PENDING = "pending", "Processing"
     UNKNOWN = "unknown", "Outcome unclear"
     AWAITING_SHOP = "awaiting_shop", "Yours to pay"
-    VERIFIED = "verified", "Paid and verified"
+    VERIFIED = "verified", "Paid"
     FAILED = "failed", "Failed"
     SENT = "sent", "Sent"
     DENIED = "denied", "Not allowed"

@@ -9,6 +9,7 @@ from accounts.refusals import Conflict, Forbidden
 from approvals import decisions, ledger
 from approvals.models import Action, Party
 from approvals.states import State
+from jobs.models import Job
 from tests.support.records import LAMP_ORDER, charge, order, refund
 from tests.support.shop import Shop
 from tests.support.waiting import at_once
@@ -141,6 +142,7 @@ def test_an_unanswered_request_expires_and_frees_its_hold(still_shop, confirmed)
     if confirmed:
         still_shop.confirm(action)
     with still_shop.scope():
+        assert Job.objects.get(subject=action.id).due_at == Action.objects.get().expires_at
         Action.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
     with pytest.raises(Conflict, match="expired"):
         (still_shop.approve if confirmed else still_shop.confirm)(action)

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from accounts.refusals import Conflict, Invalid
-from approvals import alerts, inbox, paying, settling
+from approvals import alerts, paying, settling
 from approvals.models import Leg
 from approvals.quotes import CannotQuote
 from jobs.models import Email
@@ -27,11 +27,6 @@ def pass_the_deadline(shop):
         Leg.objects.update(send_deadline=timezone.now() - timedelta(seconds=1))
 
 
-def in_inbox(shop):
-    with shop.scope():
-        return [action.state for action in inbox.waiting()]
-
-
 @pytest.mark.parametrize("paid", [False, True])
 def test_nobody_settles_it_while_the_last_attempt_could_still_arrive(real_shop, doubtful, paid):
     with pytest.raises(Conflict, match="could still arrive"):
@@ -49,13 +44,13 @@ def test_nobody_settles_it_against_the_providers_record(real_shop, account, doub
 def test_settled_as_unpaid_it_is_not_resent_but_is_still_watched(real_shop, account, doubtful):
     pass_the_deadline(real_shop)
     settle(real_shop, doubtful, paid=False)
-    assert (real_shop.advance(doubtful).state, len(account.posts), in_inbox(real_shop)) == (
+    assert (real_shop.advance(doubtful).state, len(account.posts), real_shop.inbox()) == (
         "failed",
         1,
         [],
     )
     account.roll_forward()
-    assert (real_shop.advance(doubtful).state, in_inbox(real_shop)) == ("verified", ["verified"])
+    assert (real_shop.advance(doubtful).state, real_shop.inbox()) == ("verified", ["verified"])
     with real_shop.scope():
         assert Email.objects.count() == 2
 
@@ -71,7 +66,7 @@ def test_a_refund_paid_by_hand_and_then_by_the_provider_raises_one_alert(
     with real_shop.scope():
         settling.dismiss(doubtful.id, note="Asked for it back", by=real_shop.owner)
     real_shop.advance(doubtful)
-    assert in_inbox(real_shop) == []
+    assert real_shop.inbox() == []
 
 
 def test_a_failed_refund_is_paid_another_way_and_stays_paid(real_shop, account):
@@ -80,7 +75,7 @@ def test_a_failed_refund_is_paid_another_way_and_stays_paid(real_shop, account):
     with pytest.raises(Invalid):
         settle(real_shop, action, paid=True, reference="")
     settle(real_shop, action, paid=True)
-    assert (real_shop.advance(action).state, in_inbox(real_shop)) == ("verified", [])
+    assert (real_shop.advance(action).state, real_shop.inbox()) == ("verified", [])
     assert real_shop.store.order("1001").refunded == 240_00
 
 
@@ -94,7 +89,7 @@ def test_a_failed_refund_that_was_asked_for_again_is_not_paid_by_hand_too(real_s
         settling.dismiss(action.id, note=" ", by=real_shop.owner)
     with real_shop.scope():
         settling.dismiss(action.id, note="Asked again", by=real_shop.owner)
-    assert in_inbox(real_shop) == []
+    assert real_shop.inbox() == []
 
 
 def test_a_worker_that_stalls_past_its_deadline_does_not_send(real_shop, account, monkeypatch):

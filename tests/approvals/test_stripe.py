@@ -6,7 +6,7 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from approvals import cards, decisions, inbox, ledger
+from approvals import cards, decisions, ledger
 from approvals.models import Action, Leg
 from approvals.quotes import CannotQuote
 from jobs.models import Email, Job
@@ -24,11 +24,6 @@ def next_look(shop):
     with shop.scope():
         job = Job.objects.filter(task=ledger.ADVANCE).first()
     return job and job.due_at - timezone.now()
-
-
-def in_inbox(shop):
-    with shop.scope():
-        return [action.state for action in inbox.waiting()]
 
 
 def test_a_refund_is_made_at_stripe_and_read_back(real_shop, account):
@@ -77,11 +72,11 @@ def test_a_stored_500_is_resent_only_under_its_key_and_only_a_few_times(real_sho
     for _ in range(8):
         assert real_shop.advance(action).state == "unknown"
     assert account.posts == [account.posts[0]] * 5
-    assert in_inbox(real_shop) == ["unknown"]
+    assert real_shop.inbox() == ["unknown"]
     with pytest.raises(CannotQuote):
         real_shop.draft(amount="41")
     account.roll_forward()
-    assert (real_shop.advance(action).state, in_inbox(real_shop)) == ("verified", [])
+    assert (real_shop.advance(action).state, real_shop.inbox()) == ("verified", [])
 
 
 def test_nothing_is_resent_once_stripe_may_have_forgotten_the_key(real_shop, account):
@@ -130,12 +125,12 @@ def test_a_pending_refund_is_shown_as_processing_and_never_resent(
 def test_stripes_own_approval_rule_is_waited_for(real_shop, account):
     account.faults = ["approval"]
     action = real_shop.advance(real_shop.pay(real_shop.draft("mug")))
-    assert (action.state, len(account.posts), in_inbox(real_shop)) == ("pending", 1, [])
+    assert (action.state, len(account.posts), real_shop.inbox()) == ("pending", 1, [])
     age(real_shop, timedelta(days=8))
     real_shop.advance(action)
-    assert in_inbox(real_shop) == ["pending"]
+    assert real_shop.inbox() == ["pending"]
     account.roll_forward()
-    assert (real_shop.advance(action).state, in_inbox(real_shop)) == ("verified", [])
+    assert (real_shop.advance(action).state, real_shop.inbox()) == ("verified", [])
 
 
 def test_a_refund_that_fails_weeks_later_is_reopened_and_everyone_is_told(real_shop, account):
@@ -147,7 +142,7 @@ def test_a_refund_that_fails_weeks_later_is_reopened_and_everyone_is_told(real_s
     for _ in range(2):
         action = real_shop.advance(action)
 
-    assert (action.state, in_inbox(real_shop)) == ("failed", ["failed"])
+    assert (action.state, real_shop.inbox()) == ("failed", ["failed"])
     assert "lost or stolen card" in action.reasons[0]
     assert real_shop.store.order("1001").refunded == 0
     with real_shop.scope():
@@ -174,7 +169,7 @@ def test_a_key_that_cannot_write_holds_the_refund_until_it_is_mended(real_shop, 
     action = real_shop.pay(real_shop.draft("mug"))
     age(real_shop, timedelta(minutes=11))
     assert real_shop.advance(action).reasons[1:] == ["The Stripe key lacks a permission."]
-    assert in_inbox(real_shop) == ["executing"]
+    assert real_shop.inbox() == ["executing"]
     account.denied = ()
     assert real_shop.advance(action).state == "verified"
 
@@ -190,7 +185,7 @@ def test_a_send_that_was_held_up_is_checked_again(real_shop, account, fault, sta
         real_shop.set_policy()
     for _ in range(2):
         assert (real_shop.advance(action).state, account.posts) == (state, [])
-    assert in_inbox(real_shop) == [state]
+    assert real_shop.inbox() == [state]
 
 
 def test_a_look_for_late_evidence_that_fails_is_soon_tried_again(real_shop, account):
@@ -204,7 +199,7 @@ def test_a_look_for_late_evidence_that_fails_is_soon_tried_again(real_shop, acco
 def test_a_refund_that_comes_back_for_details_is_no_longer_called_verified(real_shop, account):
     action = real_shop.pay(real_shop.draft("mug"))
     account.refunds[0]["status"] = "requires_action"
-    assert (cards.of(real_shop.advance(action)).tone, in_inbox(real_shop)) == ("wait", ["verified"])
+    assert (cards.of(real_shop.advance(action)).tone, real_shop.inbox()) == ("wait", ["verified"])
     with real_shop.scope():
         assert "come back" in action.conversation.events.filter(type="action").last().data["status"]
         assert Email.objects.filter(to=ALICE).exists()
@@ -253,8 +248,8 @@ def test_while_stripe_is_down_nothing_is_drafted_and_an_approval_waits(real_shop
     assert real_shop.pay(action).state == "approved"
     age(real_shop, timedelta(minutes=11))
     real_shop.advance(action)
-    assert in_inbox(real_shop) == ["approved"]
-    assert (real_shop.advance(action).state, in_inbox(real_shop)) == ("verified", [])
+    assert real_shop.inbox() == ["approved"]
+    assert (real_shop.advance(action).state, real_shop.inbox()) == ("verified", [])
 
 
 def test_each_payment_is_refunded_under_a_key_of_its_own(real_shop, stripe):

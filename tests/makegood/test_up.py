@@ -7,11 +7,12 @@ import signal
 import socket
 from pathlib import Path
 
+import httpx
 import pytest
 
 from makegood import home
 from makegood.local import CannotStart, programs
-from tests.simulators.models import call
+from tests.simulators.models import Reply, call
 from tests.support import records
 from tests.support.clients import Api
 from tests.support.installation import Installation
@@ -85,13 +86,41 @@ def test_a_mistake_gets_a_message_and_no_traceback(running, arguments, cause):
     )
 
 
-@pytest.mark.parametrize("part", ["worker-1", "web"])
-def test_a_part_that_dies_is_restarted(running, part):
+def kill_and_await_restart(running, part):
     old = running.pid(part)
     os.kill(old, signal.SIGKILL)
     until(lambda: running.pid(part) != old)
-    until(lambda: running.http.get("/readyz", headers={"Connection": "close"}).is_success)
     assert f"{part} stopped, and is being restarted" in running.output
+
+
+def test_a_web_server_that_dies_is_restarted(running):
+    kill_and_await_restart(running, "web")
+    assert until(
+        lambda: httpx.get(f"{running.address}/readyz", timeout=60, trust_env=False).is_success
+    )
+
+
+def test_three_refunds_with_a_dead_worker_between_are_each_paid_once(running, models):
+    api = Api(
+        running.http, running.create_tenant("trio", "--sandbox", "--auto-approve", "50")["api_key"]
+    )
+    api.post("/shop", records.USUAL)
+    wanted = [("1001", "mug"), ("1001", "lamp"), ("1002", "chair")]
+    calls = [
+        ("draft_refund", {"order_number": n, "reason": "Broken", "item_ids": [i]})
+        for n, i in wanted
+    ]
+    models.script("Trio", Reply(calls=tuple(calls)))
+    mug, lamp, chair = (api.answer(a, "confirm") for a in api.actions(api.say("All three broke")))
+    api.answer(lamp, "approve")
+    kill_and_await_restart(running, "worker-1")
+    api.answer(chair, "approve")
+    for action in (mug, lamp, chair):
+        api.reaches(action, "verified")
+    refunds = [
+        p["amount"] for n in ("1001", "1002") for p in api.get(f"/orders/{n}")["payments"][1:]
+    ]
+    assert sorted(refunds) == ["150.00", "20.00", "240.00"]
 
 
 def test_the_data_outlives_a_stop_but_the_demos_logins_do_not(tmp_path):

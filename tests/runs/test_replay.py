@@ -7,6 +7,7 @@ from approvals.models import Action
 from billing.models import UsageRecord
 from chat import feed, handoff
 from jobs import leases, queue
+from jobs.models import Job
 from runs import intake, lifecycle, runner
 from runs.attempt import Attempt
 from runs.endings import APOLOGY
@@ -65,3 +66,21 @@ def test_a_run_that_keeps_crashing_is_given_up_and_handed_off(still_shop, monkey
     with still_shop.scope():
         assert (Run.objects.get().stop_reason, Run.objects.get().reply) == ("crashed", APOLOGY)
         assert handoff.open_ones().get() == conversation
+
+
+def test_a_stopping_worker_gives_its_run_back_unanswered_and_unblamed(
+    still_shop, lost_tasks, monkeypatch
+):
+    conversation = still_shop.conversation()
+    with still_shop.scope():
+        run = intake.submit("Hello", partial(feed.lock, conversation.id))
+    lost_tasks.clear()
+    with monkeypatch.context() as stopping:
+        stopping.setattr(leases.draining, "is_set", lambda: True)
+        leases.perform(lifecycle.PERFORM, still_shop.id, run.id, runner.perform)
+    assert (still_shop.id, lifecycle.PERFORM, run.id) in lost_tasks
+    with still_shop.scope():
+        assert (Job.objects.get(subject=run.id).attempts, Step.objects.count()) == (0, 0)
+    leases.perform(lifecycle.PERFORM, still_shop.id, run.id, runner.perform)
+    with still_shop.scope():
+        assert Run.objects.get().status == "completed"

@@ -34,6 +34,30 @@ def test_a_newer_message_supersedes_the_run_and_withdraws_its_drafts(shop):
     assert shop.api.get("/usage")["runs"] == 1
 
 
+def test_three_quick_messages_get_one_reply_about_the_last(shop):
+    slow = Reply("Too soon.", gate=threading.Event())
+    script, run = shop.script(slow, slow, draft("1002", "chair"), "About 1002."), None
+    for count, text in enumerate(["refund please", "order 1001", "sorry, 1002"], 1):
+        run = shop.api.start(text, after=run)
+        until(lambda count=count: len(script.requests) >= count)
+    shop.api.finished(run)
+    assert shop.api.replies(run) == ["About 1002."]
+    assert [action["order_number"] for action in shop.api.actions(run)] == ["#1002"]
+
+
+def test_a_task_that_is_delivered_again_gives_one_reply_and_one_draft(shop):
+    gate = threading.Event()
+    script = shop.script(draft("1001", "lamp"), Reply("Please confirm.", gate=gate))
+    run = shop.api.start("My lamp broke")
+    for _ in range(5):
+        queue.wake(shop.id, lifecycle.PERFORM, run["run_id"])
+    until(lambda: len(script.requests) >= 2)
+    gate.set()
+    shop.api.finished(run)
+    assert (shop.api.replies(run), len(script.requests)) == (["Please confirm."], 2)
+    assert len(shop.api.actions(run)) == 1
+
+
 def test_cancelling_hangs_up_on_the_model(shop):
     shop.script("Warm.")
     shop.api.say("Hi")

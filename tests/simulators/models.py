@@ -83,8 +83,8 @@ class Models(Server):
             body = dialect.error({"message": "Simulated."} | reply.error)
             return web.json_response(body, status=reply.status, headers=reply.headers)
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
-        await response.prepare(http)
         try:
+            await response.prepare(http)
             await self._stream(http, response, dialect, request, reply)
         except (asyncio.CancelledError, ConnectionError):
             script.hung_up += 1

@@ -9,7 +9,7 @@ from accounts import keys, members, scope
 from accounts.models import Role
 from agents import versions
 from agents.spec import Spec
-from approvals import cards, decisions, drafts, executor, ledger, limits, mandates
+from approvals import cards, decisions, drafts, executor, inbox, ledger, limits, mandates
 from approvals.kinds import refund
 from approvals.models import Action
 from approvals.policy import Category, Limits, Rules
@@ -158,6 +158,10 @@ class Shop:
         if self.confirm(action).state == "awaiting_staff":
             self.approve(action)
         return self.advance(action)
+
+    def inbox(self):
+        with self.scope():
+            return [action.state for action in inbox.waiting()]
 
     def reload(self, action):
         with self.scope():
