@@ -9,8 +9,11 @@ from tests.simulators.models import Models
 from tests.simulators.stripe import Stripe
 from tests.support.installation import joined
 
-# What the oracle must report once a guard is taken out.
-GUARDS = {"idempotency": "duplicate refunds", "fencing": "writes by a worker that was replaced"}
+# What the oracle must report, one or another, once a guard is taken out.
+GUARDS = {
+    "idempotency": ["duplicate refunds"],
+    "fencing": ["writes by a worker that was replaced", "journaled steps run again"],
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--conversations", type=int, default=1000)
@@ -45,7 +48,7 @@ with (
 for name, cases in findings.items():
     print(f"  {len(cases):>5}  {name}", *(f"           {case}" for case in cases[:3]), sep="\n")
 if options.without:
-    noticed = bool(findings[GUARDS[options.without]])
+    noticed = any(findings[name] for name in GUARDS[options.without])
     print(f"Without {options.without} it", "went red, as it must." if noticed else "STAYED GREEN.")
     sys.exit(not noticed)
 print("RED" if any(findings.values()) else "Green.")

@@ -5,6 +5,7 @@ import os
 import signal
 import time
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import redis
 from django.conf import settings
@@ -12,6 +13,7 @@ from django.conf import settings
 from approvals import ledger
 from jobs import leases, queue
 from runs import lifecycle
+from runs.models import Step
 
 CALM_SECONDS = 7
 
@@ -76,11 +78,23 @@ class Havoc:
     async def freeze_a_worker(self):
         pid, began = await self.signal(self.a_worker(), signal.SIGSTOP), time.time()
         try:
-            # It wakes as its successor, which has just taken over, is in the middle of the work.
-            await asyncio.sleep(leases.TERM.total_seconds() + 1.5)
+            await asyncio.sleep(leases.TERM.total_seconds() - leases.RENEW_SECONDS)
+            # It wakes as a successor, which has just taken over, is in the middle of the work.
+            while time.time() < began + 2 * leases.TERM.total_seconds():
+                if await asyncio.to_thread(self.was_a_run_taken_over, began):
+                    break
+                await asyncio.sleep(0.1)
         finally:
             self.freezes.append((began, time.time()))
             os.kill(pid, signal.SIGCONT)
+
+    def was_a_run_taken_over(self, since):
+        since = datetime.fromtimestamp(since + leases.RENEW_SECONDS, UTC)
+        for shop in self.world.shops:
+            with shop.scope():
+                if Step.objects.filter(created_at__gt=since, output__contains="was lost").exists():
+                    return True
+        return False
 
     async def restart_postgres(self):
         await self.signal(

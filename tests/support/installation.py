@@ -87,9 +87,9 @@ def joined(*options, **environment):
             os.environ.update(installation.environment, DJANGO_SETTINGS_MODULE="makegood.settings")
             django.setup()
             try:
+                logging.disable()  # This process meets the faults too, and need not say so.
                 yield installation
             finally:
-                logging.disable()
                 if keep := os.environ.get("KEEP_LOGS_IN"):
                     shutil.copytree(installation.data / "logs", keep, dirs_exist_ok=True)
                 connection.close_pool()
