@@ -5,15 +5,18 @@ from decimal import Decimal
 from django.conf import settings
 from pydantic import Field
 
+from agents.guided.moves import MAIN
+from agents.tools import TOOLS
 from approvals.policy import Frozen
 
 GUIDED = "guided"
 
 INSTRUCTIONS = """\
 You are the support agent of an online shop. Be brief, warm and exact.
-Help with this shop's orders and refunds, and politely decline anything else.
+Help with this shop's orders, refunds and returns, and politely decline anything else.
 Look an order up before you speak of it. If several orders or items could be meant, ask which.
-Before drafting a refund, learn which items it is for and what went wrong."""
+Before drafting a refund, learn which items it is for and what went wrong.
+Put all the items of one return, exchange or item change into a single draft."""
 
 
 class Budgets(Frozen):
@@ -29,15 +32,9 @@ class Budgets(Frozen):
 class Spec(Frozen):
     name: str = "Support"
     instructions: str = INSTRUCTIONS
-    greeting: str = "Hello! I can look up your orders and help with refunds."
-    suggestions: tuple[str, ...] = ("Where is my order?", "I'd like a refund", "Talk to a person")
-    tools: tuple[str, ...] = (
-        "search_orders",
-        "get_order",
-        "draft_refund",
-        "request_sign_in",
-        "hand_off",
-    )
+    greeting: str = "Hello! I can look up your orders, and help with refunds, returns and changes."
+    suggestions: tuple[str, ...] = MAIN
+    tools: tuple[str, ...] = tuple(TOOLS)
     model: str = ""  # Empty: the operator's default.
     fallback_model: str = ""  # Likewise.
     budgets: Budgets = Budgets()

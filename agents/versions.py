@@ -4,11 +4,12 @@ from uuid import UUID
 
 from django.db.models import Max
 
-from accounts import audit
-from accounts.models import Member
+from accounts import audit, members
+from accounts.models import Member, Role
 from agents.models import Agent, AgentVersion
 from agents.spec import Spec
 from approvals import mandates
+from approvals.policy import Rules
 
 DEFAULT_AGENT = "support"
 
@@ -30,6 +31,13 @@ def publish(agent: Agent, spec: Spec, *, by: Member | None) -> AgentVersion:
     agent.save(update_fields=["live"])
     audit.record("agent.published", by, agent=agent.slug, version=number)
     return version
+
+
+def grant(agent: Agent, rules: Rules, *, by: Member, after: int | None = None) -> None:
+    """Its automatic actions hold for the model that the agent is on now."""
+    members.require(by, Role.ADMIN)
+    model = spec_of(agent.live).model_name
+    mandates.revise(agent.mandate_id, rules, granted_model=model, by=by, after=after)
 
 
 def spec_of(version: AgentVersion | None) -> Spec:

@@ -18,7 +18,7 @@ def late_evidence(action: Action, news: list[str], *, tell_customer: bool) -> No
     ledger.flag(action, news)
     card, shop = cards.of(action), action.tenant
     facts = {"card": card, "news": news, "shop": shop, "site": settings.MAKEGOOD_URL}
-    subject = f"A change to the {card.total} refund on order {' '.join(card.order_number.split())}"
+    subject = f"A change to the {' '.join(card.subject.split())}"
     owner = action.revision.owner.user.email
     outbox.email(owner, subject, render_to_string("mail/alert.txt", facts), useful_for=USEFUL_FOR)
     if tell_customer:

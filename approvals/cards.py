@@ -1,17 +1,17 @@
 """What the customer is told about an action. It comes from the ledger, never from a model."""
 
 from datetime import datetime
-from typing import Literal
 from uuid import UUID
 
 from django.db.models import prefetch_related_objects
 from pydantic import BaseModel
 
 from accounts import scope
+from approvals import wording
 from approvals.kinds import KINDS
 from approvals.models import Action, Showing
-from approvals.quotes import Effect
-from approvals.states import LegState, State
+from approvals.quotes import Difference
+from approvals.states import UNDONE, State
 from chat import feed
 from chat.models import Conversation, Event, EventType
 from jobs import queue
@@ -19,26 +19,6 @@ from jobs.leases import Lease
 from stores.money import Money
 
 MIRROR = "approvals.mirror_card"
-
-Tone = Literal["ask", "wait", "good", "bad", "over"]
-
-STATUS: dict[str, tuple[Tone, str]] = {
-    State.AWAITING_CUSTOMER: ("ask", "Nothing happens until you confirm."),
-    State.AWAITING_STAFF: ("wait", "Waiting for our team to review it. You can close this chat."),
-    State.APPROVED: ("wait", "Approved. It has not been paid yet."),
-    State.EXECUTING: ("wait", "Approved. Sending the payment."),
-    State.PENDING: ("wait", "The payment provider is processing it."),
-    State.UNKNOWN: ("wait", "We are checking whether the payment went through."),
-    State.AWAITING_SHOP: ("wait", "Approved, and passed to our team to pay. It is not paid yet."),
-    State.VERIFIED: ("good", "Refunded, and verified against the payment record."),
-    State.SENT: ("wait", "Sent. We have no confirmation of the outcome."),
-    State.FAILED: ("bad", "The payment did not go through. Our team has been told."),
-    State.DENIED: ("bad", "We can't do this in chat. You can ask for a person."),
-    State.REJECTED: ("bad", "Our team did not approve this. You can ask for a person."),
-    State.DECLINED: ("over", "You declined this. Nothing was changed."),
-    State.EXPIRED: ("over", "This request expired. Nothing was changed."),
-    State.WITHDRAWN: ("over", "This request no longer applies. Nothing was changed."),
-}
 
 
 class Row(BaseModel):
@@ -58,41 +38,25 @@ class Card(BaseModel):
     expires_at: datetime
     title: str
     total: str
+    changes: list[Difference]
     rows: list[Row]
-    tone: Tone
+    note: str
+    tone: wording.Tone
     status: str
 
     @property
+    def subject(self) -> str:
+        what = f"{self.total} refund" if self.kind == "refund" else KINDS[self.kind].noun
+        return f"{what} on order {self.order_number}" if self.order_number else what
+
+    @property
     def sentence(self) -> str:
-        what = f"{self.total} {self.kind.replace('_', ' ')} on order {self.order_number}"
-        return f"About your {what}: {self.status[0].lower()}{self.status[1:]}"
+        return f"About your {self.subject}: {self.status[0].lower()}{self.status[1:]}"
 
 
 def of(action: Action) -> Card:
-    def money(minor: int) -> str:
-        return str(Money(minor, action.currency))
-
-    effect, legs = Effect.model_validate(action.effect), list(action.legs.all())
-    rows = [
-        Row(
-            label=item.name if item.quantity == 1 else f"{item.quantity} × {item.name}",
-            detail=item.detail,
-            amount=money(item.amount),
-        )
-        for item in effect.items
-    ]
-    if effect.shipping:
-        rows.append(Row(label="Shipping", amount=money(effect.shipping)))
-    if len(legs) > 1:
-        rows += [Row(label=f"To {leg.label}", amount=money(leg.amount)) for leg in legs]
-    tone, status = STATUS[action.state]
-    paid = sum(leg.amount for leg in legs if leg.state == LegState.PAID)
-    if action.state == State.FAILED and paid:
-        status = f"Only {money(paid)} went through. Our team has been told about the rest."
-    if action.state == State.VERIFIED and any(leg.paid_by_hand for leg in legs):
-        status = "Refunded. Our team has recorded the payment."
-    if action.state == State.VERIFIED and any(leg.state == LegState.PENDING for leg in legs):
-        tone, status = "wait", "It has come back to the payment provider, who may ask for details."
+    effect, (tone, status) = action.terms, wording.status_of(action)
+    is_over = action.state in UNDONE or (action.state == State.VERIFIED and tone != "wait")
     return Card(
         id=action.id,
         kind=action.kind,
@@ -102,9 +66,14 @@ def of(action: Action) -> Card:
         currency=action.currency,
         digest=action.digest,
         expires_at=action.expires_at,
-        title=KINDS[action.kind].title(action),
+        title=effect.title,
         total=str(action.money),
-        rows=rows,
+        changes=list(effect.differences),
+        rows=[
+            Row(label=row.label, detail=row.detail, amount=str(Money(row.amount, action.currency)))
+            for row in effect.rows
+        ],
+        note="" if is_over else effect.note,
         tone=tone,
         status=status,
     )

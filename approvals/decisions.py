@@ -7,10 +7,11 @@ from django.utils import timezone
 from accounts import members, scope
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
-from approvals import ledger, limits
+from approvals import evidence, ledger, limits
 from approvals.models import Action, Party
 from approvals.policy import Ruling
 from approvals.states import State
+from chat import feed
 from stores import connections
 
 MAX_NOTE = 2000
@@ -19,6 +20,7 @@ OUTSIDE_REFUND = "The order was refunded outside Makegood after this was drafted
 AFTER_CONFIRMING = {
     Ruling.ALLOW: State.APPROVED,
     Ruling.ASK_STAFF: State.AWAITING_STAFF,
+    Ruling.ASK_TWO: State.AWAITING_STAFF,
     Ruling.DENY: State.DENIED,
 }
 
@@ -28,20 +30,20 @@ def confirm(tenant_id: UUID, action_id: UUID, digest: str) -> Action:
     with scope.tenant(tenant_id):
         action = Action.find(pk=action_id)
         email = action.customer.email
-    evidence = limits.gather(connections.store_of(tenant_id), email, action.order_number)
+    found = evidence.gather(connections.store_of(tenant_id), email, action.order_number)
     with scope.tenant(tenant_id):
         action = _answerable(action_id, digest, State.AWAITING_CUSTOMER)
         action.reserved_at = timezone.now()
-        if evidence is None:
+        if found is None:
             ledger.move(action, State.DENIED, Party.CUSTOMER, ["The order is no longer theirs."])
             return action
-        verdict = limits.judge(action, evidence)
+        verdict, order = limits.judge(action, found), found.order
         ruling, reasons = verdict.ruling, verdict.reasons
-        action.disputed = evidence.order.disputed
-        if evidence.order.refunded_outside > action.refunded_outside and ruling != Ruling.DENY:
-            action.refunded_outside = evidence.order.refunded_outside
-            reasons = (OUTSIDE_REFUND, *(reasons if ruling == Ruling.ASK_STAFF else ()))
-            ruling = Ruling.ASK_STAFF
+        action.disputed, action.needs_two = order.disputed, ruling == Ruling.ASK_TWO
+        if order.refunded_outside > action.refunded_outside and ruling != Ruling.DENY:
+            action.refunded_outside = order.refunded_outside
+            reasons = (OUTSIDE_REFUND, *(() if ruling == Ruling.ALLOW else reasons))
+            ruling = max(ruling, Ruling.ASK_STAFF)
         ledger.move(action, AFTER_CONFIRMING[ruling], Party.CUSTOMER, reasons)
         return action
 
@@ -55,8 +57,27 @@ def decline(action_id: UUID, digest: str) -> Action:
 def approve(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Action:
     members.require(by, Role.STAFF)
     action = _answerable(action_id, digest, State.AWAITING_STAFF)
-    action.approver = by
-    ledger.move(action, State.APPROVED, by, remark=checked(note))
+    if action.approver_id == by.id:
+        raise Conflict("You have approved this already. A second person must approve it too.")
+    if action.approver_id:
+        action.second_approver = by
+    else:
+        action.approver = by
+    if action.needs_two and not action.second_approver:
+        action.save(update_fields=["approver"])
+        ledger.record(action, action.state, by, checked(note), owe=False)
+        feed.tell_desk(action.tenant_id)
+    else:
+        ledger.move(action, State.APPROVED, by, remark=checked(note))
+    return action
+
+
+def close_as_handled(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Action:
+    """A colleague has seen to it outside Makegood. A refund's items stay spoken for."""
+    members.require(by, Role.STAFF)
+    action = _answerable(action_id, digest, State.AWAITING_STAFF)
+    action.handled = True
+    ledger.move(action, State.WITHDRAWN, by, ["It was handled already."], checked(note))
     return action
 
 

@@ -7,13 +7,15 @@ from uuid import UUID
 from django.utils import timezone
 
 from approvals import holds, ledger, limits, mandates
-from approvals.kinds import KINDS
-from approvals.limits import Evidence
-from approvals.models import Action, Leg, Party, PolicyRevision
-from approvals.policy import Ruling
+from approvals.evidence import Evidence
+from approvals.kinds import KINDS, items
+from approvals.kinds.base import Case, Request
+from approvals.models import Action, Leg, Party, PolicyRevision, ReturnUnit
+from approvals.policy import Ruling, Verdict
 from approvals.quotes import CannotQuote, Quote, fingerprint
 from approvals.states import OPEN, State
 from chat.models import Conversation, Mode
+from stores.changes import OpenReturn
 
 
 @dataclass(frozen=True)
@@ -24,21 +26,21 @@ class Origin:
     agent_version_id: UUID
     model: str
 
+    @classmethod
+    def after(cls, action: Action, step: str) -> "Origin":
+        mandate_id = action.revision.mandate_id
+        return cls(action.run_id, step, mandate_id, action.agent_version_id, action.model)
+
 
 @dataclass(frozen=True)
 class Draft:
     action: Action
-    needs_staff: bool
+    verdict: Verdict
     is_new: bool
 
 
 def propose(
-    conversation: Conversation,
-    origin: Origin,
-    kind: str,
-    request: object,
-    evidence: Evidence,
-    reason: str,
+    conversation: Conversation, origin: Origin, kind: str, request: Request, evidence: Evidence
 ) -> Draft:
     """Needs the conversation's lock. The same effect, while it is open, gives the same action."""
     order, customer = evidence.order, conversation.customer
@@ -48,50 +50,65 @@ def propose(
         raise CannotQuote("A trial conversation cannot hold or move real money.")
     ledger.lock_order(customer.id, order.key)
 
-    effect_key = fingerprint(customer.id, kind, order.key, KINDS[kind].identify(request, order))
     same = Action.objects.filter(run_id=origin.run_id, step=origin.step).first()
-    same = same or Action.objects.filter(effect_key=effect_key, state__in=OPEN).first()
-    if same:
-        return Draft(same, limits.judge(same, evidence).ruling != Ruling.ALLOW, is_new=False)
+    key = _effect_key(conversation, kind, request, evidence)
+    if same := same or Action.objects.filter(effect_key=key, state__in=OPEN).first():
+        return Draft(same, limits.judge(same, evidence), is_new=False)
+    if KINDS[kind].replaces_earlier:
+        _withdraw(conversation, "A newer request replaces it.", kind=kind, order_key=order.key)
 
-    quote = KINDS[kind].quote(request, holds.on(order))
+    action = write(conversation, origin, kind, request, evidence, State.AWAITING_CUSTOMER)
+    verdict = limits.judge(action, evidence)
+    action.state = State.DENIED if verdict.ruling == Ruling.DENY else action.state
+    action.reasons = list(verdict.reasons)
+    action.save(update_fields=["state", "reasons"])
+    ledger.record(action, "", Party.AGENT, remark=request.reason or "")
+    return Draft(action, verdict, is_new=True)
+
+
+def write(
+    conversation: Conversation,
+    origin: Origin,
+    kind: str,
+    request: Request,
+    evidence: Evidence,
+    state: State,
+) -> Action:
+    """Quote it and store it, with its legs. Needs the ledger's locks, and its history begun."""
+    order, revision = evidence.order, mandates.present(origin.mandate_id)
+    case = Case(evidence, holds.on(order, evidence.store.identity), mandates.rules_of(revision))
+    quote = KINDS[kind].quote(request, case)
+    assert conversation.customer is not None
     action = Action(
         tenant_id=conversation.tenant_id,
         conversation=conversation,
-        customer=customer,
+        customer=conversation.customer,
         proof=conversation.proof,
         run_id=origin.run_id,
         step=origin.step,
         agent_version_id=origin.agent_version_id,
         model=origin.model,
         kind=kind,
+        request=request.model_dump(mode="json", exclude={"reason"}),
+        store=evidence.store.identity,
         order_number=order.number,
         order_key=order.key,
         currency=order.currency,
-        effect_key=effect_key,
+        effect_key=_effect_key(conversation, kind, request, evidence),
         refunded_outside=order.refunded_outside,
         disputed=order.disputed,
+        state=state,
     )
-    _set_terms(action, quote, mandates.present(origin.mandate_id))
-    verdict = limits.judge(action, evidence)
-    action.state = State.DENIED if verdict.ruling == Ruling.DENY else State.AWAITING_CUSTOMER
-    action.reasons = list(verdict.reasons)
-    action.save()
-    Leg.objects.bulk_create(
-        Leg(tenant_id=action.tenant_id, action=action, position=position, **vars(share))
-        for position, share in enumerate(quote.shares)
-    )
-    ledger.record(action, "", Party.AGENT, remark=reason)
-    return Draft(action, verdict.ruling != Ruling.ALLOW, is_new=True)
+    legs = _legs(action, quote)
+    _set_terms(action, quote, legs, revision)
+    for row in (action, *legs, *_return_units(action, case)):
+        row.save()
+    return action
 
 
 def withdraw(conversation: Conversation, run_id: UUID) -> None:
     """Take back what a run that did not finish had drafted. Needs the conversation's lock."""
-    for draft in conversation.actions.filter(run_id=run_id, state=State.AWAITING_CUSTOMER):
-        action = ledger.lock(draft.id, conversation)
-        ledger.move(
-            action, State.WITHDRAWN, Party.SYSTEM, ["The reply it was part of was stopped."]
-        )
+    _withdraw(conversation, "The reply it was part of was stopped.", run_id=run_id)
 
 
 def reason_for(action: Action) -> str:
@@ -99,12 +116,55 @@ def reason_for(action: Action) -> str:
     return drafting.first() or ""
 
 
-def _set_terms(action: Action, quote: Quote, revision: PolicyRevision) -> None:
+def request_behind(action: Action) -> Request:
+    given = action.request | {"reason": reason_for(action) or "Not given"}
+    request: Request = KINDS[action.kind].request.model_validate(given)
+    return request
+
+
+def _withdraw(conversation: Conversation, why: str, **which: object) -> None:
+    for draft in conversation.actions.filter(state=State.AWAITING_CUSTOMER, **which):
+        ledger.move(ledger.lock(draft.id, conversation), State.WITHDRAWN, Party.SYSTEM, [why])
+
+
+def _effect_key(conversation: Conversation, kind: str, request: Request, evidence: Evidence) -> str:
+    place = evidence.store.identity, evidence.order.key
+    return fingerprint(conversation.customer_id, kind, place, request.identity())
+
+
+def _legs(action: Action, quote: Quote) -> list[Leg]:
+    """The change comes first, and no refund goes out until it is done."""
+    legs = [Leg(amount=0, weight=quote.value or 0)] if quote.effect.change else []
+    legs += [
+        Leg(weight=share.amount if quote.value is None else 0, **vars(share))
+        for share in quote.shares
+    ]
+    for position, leg in enumerate(legs):
+        leg.action, leg.position = action, position
+    return legs
+
+
+def _set_terms(action: Action, quote: Quote, legs: list[Leg], revision: PolicyRevision) -> None:
     rules = mandates.rules_of(revision)
     action.revision = revision
     action.effect, action.amount = quote.effect.model_dump(mode="json"), quote.amount
+    action.value = sum(leg.weight for leg in legs)
     action.changed_at = timezone.now()
     action.expires_at = action.changed_at + timedelta(hours=rules.confirm_hours)
     action.valid_until = ledger.working_days_after(action.expires_at, rules.decide_working_days)
-    legs = [(share.payment_id, share.method_id, share.amount) for share in quote.shares]
     action.digest = ledger.digest_of(action, legs)
+
+
+def _return_units(action: Action, case: Case) -> list[ReturnUnit]:
+    if not isinstance(change := action.terms.change, OpenReturn):
+        return []
+    units = []
+    for position, (line, paid) in enumerate(items.units(change.item_ids, case)):
+        unit = ReturnUnit(action=action, position=position, item_id=line.item_id, amount=paid)
+        unit.label = f"{line.name} ({line.detail})" if line.detail else line.name
+        if change.swaps:
+            swap = change.swaps[position]
+            unit.amount, unit.new_label = -swap.extra, ", ".join(swap.new_options.values())
+            unit.new_label = unit.new_label or line.name
+        units.append(unit)
+    return units

@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from accounts import scope
-from approvals import ledger, limits, pauses, paying, recheck, reconciling
+from approvals import evidence, ledger, legs, pauses, paying, recheck, reconciling
 from approvals.models import Action, Leg, Party
 from approvals.states import IN_FLIGHT, WAITING, State
 from jobs import queue
@@ -27,7 +27,7 @@ def advance(lease: Lease) -> None:
         action = _begin(lease, store, action)
     if action.state in IN_FLIGHT:
         paying.pay(lease, store, action, just_checked=just_checked)
-    elif action.state in (State.VERIFIED, State.FAILED):
+    elif action.state in (State.VERIFIED, State.FAILED) and action.store == store.identity:
         reconciling.watch(lease, store, action)
 
 
@@ -50,7 +50,7 @@ def _expire(lease: Lease) -> None:
 
 def _begin(lease: Lease, store: Store, seen: Action) -> Action:
     try:
-        evidence = limits.gather(store, seen.customer.email, seen.order_number, fresh=True)
+        found = evidence.gather(store, seen.customer.email, seen.order_number, fresh=True)
     except StoreUnavailable as error:
         with ledger.leased(lease) as action:
             if action.valid_until <= timezone.now():
@@ -61,22 +61,25 @@ def _begin(lease: Lease, store: Store, seen: Action) -> Action:
     with ledger.leased(lease) as action:
         if pauses.holding(action):
             pauses.wait_out(action)
-        elif recheck.clear(action, evidence):
-            assert evidence is not None
-            _route(action, store, evidence.order)
+        elif connections.present().identity != store.identity:
+            queue.schedule(ledger.ADVANCE, action.id)
+        elif recheck.clear(action, found):
+            assert found is not None
+            _route(action, store, found.order)
         return action
 
 
 def _route(action: Action, store: Store, order: Order) -> None:
     """Commit the exact request, so that every send of it is the same."""
-    legs = list(action.legs.all())
-    for leg in legs:
-        if (route := store.route_for(order, leg.payment_id, leg.amount)) is None:
-            reason = f"No connection can pay {leg.money} to {leg.label}, so the shop has to."
+    parts = list(action.legs.all())
+    for leg in parts:
+        if (route := legs.route(store, order, leg)) is None:
+            deed = "make the change" if leg.is_change else f"pay {leg.what}"
+            reason = f"No connection can {deed}, so the shop has to."
             ledger.move(action, State.AWAITING_SHOP, Party.SYSTEM, [reason])
             return
         leg.route = route
-    for leg in legs:
+    for leg in parts:
         leg.save(update_fields=["route"])
-    action.credential = store.credential if any(leg.route for leg in legs) else "Play money"
+    action.credential = store.credential if any(leg.route for leg in parts) else "Play money"
     ledger.move(action, State.EXECUTING, Party.SYSTEM)

@@ -8,10 +8,9 @@ from django.db.models import Q, QuerySet
 
 from accounts import scope
 from accounts.database import rows
-from approvals.models import Action, Leg
-from approvals.quotes import Effect
-from approvals.states import OPEN, LegState
-from stores.orders import Order, RefundStatus
+from approvals.models import Action, Leg, ReturnUnit
+from approvals.states import OPEN, LegState, State
+from stores.orders import Order, RefundStatus, ReturnStatus
 
 ANY_ON_ORDER = "SELECT FROM approvals_action WHERE tenant_id = %s AND order_key = %s LIMIT 1"
 
@@ -20,8 +19,12 @@ ANY_ON_ORDER = "SELECT FROM approvals_action WHERE tenant_id = %s AND order_key 
 class Holds:
     order: Order
     amounts: Counter[str] = field(default_factory=Counter)  # By payment.
-    units: Counter[str] = field(default_factory=Counter)  # By item; paid ones too.
+    owed: int = 0  # For goods that are on their way back.
     shipping: bool = False
+    open_kinds: set[str] = field(default_factory=set)
+    # By item. The store's own count of refunded units may include those that are settled.
+    claimed: Counter[str] = field(default_factory=Counter)
+    settled: Counter[str] = field(default_factory=Counter)
 
     def left_of(self, payment_id: str) -> int:
         refundable = sum(p.refundable for p in self.order.payments if p.id == payment_id)
@@ -29,41 +32,89 @@ class Holds:
 
     @property
     def left(self) -> int:
-        free = sum(self.left_of(payment.id) for payment in self.order.payments)
-        return max(0, free - self.order.owed_for_returns)
+        return max(0, sum(self.left_of(payment.id) for payment in self.order.payments) - self.owed)
+
+    def units_taken(self, item_id: str) -> int:
+        refunded = sum(line.refunded for line in self.order.lines if line.item_id == item_id)
+        return max(refunded, self.settled[item_id]) + self.claimed[item_id]
 
     def units_left(self, item_id: str) -> int:
-        return max(0, self.order.units_of(item_id) - self.units[item_id])
+        return max(0, self.order.units_of(item_id) - self.units_taken(item_id))
 
     def has_room_for(self, action: Action) -> bool:
         """Whether its items and its shipping are still unclaimed."""
-        effect = Effect.model_validate(action.effect)
-        units = all(item.quantity <= self.units_left(item.item_id) for item in effect.items)
+        effect = action.terms
+        items = () if effect.claims_items == "no" else effect.items
+        units = all(item.quantity <= self.units_left(item.item_id) for item in items)
         return units and not (effect.shipping and self.shipping)
+
+    def can_pay(self, action: Action) -> bool:
+        legs = [leg for leg in action.legs.all() if not leg.is_change]
+        fits = all(leg.amount <= self.left_of(leg.payment_id) for leg in legs)
+        return fits and sum(leg.amount for leg in legs) <= self.left
 
 
 def committed(recorded: Collection[str | None] = ()) -> QuerySet[Leg]:
-    """Legs whose money has gone, or may yet go. A `recorded` key counts whatever its leg says."""
+    """Legs that are done, or may yet be. A `recorded` key counts whatever its leg says."""
     may_go = Q(action__state__in=OPEN) & ~Q(state=LegState.FAILED)
     gone = Q(state__in=(LegState.PAID, LegState.PENDING)) | Q(pk__in=Leg.ids_in(recorded))
     return Leg.objects.filter(may_go | gone)
 
 
-def on(order: Order, besides: Action | None = None) -> Holds:
-    """Needs the order's lock, if money is to be promised on the answer."""
-    holds = Holds(order, units=Counter(order.returning))
-    if not rows.fetch(ANY_ON_ORDER, scope.current(), order.key):
-        return holds
-    # `order` was read before the lock, so a leg paid since then is missing from it and still holds.
-    recorded = {refund.key for refund in order.refunds if refund.status != RefundStatus.FAILED}
-    legs = committed(recorded).filter(action__order_key=order.key).select_related("action")
-    actions = set()
-    for leg in (leg for leg in legs if leg.action != besides):
-        actions.add(leg.action)
-        if leg.key not in recorded:
-            holds.amounts[leg.payment_id] += leg.amount
-    for action in actions:
-        effect = Effect.model_validate(action.effect)
-        holds.units.update({item.item_id: item.quantity for item in effect.items})
-        holds.shipping |= bool(effect.shipping)
+def on(order: Order, store: str, besides: Action | None = None) -> Holds:
+    """`store` is its identity. Needs the order's lock, if the answer is to be relied on."""
+    holds = Holds(order, shipping=order.shipping_refunded)
+    for entry in order.returns:
+        if entry.key is None and entry.status != ReturnStatus.CANCELLED:
+            holds.claimed.update(entry.item_ids)
+            holds.owed += entry.owed
+    if rows.fetch(ANY_ON_ORDER, scope.current(), order.key):
+        others = Action.objects.filter(order_key=order.key, store=store)
+        others = others.exclude(pk=besides.pk) if besides else others
+        _add_actions(holds, others)
+        _add_returns(holds, others)
     return holds
+
+
+def _add_actions(holds: Holds, actions: QuerySet[Action]) -> None:
+    # The order was read before the lock, so a leg paid since then is missing from it.
+    recorded = {r.key for r in holds.order.refunds if r.status != RefundStatus.FAILED}
+    outside = holds.order.outside_refunds
+    is_settled = dict.fromkeys(actions.filter(handled=True), True)
+    for leg in committed(recorded).filter(action__in=actions).select_related("action"):
+        shows = leg.is_change or leg.key in recorded
+        if not shows and leg.paid_by_hand:  # The store then has it as the shop's own refund.
+            began = leg.action.created_at.replace(microsecond=0)
+            if same := [r for r in outside if r.amount == leg.amount and r.made_by >= began]:
+                outside.remove(same[0])
+                shows = True
+        if not shows:
+            holds.amounts[leg.payment_id] += leg.amount
+        is_settled[leg.action] = is_settled.get(leg.action, False) or shows
+
+    for action, settled in is_settled.items():
+        effect, is_open = action.terms, action.state in OPEN
+        units = {item.item_id: item.quantity for item in effect.items}
+        if effect.claims_items == "for good":
+            (holds.settled if settled else holds.claimed).update(units)
+        elif effect.claims_items == "while open" and is_open:
+            holds.claimed.update(units)
+        holds.shipping |= bool(effect.shipping)
+        if is_open:
+            holds.open_kinds.add(action.kind)
+            holds.owed += max(0, action.amount) if effect.is_return else 0
+
+
+def _add_returns(holds: Holds, actions: QuerySet[Action]) -> None:
+    units = ReturnUnit.objects.filter(action__in=actions.filter(state=State.VERIFIED))
+    owed: Counter[object] = Counter()
+    for unit in units.select_related("payout"):
+        if unit.is_awaited:
+            holds.claimed[unit.item_id] += 1
+            owed[unit.action_id] += unit.amount
+        elif unit.outcome == ReturnUnit.Outcome.RECEIVED and not unit.new_label:
+            holds.settled[unit.item_id] += 1
+        # Once an exchange is made, the order holds the new unit in place of this one.
+        elif unit.payout and not unit.payout.legs.filter(position=0, state=LegState.PAID).exists():
+            holds.claimed[unit.item_id] += 1
+    holds.owed += (+owed).total()

@@ -7,7 +7,9 @@ from approvals.models import NEEDS_A_PERSON, Action
 
 def everything() -> QuerySet[Action]:
     return (
-        Action.objects.select_related("customer").prefetch_related("legs").order_by("-changed_at")
+        Action.objects.select_related("customer")
+        .prefetch_related("legs", "units__payout")
+        .order_by("-changed_at")
     )
 
 

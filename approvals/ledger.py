@@ -1,8 +1,8 @@
 """The one way that an action changes state."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from dateutil.rrule import DAILY, FR, MO, TH, TU, WE, rrule
@@ -13,7 +13,7 @@ from accounts import scope
 from accounts.models import Member
 from accounts.refusals import Conflict
 from approvals import cards, mandates
-from approvals.models import Action, Party, Remark, Transition
+from approvals.models import Action, Leg, Party, Remark, Transition
 from approvals.quotes import fingerprint
 from approvals.states import MOVES, NEWS, WAITING, State
 from chat import feed
@@ -52,17 +52,18 @@ def leased(lease: Lease) -> Iterator[Action]:
         yield action
 
 
-def digest_of(action: Action, legs: Sequence[tuple[str, str, int]]) -> str:
-    """`legs` is the payment, the method and the amount of each."""
+def digest_of(action: Action, legs: Iterable[Leg]) -> str:
     return fingerprint(
         action.tenant_id,
         action.customer_id,
         action.kind,
+        action.store,
         action.order_number,
         action.effect,
         action.amount,
         action.currency,
-        legs,
+        action.value,
+        [(leg.payment_id, leg.method_id, leg.amount) for leg in legs],
         action.revision_id,
         int(action.valid_until.timestamp()),
     )
@@ -83,8 +84,10 @@ def move(
     action.flagged = target == State.FAILED and by == Party.SYSTEM
     if target == State.AWAITING_STAFF:
         days = mandates.rules_of(action.revision).decide_working_days
-        action.approver = None
+        action.approver = action.second_approver = None
         action.expires_at = min(working_days_after(action.changed_at, days), action.valid_until)
+    if target == State.VERIFIED and (days := action.terms.send_back_days):
+        action.expires_at = action.changed_at + timedelta(days=days)
     action.save()
     record(action, source, by, remark)
 

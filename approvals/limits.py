@@ -1,44 +1,27 @@
 """Gathers the facts that the policy needs, and asks it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db.models import Q, Sum
 from django.utils import timezone
 
 from approvals import holds, mandates, policy
+from approvals.evidence import Evidence
 from approvals.models import Action, Leg
-from approvals.quotes import Effect
 from approvals.states import LegState
-from stores.interface import Store
-from stores.orders import Order, Status, match_key
+from stores import addresses
+from stores.changes import SetAddress
+from stores.money import Money
+from stores.orders import Order, Status
 
 CUSTOMER_WINDOW = timedelta(days=30)
 DAY = timedelta(days=1)
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """The store's records, fetched before any lock is taken."""
-
-    order: Order
-    others: tuple[Order, ...]
-
-
-def gather(store: Store, email: str, order_number: str, *, fresh: bool = False) -> Evidence | None:
-    """None unless the order is this customer's. `fresh` asks the payment provider too."""
-    orders = {order.key: order for order in store.orders_of(email)}
-    order = orders.pop(match_key(order_number), None)
-    if order and fresh and store.refresh(order, list(orders.values())):
-        return gather(store, email, order_number)
-    return Evidence(order, tuple(orders.values())) if order else None
-
-
 def judge(action: Action, evidence: Evidence) -> policy.Verdict:
     """The stricter of the policy at drafting and today's. Needs the ledger's locks."""
-    effect = Effect.model_validate(action.effect)
-    proposal = policy.Proposal(action.kind, action.money, effect.category, effect.itemised)
-    facts = _facts(action, evidence)
+    proposal, facts = _proposal(action, evidence.order), _facts(action, evidence)
     verdicts = [
         policy.decide(
             mandates.rules_of(revision),
@@ -48,6 +31,25 @@ def judge(action: Action, evidence: Evidence) -> policy.Verdict:
         for revision in (mandates.present(action.revision.mandate_id), action.revision)
     ]
     return max(verdicts, key=lambda verdict: verdict.ruling)
+
+
+def _proposal(action: Action, order: Order) -> policy.Proposal:
+    effect, change = action.terms, action.terms.change
+    products = {line.item_id: line.product_id for line in order.lines}
+    return policy.Proposal(
+        kind=action.kind,
+        value=Money(action.value, action.currency),
+        category=effect.category,
+        itemised=effect.category is None or bool(effect.items or effect.shipping),
+        goods=tuple(
+            policy.Goods(item.name, (item.item_id, products.get(item.item_id, "")))
+            for item in effect.items
+        ),
+        is_return=effect.is_return,
+        leaves_the_country=isinstance(change, SetAddress)
+        and bool(change.before and change.before.country)
+        and not addresses.same_country(change.before or change.after, change.after),
+    )
 
 
 def _facts(action: Action, evidence: Evidence) -> policy.Facts:
@@ -62,17 +64,25 @@ def _facts(action: Action, evidence: Evidence) -> policy.Facts:
     legs = holds.committed().filter(ahead, action__currency=action.currency)
     legs = legs.exclude(action=action.pk)
     own = legs.filter(action__customer=action.customer_id).aggregate(
-        customer=Sum("amount", filter=within(CUSTOMER_WINDOW), default=0),
+        customer=Sum("weight", filter=within(CUSTOMER_WINDOW), default=0),
         repeat=Sum(
-            "amount",
+            "weight",
             filter=within(CUSTOMER_WINDOW) & Q(action__effect_key=action.effect_key),
             default=0,
         ),
     )
-    on_order = legs.filter(same_order).aggregate(total=Sum("amount", default=0))
-    today = legs.filter(action__changed_at__gt=now - DAY).aggregate(total=Sum("amount", default=0))
+    on_order = legs.filter(same_order).aggregate(
+        total=Sum("weight", default=0),
+        kind=Sum("weight", filter=Q(action__kind=action.kind), default=0),
+    )
+    order = evidence.order
+    today = legs.filter(action__changed_at__gt=now - DAY).aggregate(total=Sum("weight", default=0))
     return policy.Facts(
         order_total=on_order["total"] + evidence.order.refunded_outside,
+        kind_total=on_order["kind"] + (order.refunded_outside if action.kind == "refund" else 0),
+        has_shipped=order.status != Status.UNFULFILLED,
+        since_delivery=action.created_at - order.delivered_at if order.delivered_at else None,
+        since_order=action.created_at - order.placed_at if order.placed_at else None,
         customer_total=own["customer"] + _outside(evidence, CUSTOMER_WINDOW),
         day_total=today["total"] + _outside(evidence, DAY),
         disputed=evidence.order.disputed,

@@ -2,6 +2,7 @@ from uuid import UUID
 
 from accounts import audit
 from accounts.models import Member
+from accounts.refusals import Conflict
 from approvals.models import Mandate, PolicyRevision
 from approvals.policy import Rules
 
@@ -15,12 +16,20 @@ def create(owner: Member) -> Mandate:
 
 
 def revise(
-    mandate_id: UUID, rules: Rules, *, granted_model: str, by: Member | None
+    mandate_id: UUID,
+    rules: Rules,
+    *,
+    granted_model: str,
+    by: Member | None,
+    after: int | None = None,
 ) -> PolicyRevision:
+    """`after` is the revision that its writer began from."""
     mandate = Mandate.objects.select_for_update(no_key=True).get(pk=mandate_id)
+    if after not in (None, last := present(mandate_id).number):
+        raise Conflict("A colleague has just changed the policy. Save again to replace theirs.")
     revision = PolicyRevision.objects.create(
         mandate=mandate,
-        number=present(mandate_id).number + 1,
+        number=last + 1,
         rules=rules.model_dump(mode="json"),
         granted_model=granted_model,
         owner_id=mandate.owner_id,

@@ -4,13 +4,16 @@ from collections.abc import Iterable
 from django.db import models
 
 from accounts.models import Member, TenantModel
-from approvals.states import OPEN, LegState, State
+from approvals.quotes import Effect
+from approvals.states import OPEN, UNDONE, LegState, State
 from chat.models import Conversation, Customer, Proof
 from stores.money import Money
 
 NEEDS_A_PERSON = models.Q(flagged=True) | models.Q(
     state__in=(State.AWAITING_STAFF, State.AWAITING_SHOP, State.UNKNOWN)
 )
+# A unit whose payout came to nothing is awaited again, so that it is never silently dropped.
+AWAITED = models.Q(outcome="") | models.Q(payout__state__in=UNDONE, payout__handled=False)
 
 
 class ServicePause(models.Model):
@@ -48,11 +51,14 @@ class Action(TenantModel):
     step = models.CharField(max_length=60)
 
     kind = models.CharField(max_length=30)
-    order_number = models.TextField()
+    request = models.JSONField()
+    store = models.TextField()  # Its identity.
+    order_number = models.TextField(blank=True)  # Empty: it is about the customer's account.
     order_key = models.TextField()
     effect = models.JSONField()
     effect_key = models.CharField(max_length=64)
-    amount = models.BigIntegerField()
+    amount = models.BigIntegerField()  # What the customer gets back. Negative if it costs them.
+    value = models.BigIntegerField()  # What it counts for against the limits.
     currency = models.CharField(max_length=3)
     valid_until = models.DateTimeField()
     digest = models.CharField(max_length=64)
@@ -67,10 +73,13 @@ class Action(TenantModel):
 
     state = models.CharField(max_length=20, choices=State)
     reasons = models.JSONField(default=list)  # Why it is in that state, for staff.
-    expires_at = models.DateTimeField()
+    expires_at = models.DateTimeField()  # For an open return, when its goods are due.
     changed_at = models.DateTimeField()
     reserved_at = models.DateTimeField(null=True)  # Its place in the queue for the limits.
     approver = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    needs_two = models.BooleanField(default=False)
+    second_approver = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    handled = models.BooleanField(default=False)  # Staff had seen to it outside Makegood.
     # As much as its deciders knew of.
     refunded_outside = models.BigIntegerField(default=0)
     disputed = models.BooleanField(default=False)
@@ -99,16 +108,21 @@ class Action(TenantModel):
     def money(self) -> Money:
         return Money(self.amount, self.currency)
 
+    @property
+    def terms(self) -> Effect:
+        return Effect.model_validate(self.effect)
+
 
 class Leg(TenantModel):
-    """The part of an action that goes back to one payment. Its id is its idempotency key."""
+    """An action's change, or its refund to one payment. Its id is its idempotency key."""
 
     action = models.ForeignKey(Action, models.PROTECT, related_name="legs", db_index=False)
     position = models.PositiveSmallIntegerField()
-    payment_id = models.TextField()
+    payment_id = models.TextField(blank=True)
     method_id = models.TextField(blank=True)
-    label = models.TextField()
+    label = models.TextField(blank=True)
     amount = models.BigIntegerField()
+    weight = models.BigIntegerField()  # Its part of the action's value.
 
     state = models.CharField(max_length=10, choices=LegState, default=LegState.PLANNED)
     route = models.TextField(blank=True)  # The provider's id for the payment.
@@ -118,17 +132,26 @@ class Leg(TenantModel):
     reference = models.TextField(blank=True)
     detail = models.TextField(blank=True)  # The provider's last word on it, for staff.
     paid_by_hand = models.BooleanField(default=False)
-    closed_in_doubt = models.BooleanField(
-        default=False
-    )  # Staff gave up on it; it could still land.
+    closed_in_doubt = models.BooleanField(default=False)  # Staff gave up, and it could still land.
 
     class Meta:
         ordering = ("position",)
         constraints = (
             models.UniqueConstraint(fields=("action", "position"), name="one_leg_a_position"),
-            models.CheckConstraint(condition=models.Q(amount__gt=0), name="leg_is_positive"),
+            models.CheckConstraint(
+                condition=models.Q(amount__gt=0) | models.Q(amount=0, position=0),
+                name="leg_is_a_refund_or_first",
+            ),
         )
         indexes = (models.Index(fields=("tenant", "route"), name="legs_by_route"),)
+
+    @property
+    def is_change(self) -> bool:
+        return self.amount == 0
+
+    @property
+    def what(self) -> str:
+        return "the change" if self.is_change else f"{self.money} to {self.label}"
 
     @property
     def key(self) -> str:
@@ -145,6 +168,32 @@ class Leg(TenantModel):
     @property
     def money(self) -> Money:
         return Money(self.amount, self.action.currency)
+
+
+class ReturnUnit(TenantModel):
+    """One unit of a return or an exchange. It counts once its action is verified."""
+
+    class Outcome(models.TextChoices):
+        RECEIVED = "received"
+        CANCELLED = "cancelled"
+
+    action = models.ForeignKey(Action, models.PROTECT, related_name="units", db_index=False)
+    position = models.PositiveSmallIntegerField()
+    item_id = models.TextField()
+    label = models.TextField()
+    new_label = models.TextField(blank=True)  # What it is exchanged for.
+    amount = models.BigIntegerField()
+    outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
+    payout = models.ForeignKey(Action, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ("position",)
+        constraints = (models.UniqueConstraint(fields=("action", "position"), name="one_unit"),)
+
+    @property
+    def is_awaited(self) -> bool:
+        payout = self.payout
+        return not self.outcome or bool(payout and payout.state in UNDONE and not payout.handled)
 
 
 class Party(models.TextChoices):

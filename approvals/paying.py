@@ -1,4 +1,4 @@
-"""Pays each leg at most once, and believes only the store's own record of it."""
+"""Sends each leg at most once, and believes only the store's own record of it."""
 
 from datetime import timedelta
 
@@ -7,8 +7,7 @@ from django.db.models import prefetch_related_objects
 from django.utils import timezone
 
 from accounts import scope
-from approvals import ledger, limits, pauses, recheck, reconciling
-from approvals.kinds import KINDS
+from approvals import evidence, ledger, legs, pauses, recheck, reconciling
 from approvals.models import Action, Leg, Party
 from approvals.states import IN_FLIGHT, SETTLED_LEGS, LegState, State
 from jobs.leases import Lease
@@ -20,9 +19,13 @@ MOST_SENDS = 5
 
 def pay(lease: Lease, store: Store, action: Action, *, just_checked: bool) -> None:
     with scope.tenant(lease.tenant_id):
-        legs = list(action.legs.exclude(state__in=SETTLED_LEGS))
+        everything = list(action.legs.all())
         prefetch_related_objects([action], "customer")
-    for leg in legs:
+    first, unsettled = everything[0], [leg for leg in everything if leg.state not in SETTLED_LEGS]
+    for leg in unsettled:
+        if leg is not first and first.is_change and first.state != LegState.PAID:
+            leg.state = LegState.FAILED if first.state == LegState.FAILED else leg.state
+            continue
         try:
             _pay_leg(lease, store, leg, just_checked)
         except StoreUnavailable as error:
@@ -32,15 +35,14 @@ def pay(lease: Lease, store: Store, action: Action, *, just_checked: bool) -> No
     with ledger.leased(lease) as locked:
         # A person may have settled it meanwhile. What the store says is then late evidence.
         if locked.state in IN_FLIGHT:
-            for leg in legs:
+            for leg in unsettled:
                 leg.save()
             reconciling.conclude(locked)
         reconciling.schedule_next_look(locked, store)
 
 
 def _pay_leg(lease: Lease, store: Store, leg: Leg, just_checked: bool) -> None:
-    kind = KINDS[leg.action.kind]
-    record = kind.read_back(store, leg)
+    record = legs.read_back(store, leg)
     if (
         record is None
         and _may_send(store, leg)
@@ -49,16 +51,16 @@ def _pay_leg(lease: Lease, store: Store, leg: Leg, just_checked: bool) -> None:
     ):
         _send(store, leg)
         if leg.state == LegState.SENDING:
-            record = kind.read_back(store, leg)
+            record = legs.read_back(store, leg)
     if record:
         reconciling.believe(leg, record)
 
 
 def _is_still_wanted(lease: Lease, store: Store, leg: Leg) -> bool:
     """While a send was held up, staff may have paid it themselves, or taken the authority away."""
-    evidence = limits.gather(store, leg.action.customer.email, leg.action.order_number, fresh=True)
+    found = evidence.gather(store, leg.action.customer.email, leg.action.order_number, fresh=True)
     with ledger.leased(lease) as action:
-        if (objection := recheck.objection(action, evidence)) is None:
+        if (objection := recheck.objection(action, found)) is None:
             return True
     leg.detail = " ".join(
         ["It was not sent again." if leg.sends else "It was not sent.", *objection[1:]]
@@ -70,8 +72,12 @@ def _is_still_wanted(lease: Lease, store: Store, leg: Leg) -> bool:
 def _may_send(store: Store, leg: Leg) -> bool:
     if leg.first_sent_at is None:
         return True
-    key_is_alive = timezone.now() - leg.first_sent_at < (store.key_lifetime or timedelta(0))
-    return key_is_alive and leg.sends < MOST_SENDS and leg.state != LegState.PENDING
+    if leg.is_change and leg.route:
+        # No store takes a key for one, but a repeat is harmless once the first cannot arrive.
+        is_safe = leg.send_deadline is None or leg.send_deadline < timezone.now()
+    else:
+        is_safe = timezone.now() - leg.first_sent_at < (store.key_lifetime or timedelta(0))
+    return is_safe and leg.sends < MOST_SENDS and leg.state != LegState.PENDING
 
 
 def _commit_to_send(lease: Lease, leg: Leg) -> bool:
@@ -82,7 +88,8 @@ def _commit_to_send(lease: Lease, leg: Leg) -> bool:
             pauses.wait_out(action)
             return False
         if action.state == State.UNKNOWN:
-            ledger.move(action, State.EXECUTING, Party.SYSTEM, ["Sent again, under the same key."])
+            why = ["The store had no record of it, so it is sent again."] if leg.sends else []
+            ledger.move(action, State.EXECUTING, Party.SYSTEM, why)
         leg.state, leg.sends, leg.detail = LegState.SENDING, leg.sends + 1, ""
         leg.first_sent_at = leg.first_sent_at or timezone.now()
         # One timeout to begin the call in, one to connect, and one for the answer.
@@ -94,10 +101,11 @@ def _commit_to_send(lease: Lease, leg: Leg) -> bool:
 def _send(store: Store, leg: Leg) -> None:
     is_first = leg.sends == 1
     # A worker that slept since committing must not send after staff are free to settle it.
-    if leg.send_deadline and timezone.now() > leg.send_deadline - 2 * _timeout():
-        raise StoreUnavailable("The worker stalled before sending.")
+    assert leg.send_deadline is not None
     try:
-        KINDS[leg.action.kind].send(store, leg)
+        if timezone.now() > leg.send_deadline - 2 * _timeout():
+            raise StoreBusy("The worker stalled before sending.")
+        legs.send(store, leg, send_by=leg.send_deadline - _timeout())
     except StoreRefused as refusal:
         # A resend can be refused precisely because the first one went through.
         leg.state, leg.detail = LegState.FAILED if is_first else LegState.UNKNOWN, str(refusal)
@@ -111,4 +119,4 @@ def _send(store: Store, leg: Leg) -> None:
 
 
 def _timeout() -> timedelta:
-    return timedelta(seconds=settings.MAKEGOOD_STRIPE_TIMEOUT)
+    return timedelta(seconds=settings.MAKEGOOD_STORE_TIMEOUT)

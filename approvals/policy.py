@@ -1,9 +1,10 @@
 """The policy: a pure function of the rules, the proposal and the facts."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from enum import IntEnum, StrEnum
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
 from stores.money import Money
 
@@ -32,11 +33,12 @@ class Frozen(BaseModel):
 
 
 class Limits(Frozen):
-    """Running totals, in minor units, up to which no person is needed."""
+    """Running totals of every kind together, in minor units, up to which no person is needed."""
 
     per_order: int | None = Field(None, ge=0)
     per_customer: int = Field(ge=0)  # Over 30 days.
     per_day: int | None = Field(None, ge=0)  # For the whole tenant, over 24 hours.
+    by_kind: dict[str, NonNegativeInt] = {}  # For one order, counting that kind alone.
 
 
 class Rules(Frozen):
@@ -44,17 +46,32 @@ class Rules(Frozen):
 
     authority: dict[str, Authority] = {}  # By kind of action.
     limits: dict[str, Limits] = {}  # By currency.
+    two_approvers_above: dict[str, NonNegativeInt] = {}  # By currency, for one order.
     automatic_categories: frozenset[Category] = frozenset(Category) - {Category.CHANGED_MIND}
-    confirm_hours: int = Field(24, ge=1)
-    decide_working_days: int = Field(3, ge=1)
+    refunds_before_shipping: bool = False  # Whether they may be automatic.
+    return_days: int | None = Field(None, ge=0, le=3650)  # From delivery.
+    excluded_items: tuple[str, ...] = ()  # Item ids, product ids, SKUs or names.
+    send_back_days: int = Field(30, ge=1, le=365)
+    return_instructions: str = "Pack the items securely, and put the order number in the parcel."
+    confirm_hours: int = Field(24, ge=1, le=720)
+    decide_working_days: int = Field(3, ge=1, le=60)
+
+
+@dataclass(frozen=True)
+class Goods:
+    name: str
+    ids: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Proposal:
     kind: str
     value: Money
-    category: Category
-    itemised: bool
+    category: Category | None = None  # Only a refund has one.
+    itemised: bool = True
+    goods: tuple[Goods, ...] = ()
+    is_return: bool = False
+    leaves_the_country: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,8 +79,13 @@ class Facts:
     """The totals leave the proposal itself out."""
 
     order_total: int = 0
+    kind_total: int = 0
     customer_total: int = 0
     day_total: int = 0
+    has_shipped: bool = True
+    # How long the goods had been with the customer, or at the most had, when they asked.
+    since_delivery: timedelta | None = None
+    since_order: timedelta | None = None
     disputed: bool = False
     repeat: bool = False
     doubt: bool = False
@@ -75,55 +97,105 @@ class Ruling(IntEnum):
 
     ALLOW = 0
     ASK_STAFF = 1
-    DENY = 2
+    ASK_TWO = 2
+    DENY = 3
 
 
 @dataclass(frozen=True)
 class Verdict:
     ruling: Ruling
     reasons: tuple[str, ...]
+    told: str = ""  # Of a denial, as much as the customer may hear.
 
 
 def decide(rules: Rules, proposal: Proposal, facts: Facts) -> Verdict:
     authority = rules.authority.get(proposal.kind, Authority.ASK_STAFF)
     if authority == Authority.OFF:
-        return Verdict(Ruling.DENY, ("The policy does not offer this in chat.",))
-    reasons = [
-        reason
-        for applies, reason in (
-            (facts.disputed, "The payment is disputed."),
-            (facts.repeat, "The same thing was paid in the last 30 days."),
-            (
-                facts.doubt,
-                "An earlier refund of this order was closed in doubt, and may yet be paid.",
-            ),
-            (not proposal.itemised, "It is a bare amount, with no items behind it."),
-        )
-        if applies
-    ]
+        told = "The shop does not offer this in chat."
+        return Verdict(Ruling.DENY, ("The policy does not offer this in chat.",), told)
+    if proposal.is_return and (bar := _bar_to_returning(rules, proposal, facts)):
+        return Verdict(Ruling.DENY, (bar,), bar)
     if authority == Authority.ASK_STAFF:
-        reasons.insert(0, "This agent only drafts, so a person decides each request.")
+        reasons = ["The policy has a person decide each request of this kind."]
     else:
-        reasons = _past_limits(rules, proposal.value, facts) + reasons
-        if proposal.category not in rules.automatic_categories:
-            reasons.append(f"The reason “{proposal.category.label}” is never automatic.")
-        if not facts.model_is_granted:
-            reasons.append("Automatic actions were granted to another model than this one.")
+        reasons = _past_limits(rules, proposal, facts) + _not_granted(rules, proposal, facts)
+    reasons += _doubts(rules, proposal, facts)
+    if second := _needs_two(rules, proposal.value, facts):
+        return Verdict(Ruling.ASK_TWO, (second, *reasons))
     if reasons:
         return Verdict(Ruling.ASK_STAFF, tuple(reasons))
     return Verdict(Ruling.ALLOW, ("It is within the automatic limits.",))
 
 
-def _past_limits(rules: Rules, value: Money, facts: Facts) -> list[str]:
+def _excluded(rules: Rules, proposal: Proposal) -> list[str]:
+    listed = {entry.casefold() for entry in rules.excluded_items}
+    return [g.name for g in proposal.goods if listed & {n.casefold() for n in (g.name, *g.ids)}]
+
+
+def _is_in_time(rules: Rules, age: timedelta | None) -> bool:
+    return rules.return_days is None or (age is not None and age.days <= rules.return_days)
+
+
+def _bar_to_returning(rules: Rules, proposal: Proposal, facts: Facts) -> str | None:
+    if excluded := _excluded(rules, proposal):
+        return f"{excluded[0]} cannot be returned or exchanged."
+    if facts.since_delivery is not None and not _is_in_time(rules, facts.since_delivery):
+        return f"Items can be sent back for {rules.return_days} days after delivery."
+    return None
+
+
+def _doubts(rules: Rules, proposal: Proposal, facts: Facts) -> list[str]:
+    in_time = _is_in_time(rules, facts.since_delivery) or _is_in_time(rules, facts.since_order)
+    excluded = _excluded(rules, proposal) if proposal.category else []
+    closed_in_doubt = "An earlier refund of this order was closed in doubt, and may yet be paid."
+    checks = (
+        (facts.disputed, "The payment is disputed."),
+        (facts.repeat, "The same thing was paid in the last 30 days."),
+        (facts.doubt, closed_in_doubt),
+        (not proposal.itemised, "It is a bare amount, with no items behind it."),
+        (proposal.is_return and not in_time, "No date shows that it is within the return window."),
+        (bool(excluded), f"The policy excludes {', '.join(excluded)}."),
+        (proposal.leaves_the_country, "It is to another country, so tax and shipping may differ."),
+    )
+    return [reason for applies, reason in checks if applies]
+
+
+def _not_granted(rules: Rules, proposal: Proposal, facts: Facts) -> list[str]:
+    reasons = []
+    if proposal.category and proposal.category not in rules.automatic_categories:
+        reasons.append(f"The reason “{proposal.category.label}” is never automatic.")
+    if proposal.category and not (facts.has_shipped or rules.refunds_before_shipping):
+        reasons.append("The order has not shipped, and a refund would not stop it.")
+    if not facts.model_is_granted:
+        reasons.append("Automatic actions were granted to another model than this one.")
+    return reasons
+
+
+def _past_limits(rules: Rules, proposal: Proposal, facts: Facts) -> list[str]:
+    value = proposal.value
+    if not value.minor:
+        return []
     if (limits := rules.limits.get(value.currency)) is None:
         return [f"The policy has no automatic limit in {value.currency}."]
+    of_its_kind = limits.by_kind.get(proposal.kind)
     return [
         f"It brings {whose} to {Money(so_far + value.minor, value.currency)}, "
         f"over the automatic limit of {Money(limit, value.currency)}."
         for whose, so_far, limit in (
-            ("this order's refunds", facts.order_total, limits.per_order),
-            ("this customer's refunds in 30 days", facts.customer_total, limits.per_customer),
-            ("the shop's refunds in 24 hours", facts.day_total, limits.per_day),
+            ("this order's requests of this kind", facts.kind_total, of_its_kind),
+            ("this order's total", facts.order_total, limits.per_order),
+            ("this customer's total in 30 days", facts.customer_total, limits.per_customer),
+            ("the shop's total in 24 hours", facts.day_total, limits.per_day),
         )
         if limit is not None and so_far + value.minor > limit
     ]
+
+
+def _needs_two(rules: Rules, value: Money, facts: Facts) -> str | None:
+    if not (rules.two_approvers_above and value.minor):
+        return None
+    if (above := rules.two_approvers_above.get(value.currency)) is None:
+        return f"Two people must approve: the policy names no amount in {value.currency}."
+    if facts.order_total + value.minor > above:
+        return f"Two people must approve more than {Money(above, value.currency)} on one order."
+    return None

@@ -3,9 +3,11 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from typing import Literal
 
 from accounts.refusals import Invalid
 from approvals.policy import Category, Frozen
+from stores.changes import Change, OpenReturn
 
 
 class CannotQuote(Invalid):
@@ -19,16 +21,42 @@ class Item(Frozen):
     quantity: int
     amount: int
 
+    @property
+    def label(self) -> str:
+        return self.name if self.quantity == 1 else f"{self.quantity} × {self.name}"
+
+
+class Difference(Frozen):
+    label: str
+    before: str
+    after: str
+
+
+class Row(Frozen):
+    label: str
+    detail: str = ""
+    amount: int
+
 
 class Effect(Frozen):
+    title: str
+    differences: tuple[Difference, ...] = ()
+    rows: tuple[Row, ...] = ()
+    note: str = ""  # For the customer, such as how to send a return.
+
+    change: Change | None = None
     items: tuple[Item, ...] = ()
+    claims_items: Literal["for good", "while open", "no"] = "for good"
     shipping: int = 0
-    category: Category = Category.OTHER
+    category: Category | None = None
     basis: str = ""  # A fingerprint of the prices that the amounts were worked out from.
 
+    send_back_days: int = 0
+    store_pays: bool = False  # The store's own return flow does, so Makegood only watches.
+
     @property
-    def itemised(self) -> bool:
-        return bool(self.items or self.shipping)
+    def is_return(self) -> bool:
+        return isinstance(self.change, OpenReturn)
 
 
 @dataclass(frozen=True)
@@ -42,11 +70,17 @@ class Share:
 @dataclass(frozen=True)
 class Quote:
     effect: Effect
-    shares: tuple[Share, ...]
+    shares: tuple[Share, ...] = ()  # Refunded as soon as the change, if there is one, is done.
+    value: int | None = None  # What it counts for against the limits, if not its shares.
 
     @property
     def amount(self) -> int:
-        return sum(share.amount for share in self.shares)
+        """What the customer gets back, now or later. Negative if it costs them."""
+        change = self.effect.change
+        if isinstance(change, OpenReturn):
+            return change.amount
+        charged = change.charge.amount if change and change.charge else 0
+        return sum(share.amount for share in self.shares) - charged
 
 
 def fingerprint(*terms: object) -> str:

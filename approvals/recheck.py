@@ -1,18 +1,21 @@
-"""The last look before money moves. An approval holds only for the world that it was given in."""
+"""The last look before acting. An approval holds only for the world that it was given in."""
 
 from django.utils import timezone
 
 from accounts.models import Role
-from approvals import cards, drafts, holds, ledger, limits
+from approvals import cards, drafts, holds, ledger, limits, mandates
 from approvals.decisions import OUTSIDE_REFUND
-from approvals.kinds import KINDS
-from approvals.limits import Evidence
+from approvals.evidence import Evidence
+from approvals.kinds import DRAFTED, KINDS
+from approvals.kinds.base import Case
 from approvals.models import Action, Party
-from approvals.policy import Ruling
-from approvals.quotes import CannotQuote
+from approvals.policy import Ruling, Verdict
+from approvals.quotes import CannotQuote, Quote
 from approvals.states import State
 
-RAN_OUT = "The approval ran out before it could be paid."
+RAN_OUT = "The approval ran out before it could be carried out."
+
+Objection = tuple[State, *tuple[str, ...]]
 
 
 def clear(action: Action, evidence: Evidence | None) -> bool:
@@ -21,54 +24,59 @@ def clear(action: Action, evidence: Evidence | None) -> bool:
         ledger.move(action, found[0], Party.SYSTEM, found[1:])
         return False
     assert evidence is not None
-    if not KINDS[action.kind].still_stands(action, holds.on(evidence.order, besides=action)):
-        _draft_anew(action, evidence)
+    kind, held = KINDS[action.kind], holds.on(evidence.order, action.store, besides=action)
+    if kind.still_stands and kind.still_stands(action, held):
+        return True
+    request = drafts.request_behind(action)
+    try:
+        quote = kind.quote(request, Case(evidence, held, mandates.rules_of(action.revision)))
+    except CannotQuote as refusal:
+        ledger.move(action, State.DENIED, Party.SYSTEM, [str(refusal)])
         return False
-    return True
+    if _is_the_same(action, quote):
+        return True
+    if action.kind not in DRAFTED:
+        ledger.move(action, State.WITHDRAWN, Party.SYSTEM, ["The order's payments changed."])
+        return False
+    why = "The order changed, so it was drafted anew."
+    ledger.move(action, State.WITHDRAWN, Party.SYSTEM, [why])
+    origin = drafts.Origin.after(action, f"after.{action.id}")
+    draft = drafts.propose(action.conversation, origin, action.kind, request, evidence)
+    cards.show(action.conversation, draft.action.id)
+    return False
 
 
-def objection(action: Action, evidence: Evidence | None) -> tuple[State, *tuple[str, ...]] | None:
-    legs = [(leg.payment_id, leg.method_id, leg.amount) for leg in action.legs.all()]
-    if ledger.digest_of(action, legs) != action.digest:
+def objection(action: Action, evidence: Evidence | None) -> Objection | None:
+    if ledger.digest_of(action, action.legs.all()) != action.digest:
         return State.DENIED, "Its terms are not the ones that were approved."
     if action.valid_until <= timezone.now():
         return State.WITHDRAWN, RAN_OUT
     if evidence is None:
         return State.DENIED, "The order is no longer this customer's."
+    if evidence.store.identity != action.store:
+        return State.WITHDRAWN, "Another store has been connected since it was drafted."
     verdict = limits.judge(action, evidence)
     if verdict.ruling == Ruling.DENY:
         return State.DENIED, *verdict.reasons
+    action.needs_two = verdict.ruling == Ruling.ASK_TWO
     if evidence.order.refunded_outside > action.refunded_outside:
         action.refunded_outside = evidence.order.refunded_outside
         return State.AWAITING_STAFF, OUTSIDE_REFUND
     if evidence.order.disputed and not action.disputed:
         action.disputed = True
         return State.AWAITING_STAFF, "The payment has been disputed since this was drafted."
-    if (approver := action.approver) is None:
-        return None if verdict.ruling == Ruling.ALLOW else (State.AWAITING_STAFF, *verdict.reasons)
-    if not (approver.is_at_least(Role.STAFF) and approver.user.is_active):
+    return _lack_of_approval(action, verdict)
+
+
+def _lack_of_approval(action: Action, verdict: Verdict) -> Objection | None:
+    approvers = [member for member in (action.approver, action.second_approver) if member]
+    if not all(m.is_at_least(Role.STAFF) and m.user.is_active for m in approvers):
         return State.AWAITING_STAFF, "The person who approved it can no longer approve."
-    return None
+    needed = {Ruling.ALLOW: 0, Ruling.ASK_STAFF: 1, Ruling.ASK_TWO: 2}[verdict.ruling]
+    return (State.AWAITING_STAFF, *verdict.reasons) if len(approvers) < needed else None
 
 
-def _draft_anew(action: Action, evidence: Evidence) -> None:
-    kind = KINDS[action.kind]
-    request = kind.request_behind(action)
-    try:
-        kind.quote(request, holds.on(evidence.order, besides=action))
-    except CannotQuote as refusal:
-        ledger.move(action, State.DENIED, Party.SYSTEM, [str(refusal)])
-        return
-    ledger.move(
-        action, State.WITHDRAWN, Party.SYSTEM, ["The order changed, so it was drafted anew."]
-    )
-    origin = drafts.Origin(
-        run_id=action.run_id,
-        step=f"after.{action.id}",
-        mandate_id=action.revision.mandate_id,
-        agent_version_id=action.agent_version_id,
-        model=action.model,
-    )
-    reason = drafts.reason_for(action)
-    draft = drafts.propose(action.conversation, origin, action.kind, request, evidence, reason)
-    cards.show(action.conversation, draft.action.id)
+def _is_the_same(action: Action, quote: Quote) -> bool:
+    paid = [(leg.payment_id, leg.method_id, leg.amount) for leg in action.legs.all() if leg.amount]
+    quoted = [(share.payment_id, share.method_id, share.amount) for share in quote.shares]
+    return (action.terms, paid) == (quote.effect, quoted)

@@ -5,14 +5,13 @@ from datetime import timedelta
 from django.utils import timezone
 
 from accounts import scope
-from approvals import alerts, cards, ledger
-from approvals.kinds import KINDS
+from approvals import alerts, cards, ledger, legs, returns
 from approvals.models import Action, Leg, Party
 from approvals.states import IN_FLIGHT, MOVES, LegState, State
 from jobs import queue
 from jobs.leases import Lease
-from stores.interface import Store, StoreUnavailable
-from stores.orders import Refund, RefundStatus
+from stores.interface import Outcome, Store, StoreUnavailable
+from stores.orders import RefundStatus
 
 # A bank can return a refund for 30 days.
 WATCH_FOR = timedelta(days=35)
@@ -28,7 +27,7 @@ RECORDED_AS = {
 }
 
 
-def believe(leg: Leg, record: Refund) -> None:
+def believe(leg: Leg, record: Outcome) -> None:
     leg.state, leg.reference = RECORDED_AS[record.status], record.reference
     leg.detail = record.detail and f"The provider's reason: {record.detail}."
     if record.amount != leg.amount:
@@ -37,8 +36,8 @@ def believe(leg: Leg, record: Refund) -> None:
 
 def conclude(action: Action) -> None:
     """Give the action the state that its legs add up to. Needs the ledger's locks."""
-    legs = list(action.legs.all())
-    states, causes = {leg.state for leg in legs}, [leg.detail for leg in legs if leg.detail]
+    parts = list(action.legs.all())
+    states, causes = {leg.state for leg in parts}, [leg.detail for leg in parts if leg.detail]
     if states & {LegState.UNKNOWN, LegState.SENDING}:
         target = State.UNKNOWN
     elif LegState.PLANNED in states:
@@ -60,10 +59,12 @@ def keep_trying(action: Action, cause: str) -> None:
 
 def schedule_next_look(action: Action, store: Store) -> None:
     """The older it is, the less often the store is asked: Stripe rations reads."""
-    sent = [leg.first_sent_at for leg in action.legs.all() if leg.route and leg.first_sent_at]
+    sent = [leg.first_sent_at for leg in _watched(action) if leg.first_sent_at]
     age = timezone.now() - max(sent) if sent else _age(action)
     if action.state in IN_FLIGHT:
         _look_in(action, _clamp(age / 2, timedelta(seconds=2), timedelta(hours=6)))
+    elif returns.is_watched(action):
+        _look_in(action, _clamp(age / 2, timedelta(seconds=15), timedelta(hours=3)))
     elif sent and age < WATCH_FOR:
         least = timedelta(hours=6) if store.tells_of_changes else timedelta(seconds=15)
         _look_in(action, _clamp(age, least, timedelta(days=1)))
@@ -72,16 +73,19 @@ def schedule_next_look(action: Action, store: Store) -> None:
 def watch(lease: Lease, store: Store, action: Action) -> None:
     """Look for late evidence about an action that is settled."""
     with scope.tenant(lease.tenant_id):
-        legs = list(action.legs.exclude(route="").exclude(first_sent_at=None))
+        sent, is_a_return = _watched(action), returns.is_watched(action)
     try:
-        records = {leg.id: KINDS[action.kind].read_back(store, leg) for leg in legs}
+        records = {leg.id: legs.read_back(store, leg) for leg in sent}
+        order = store.order(action.order_number, action.customer.email) if is_a_return else None
     except StoreUnavailable:
         with ledger.leased(lease) as locked:
             # A webhook's one prompt must outlive a failed read.
-            if (age := _age(locked)) < WATCH_FOR:
+            if (age := _age(locked)) < WATCH_FOR or is_a_return:
                 _look_in(locked, _clamp(age / 10, timedelta(seconds=5), timedelta(minutes=10)))
         return
     with ledger.leased(lease) as locked:
+        if order:
+            returns.follow(locked, store, order)
         before = cards.of(locked)
         news = [told for leg in locked.legs.all() if (told := _revise(leg, records.get(leg.id)))]
         if news:
@@ -93,7 +97,13 @@ def watch(lease: Lease, store: Store, action: Action) -> None:
         schedule_next_look(locked, store)
 
 
-def _revise(leg: Leg, record: Refund | None) -> str | None:
+def _watched(action: Action) -> list[Leg]:
+    """A refund can come undone, and a change that was given up on can still happen."""
+    sent = action.legs.exclude(route="").exclude(first_sent_at=None)
+    return [leg for leg in sent if not leg.is_change or leg.state != LegState.PAID]
+
+
+def _revise(leg: Leg, record: Outcome | None) -> str | None:
     """What is new about a settled leg, if anything is."""
     if record is None:
         return None
@@ -111,7 +121,7 @@ def _revise(leg: Leg, record: Refund | None) -> str | None:
     believe(leg, record)
     leg.save()
     shown = leg.get_state_display().lower()
-    return f"The provider now shows {leg.money} to {leg.label} as {shown}. {leg.detail}".strip()
+    return f"The provider now shows {leg.what} as {shown}. {leg.detail}".strip()
 
 
 def _flag_if_stuck(action: Action, causes: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""People's word on payments that no connection could make, or could not be sure of."""
+"""People's word on actions that no connection could carry out, or could not be sure of."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -9,11 +9,10 @@ from django.utils import timezone
 from accounts import audit, members, scope
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
-from approvals import holds, ledger
+from approvals import holds, ledger, legs
 from approvals.decisions import checked
-from approvals.kinds import KINDS
 from approvals.models import Action, Leg
-from approvals.states import IN_FLIGHT, LegState, State
+from approvals.states import IN_FLIGHT, OPEN, LegState, State
 from jobs import queue
 from stores import connections
 from stores.interface import Store, StoreUnavailable
@@ -38,12 +37,14 @@ def settle(action_id: UUID, *, paid: bool, reference: str, by: Member) -> Action
     store = connections.store_of(by.tenant_id)
     with scope.tenant(by.tenant_id):
         seen = Action.find(pk=action_id)
-        unpaid = list(_unpaid(seen))
-    order = store.order(seen.order_number)
+        unpaid, email = _unpaid(seen), seen.customer.email
+    if store.identity != seen.store:
+        raise Conflict("Another store has been connected since, so this can only be closed.")
+    order = store.order(seen.order_number, email)
     if any(_provider_has(store, leg) for leg in unpaid):
         with scope.tenant(by.tenant_id):
             look_now(action_id, by=by)
-        raise Conflict("The provider has a record of this refund, so its own word will settle it.")
+        raise Conflict("The provider has a record of this, so its own word will settle it.")
     with scope.tenant(by.tenant_id):
         action = ledger.lock(action_id)
         if objection := obstacle(action, order, paid=paid):
@@ -55,13 +56,13 @@ def obstacle(action: Action, order: Order | None, *, paid: bool) -> str | None:
     """Why a person may not settle it so, just now."""
     if action.state not in (*IN_FLIGHT, *([State.FAILED] if paid else [])):
         return str(_not_now(action))
-    legs = _unpaid(action)
-    if any(_is_with_the_provider(leg) for leg in legs):
+    unpaid = _unpaid(action)
+    if any(_is_with_the_provider(leg) for leg in unpaid):
         return "The provider is still working on it, and may complete it by itself."
-    deadlines = [leg.send_deadline for leg in legs if leg.state != LegState.FAILED]
+    deadlines = [leg.send_deadline for leg in unpaid if leg.state != LegState.FAILED]
     if any(deadline and deadline > timezone.now() for deadline in deadlines):
         return "The last attempt could still arrive. It can be settled in about a minute."
-    if action.state == State.FAILED and order and _is_claimed_again(action, order, legs):
+    if action.state == State.FAILED and order and _is_claimed_again(action, order, unpaid):
         return "Another refund now covers this, so it should not be paid again."
     return None
 
@@ -70,7 +71,7 @@ def dismiss(action_id: UUID, *, note: str, by: Member) -> Action:
     """Take a failure or an alert out of the inbox. The store is still watched."""
     members.require(by, Role.STAFF)
     action = ledger.lock(action_id)
-    if not action.flagged or action.state not in (State.FAILED, State.VERIFIED):
+    if not action.flagged or action.state in OPEN:
         raise _not_now(action)
     if not (note := checked(note)):
         raise Invalid("Add a note that says what was done about it.")
@@ -88,14 +89,14 @@ def look_now(action_id: UUID, *, by: Member) -> Action:
 def _record(action: Action, store: Store, paid: bool, reference: str, by: Member) -> Action:
     reference = checked(reference, MAX_REFERENCE)
     if paid and not reference:
-        raise Invalid("Give the payment's reference, so that the refund can be traced.")
+        raise Invalid("Give its reference in your own system, so that it can be traced.")
     for leg in _unpaid(action):
         leg.closed_in_doubt |= leg.state in (LegState.UNKNOWN, LegState.PENDING)
         leg.state, leg.paid_by_hand = LegState.PAID if paid else LegState.FAILED, paid
         leg.reference, leg.detail = reference if paid else leg.reference, ""
         leg.save()
         if paid:
-            KINDS[action.kind].note_done(store, leg)
+            legs.note_done(store, leg)
     if paid:
         action.credential = "The shop, by its own means"
     ledger.move(action, State.VERIFIED if paid else State.FAILED, by, remark=reference)
@@ -115,14 +116,16 @@ def _is_with_the_provider(leg: Leg) -> bool:
 def _provider_has(store: Store, leg: Leg) -> bool:
     # If it cannot be asked, the person's word stands, and reconciling goes on.
     with suppress(StoreUnavailable):
-        record = KINDS[leg.action.kind].read_back(store, leg) if leg.first_sent_at else None
+        record = legs.read_back(store, leg) if leg.first_sent_at else None
         return bool(record and record.status != RefundStatus.FAILED and record.amount == leg.amount)
     return False
 
 
-def _is_claimed_again(action: Action, order: Order, legs: list[Leg]) -> bool:
-    held = holds.on(order, besides=action)
-    return sum(leg.amount for leg in legs) > held.left or not held.has_room_for(action)
+def _is_claimed_again(action: Action, order: Order, unpaid: list[Leg]) -> bool:
+    held = holds.on(order, action.store, besides=action)
+    return sum(leg.amount for leg in unpaid) > held.left or (
+        not action.terms.change and not held.has_room_for(action)
+    )
 
 
 def _not_now(action: Action) -> Conflict:

@@ -7,11 +7,11 @@ class State(models.TextChoices):
     AWAITING_CUSTOMER = "awaiting_customer", "Waiting for the customer"
     AWAITING_STAFF = "awaiting_staff", "Needs a decision"
     APPROVED = "approved", "Approved"
-    EXECUTING = "executing", "Being paid"
+    EXECUTING = "executing", "Under way"
     PENDING = "pending", "Processing"
     UNKNOWN = "unknown", "Outcome unclear"
-    AWAITING_SHOP = "awaiting_shop", "Yours to pay"
-    VERIFIED = "verified", "Paid"
+    AWAITING_SHOP = "awaiting_shop", "Yours to do"
+    VERIFIED = "verified", "Done"
     FAILED = "failed", "Failed"
     SENT = "sent", "Sent"
     DENIED = "denied", "Not allowed"
@@ -26,7 +26,7 @@ class LegState(models.TextChoices):
     SENDING = "sending", "Being sent"
     PENDING = "pending", "Processing"
     UNKNOWN = "unknown", "Unclear"
-    PAID = "paid", "Paid"
+    PAID = "paid", "Done"
     FAILED = "failed", "Failed"
 
 
@@ -58,6 +58,7 @@ MOVES: dict[str, set[State]] = {
 WAITING = (State.AWAITING_CUSTOMER, State.AWAITING_STAFF)
 IN_FLIGHT = (State.EXECUTING, State.PENDING, State.UNKNOWN)
 OPEN = (*WAITING, State.APPROVED, *IN_FLIGHT, State.AWAITING_SHOP)
+UNDONE = (State.DENIED, State.DECLINED, State.REJECTED, State.EXPIRED, State.WITHDRAWN)
 SETTLED_LEGS = (LegState.PAID, LegState.FAILED)
 # Outcomes that the customer did not bring about, and so has to be told.
 NEWS = (

@@ -24,6 +24,7 @@ PROGRAMS = Path("/var/cache/makegood" if AS_ROOT else platformdirs.user_cache_di
 RUN = DATA / "run"
 LOGS = DATA / "logs"
 MAIL = DATA / "mail"
+UPLOADS = DATA / "uploads"
 POSTGRES = DATA / "postgres"
 SOCKETS = RUN / "sockets"  # A link to a short path: a socket's may have only about 100 bytes.
 ADDRESS = RUN / "address"
@@ -31,7 +32,7 @@ ADDRESS = RUN / "address"
 
 def prepare() -> None:
     try:
-        for folder in (DATA, RUN, LOGS, MAIL):
+        for folder in (DATA, RUN, LOGS, MAIL, UPLOADS):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise ImproperlyConfigured(

@@ -14,6 +14,7 @@ from agents import versions
 from agents.models import Agent
 from agents.spec import Spec
 from approvals import mandates
+from approvals.kinds import DRAFTED
 from approvals.policy import Authority, Category, Limits, Rules
 
 
@@ -26,21 +27,26 @@ class Provisioned:
 
 @transaction.atomic
 def tenant(
-    slug: str, owner_email: str, *, name: str = "", sandbox: bool, automatic: Limits | None = None
+    slug: str, owner_email: str, *, name: str = "", sandbox: bool, rules: Rules | None = None
 ) -> Provisioned:
-    """`automatic` is the operator's grant of USD refunds, which no evaluation stands behind."""
+    """`rules` are the operator's own grant, which no evaluation stands behind."""
     created = tenants.create(slug, name, sandbox=sandbox)
     with scope.tenant(created.id):
         owner = members.add(owner_email, Role.OWNER)
         agent = versions.create_agent(owner, Spec())
-        if automatic:
-            rules = Rules(
-                authority={"refund": Authority.AUTOMATIC},
-                limits={"USD": automatic},
-                automatic_categories=frozenset(Category),
-            )
+        if rules:
             mandates.revise(agent.mandate_id, rules, granted_model="", by=None)
     return Provisioned(created, owner, agent)
+
+
+def automatic_up_to(cents: int) -> Rules:
+    """For each customer in 30 days, whatever the kind or the reason."""
+    return Rules(
+        authority=dict.fromkeys(DRAFTED, Authority.AUTOMATIC),
+        limits={"USD": Limits(per_customer=cents)},
+        automatic_categories=frozenset(Category),
+        refunds_before_shipping=True,
+    )
 
 
 def way_in(user: User) -> str:

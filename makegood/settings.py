@@ -1,5 +1,6 @@
 """docs/configuration.md describes each environment variable."""
 
+from ipaddress import ip_network
 from operator import methodcaller
 from pathlib import Path
 from secrets import token_urlsafe
@@ -17,7 +18,11 @@ MAKEGOOD_MODEL = env.str("MAKEGOOD_MODEL", "").strip()
 MAKEGOOD_FALLBACK_MODEL = env.str("MAKEGOOD_FALLBACK_MODEL", "").strip()
 MAKEGOOD_MODEL_TIMEOUT = env.float("MAKEGOOD_MODEL_TIMEOUT", 60)
 MAKEGOOD_STRIPE_API_BASE = env.str("MAKEGOOD_STRIPE_API_BASE", "").rstrip("/")
-MAKEGOOD_STRIPE_TIMEOUT = env.float("MAKEGOOD_STRIPE_TIMEOUT", 20)
+MAKEGOOD_SHOPIFY_API_BASE = env.str("MAKEGOOD_SHOPIFY_API_BASE", "") or "https://{shop}"
+MAKEGOOD_STORE_TIMEOUT = env.float("MAKEGOOD_STORE_TIMEOUT", 20)
+MAKEGOOD_ALLOWED_NETWORKS = [
+    ip_network(network.strip()) for network in env.list("MAKEGOOD_ALLOWED_NETWORKS", default=[])
+]
 MAKEGOOD_DEMO = env.bool("MAKEGOOD_DEMO_PROCESS", False)  # `up --demo` sets it for its children.
 MAKEGOOD_URL = (env.str("MAKEGOOD_URL", "") or home.address()).rstrip("/")
 
@@ -29,7 +34,6 @@ ENCRYPTION_KEY = env.str("MAKEGOOD_ENCRYPTION_KEY", "") or home.secret(
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", urlsplit(MAKEGOOD_URL).hostname or ""]
 CSRF_TRUSTED_ORIGINS = [MAKEGOOD_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = MAKEGOOD_URL.startswith("https:")
-DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
 
 INSTALLED_APPS = [
     "makegood",
@@ -79,6 +83,7 @@ TEMPLATES = [
         },
     }
 ]
+MEDIA_ROOT = home.UPLOADS
 STATIC_URL = "/static/"
 SERVESTATIC_USE_FINDERS = True
 SERVESTATIC_MAX_AGE = 0

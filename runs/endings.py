@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agents.guided.menu import PERSON
+from agents.guided.moves import PERSON
 from agents.spec import GUIDED
 from agents.tools.contract import Observation
 from approvals import cards

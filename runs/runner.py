@@ -11,7 +11,7 @@ from pydantic_ai.models import Model
 from pydantic_ai.usage import UsageLimits
 
 from accounts import scope
-from agents import harness, providers
+from agents import harness, providers, tools
 from agents.guided.model import guided_model
 from agents.spec import GUIDED
 from chat import feed
@@ -87,7 +87,8 @@ async def _converse(attempt: Attempt, choice: fallbacks.Choice, seconds: float) 
         model = _model(attempt, choice.model, seconds)
     except (UserError, ImportError, ValueError) as error:
         raise await journal.unusable(error) from None
-    await harness.build(attempt.spec, Journaled, may_draft=not brief.is_follow_up).run(
+    offered = tools.usable(attempt.spec.tools, attempt.caller.store)
+    await harness.build(attempt.spec, offered, Journaled, may_draft=not brief.is_follow_up).run(
         message_history=harness.messages(brief),
         model=model,
         model_settings=None if choice.model == GUIDED else providers.settings_for(choice.model),

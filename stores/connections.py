@@ -1,14 +1,31 @@
+"""Which store a tenant's orders are in."""
+
 from uuid import UUID
 
 from accounts import scope
 from accounts.database import rows
+from accounts.refusals import NotFound
+from stores import health
 from stores.builtin.store import BuiltinStore
-from stores.interface import Store
-from stores.stripe.store import StripeBackedStore
+from stores.interface import Store, StoreUnavailable
+from stores.models import Platform, StripeConnection
+from stores.remote import RemoteStore
+from stores.shopify.store import ShopifyStore
+from stores.stripe.store import STRIPE, StripeBackedStore
+from stores.woocommerce.store import WooCommerceStore
 
+PLATFORMS: dict[str, type[RemoteStore]] = {
+    Platform.SHOPIFY: ShopifyStore,
+    Platform.WOOCOMMERCE: WooCommerceStore,
+}
 CONNECTED = """
-    SELECT sandbox, last_four, has_webhooks FROM accounts_tenant AS tenant
-    LEFT JOIN stores_stripeconnection ON tenant_id = tenant.id WHERE tenant.id = %s
+    SELECT sandbox, (settings.record -> 'one_change_per_order')::boolean,
+        stripe.last_four, has_webhooks, platform, address, store.last_four
+    FROM accounts_tenant AS tenant
+    LEFT JOIN stores_shopsettings AS settings ON settings.tenant_id = tenant.id
+    LEFT JOIN stores_stripeconnection AS stripe ON stripe.tenant_id = tenant.id
+    LEFT JOIN stores_storeconnection AS store ON store.tenant_id = tenant.id
+    WHERE tenant.id = %s
 """
 
 
@@ -19,8 +36,35 @@ def store_of(tenant_id: UUID) -> Store:
 
 def present() -> Store:
     tenant_id = scope.current()
-    [(sandbox, last_four, has_webhooks)] = rows.fetch(CONNECTED, tenant_id)
+    [(sandbox, one_change, last_four, has_webhooks, platform, *store)] = rows.fetch(
+        CONNECTED, tenant_id
+    )
+    if platform:
+        return PLATFORMS[platform](tenant_id, *store)
     if last_four is None:
-        return BuiltinStore(tenant_id, sandbox)
+        return BuiltinStore(tenant_id, sandbox, bool(one_change))
     credential = f"Stripe key ending in {last_four}"
-    return StripeBackedStore(tenant_id, sandbox, credential, tells_of_changes=has_webhooks)
+    return StripeBackedStore(
+        tenant_id, sandbox, bool(one_change), credential, tells_of_changes=has_webhooks
+    )
+
+
+def check(tenant_id: UUID, service: str) -> list[str]:
+    """Try a connection now, and keep the answer as its health. Call it outside any transaction."""
+    with scope.tenant(tenant_id):
+        store = present()
+        if service == STRIPE and StripeConnection.objects.exists():
+            store = StripeBackedStore(tenant_id, sandbox=False)
+        elif not (isinstance(store, RemoteStore) and store.platform == service):
+            raise NotFound("That is not connected.")
+    try:
+        problems = store.problems()
+    except StoreUnavailable as error:
+        problems = [str(error)]
+    health.record(tenant_id, service, " ".join(problems))
+    return problems
+
+
+def name_of(store: Store, email: str) -> str:
+    account = store.account(email)
+    return account.name if account else ""

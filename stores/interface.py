@@ -1,12 +1,17 @@
 """What Makegood asks of a store. Call it outside any transaction: it may use the network."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from enum import StrEnum
 from typing import Protocol
 
 from accounts.refusals import Unavailable
+from stores.addresses import Address
+from stores.catalog import Account, Product
+from stores.changes import Change
 from stores.money import Money
-from stores.orders import Order, Refund
+from stores.orders import Order, Refund, RefundStatus
 
 
 class StoreRefused(Exception):
@@ -25,39 +30,102 @@ class StoreBusy(StoreUnavailable):
     """The store did nothing, and may do it when it is tried again."""
 
 
-@dataclass(frozen=True)
-class RefundOrder:
+class Ability(StrEnum):
+    ACCOUNTS = "accounts"
+    PRODUCTS = "products"
+    REFUND = "refund"
+    CANCELLATION = "cancellation"
+    RETURN = "return"
+    EXCHANGE = "exchange"
+    ITEM_CHANGE = "item_change"
+    ADDRESS_CHANGE = "address_change"
+    PAYMENT_CHANGE = "payment_change"
+    ACCOUNT_ADDRESS = "account_address"
+    DELIVERY_DATE = "delivery_date"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Instruction:
     key: str
     action_id: str
     order_number: str
+    route: str
+    send_by: datetime | None = None  # No request that acts may begin after it.
+
+
+@dataclass(frozen=True, kw_only=True)
+class RefundOrder(Instruction):
     payment_id: str
     method_id: str
-    route: str
     money: Money
+    # What it is for. Of several refunds for the same things, only the first names them.
+    units: tuple[tuple[str, int, int], ...] = ()  # Each item's id, quantity and amount.
+    shipping: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangeOrder(Instruction):
+    email: str
+    currency: str
+    change: Change
+    ticket: str = ""  # What `change` returned, if it has.
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: RefundStatus
+    reference: str
+    detail: str = ""
+    amount: int = 0
 
 
 class Store(Protocol):
+    identity: str  # Two stores with the same one hold the same orders.
     credential: str
-    key_lifetime: timedelta | None  # How long a repeated key is harmless; None if it never is.
+    abilities: frozenset[Ability]
+    key_lifetime: timedelta | None  # How long a refund's repeated key is harmless, if it ever is.
     tells_of_changes: bool  # By webhook, so that it need seldom be asked.
+    pays_returns: bool  # By a flow of its own, which Makegood only watches.
+    blind_spot: str  # Orders that exist, and that it may not show.
 
-    def order(self, number: str) -> Order | None: ...
+    def order(self, number: str, email: str | None = None) -> Order | None:
+        """Exactly that order. With `email`, only if it is theirs."""
 
     def orders_of(self, email: str) -> list[Order]:
-        """Newest first."""
+        """Newest first. They may leave out detail that `order` gives."""
 
     def refresh(self, order: Order, others: list[Order]) -> bool:
         """Ask the payment provider about these orders' money. True if they should be read again."""
 
-    def customer_name(self, email: str) -> str: ...
+    def account(self, email: str) -> Account | None: ...
 
-    def route_for(self, order: Order, payment_id: str, amount: int) -> str | None:
-        """The provider's id for the payment, empty for play money, or None if it cannot be paid."""
+    def products(self, ids: Collection[str]) -> list[Product]: ...
+
+    def search_products(self, words: list[str], limit: int) -> list[Product]: ...
+
+    def find_refund(self, refund: RefundOrder) -> Refund | None: ...
 
     def refund(self, refund: RefundOrder) -> None:
         """Only `find_refund` says what came of it."""
 
-    def find_refund(self, refund: RefundOrder) -> Refund | None: ...
+    def find_change(self, order: ChangeOrder) -> Outcome | None: ...
+
+    def change(self, order: ChangeOrder) -> str:
+        """Only `find_change` says what came of it. It is given back the ticket returned here."""
+
+    # The rest use no network, so they may join a transaction.
+
+    def as_kept(self, address: Address) -> Address:
+        """The address as the store would hold it. Raises ValueError if it cannot."""
+
+    def route_for(self, order: Order, payment_id: str, method_id: str, amount: int) -> str | None:
+        """The provider's id for the payment, empty for play money, or None if it cannot be paid."""
+
+    def route_for_change(self, order: Order) -> str | None:
+        """Likewise."""
 
     def note_refund(self, refund: RefundOrder, reference: str) -> None:
-        """Remember a refund that the shop paid itself. Local, so it may join a transaction."""
+        """Remember a refund that the shop paid itself."""
+
+    def note_change(self, order: ChangeOrder, reference: str) -> None:
+        """Remember a change that the shop made itself."""

@@ -1,8 +1,8 @@
-"""The built-in store, whose records are a shop file's rows, and what is known of Stripe."""
+"""The built-in store, whose records are a shop file's rows, and the connections to others."""
 
 from django.db import models
 
-from accounts.models import TenantModel
+from accounts.models import Member, TenantModel
 
 
 class ShopSettings(TenantModel):
@@ -17,6 +17,7 @@ class ShopCustomer(TenantModel):
     record = models.JSONField()
     # By gift card: what Makegood has added to the balance in the record.
     credits = models.JSONField(default=dict)
+    changes = models.JSONField(default=list)  # Makegood's own; see `builtin.overlay`.
 
     class Meta:
         verbose_name = "customer"
@@ -37,6 +38,7 @@ class ShopOrder(TenantModel):
     key = models.TextField()
     email = models.EmailField()
     record = models.JSONField()
+    changes = models.JSONField(default=list)
     refunds_changed_at = models.DateTimeField()
 
     class Meta:
@@ -61,6 +63,55 @@ class ShopRefund(TenantModel):
             models.UniqueConstraint(fields=("tenant", "key"), name="one_refund_a_key"),
             models.CheckConstraint(condition=models.Q(amount__gt=0), name="refund_is_positive"),
         )
+
+
+class Upload(TenantModel):
+    class Stage(models.TextChoices):
+        READING = "reading", "Reading"
+        PREVIEWED = "previewed", "Ready to import"
+        IMPORTING = "importing", "Importing"
+        DONE = "done", "Imported"
+        FAILED = "failed", "Not imported"
+        DISCARDED = "discarded", "Discarded"
+
+    name = models.TextField()
+    by = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    stage = models.CharField(max_length=10, choices=Stage, default=Stage.READING)
+    summary = models.JSONField(default=dict)
+
+    @property
+    def path(self) -> str:
+        return f"{self.tenant_id}/imports/{self.id}"
+
+    @property
+    def is_busy(self) -> bool:
+        return self.stage in (self.Stage.READING, self.Stage.IMPORTING)
+
+
+class Platform(models.TextChoices):
+    SHOPIFY = "shopify", "Shopify"
+    WOOCOMMERCE = "woocommerce", "WooCommerce"
+
+
+class StoreConnection(TenantModel):
+    """While it exists, the built-in store is not used. The login itself is a `Secret`."""
+
+    platform = models.CharField(max_length=20, choices=Platform)
+    address = models.TextField()
+    last_four = models.CharField(max_length=4)
+
+    class Meta:
+        verbose_name = "connected store"
+        constraints = (models.UniqueConstraint(fields=("tenant",), name="one_store_a_tenant"),)
+
+
+class Health(TenantModel):
+    service = models.CharField(max_length=20)
+    problem = models.TextField(blank=True)
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("tenant", "service"), name="one_health"),)
 
 
 class StripeConnection(TenantModel):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
 
+from stores.addresses import Address
 from stores.money import Money, share_out
 
 
@@ -21,6 +22,12 @@ class RefundStatus(StrEnum):
     FAILED = "failed"
 
 
+class ReturnStatus(StrEnum):
+    OPEN = "open"
+    DONE = "done"
+    CANCELLED = "cancelled"
+
+
 def match_key(number: str) -> str:
     """Numbers match whatever their letter case, spaces or leading #."""
     return "".join(number.split()).lstrip("#").casefold()
@@ -33,6 +40,10 @@ class Line:
     quantity: int
     unit_price: int
     options: Mapping[str, str] = field(default_factory=dict)
+    product_id: str = ""
+    # Where the store keeps them by line: its total after discount and tax, and its refunded units.
+    paid: int | None = None
+    refunded: int = 0
 
     @property
     def detail(self) -> str:
@@ -61,6 +72,22 @@ class Refund:
 
 
 @dataclass(frozen=True)
+class Return:
+    item_ids: tuple[str, ...]  # One for each unit that it has not refunded.
+    owed: int = 0
+    key: str | None = None  # Makegood's, if Makegood opened it.
+    status: ReturnStatus = ReturnStatus.OPEN
+    reference: str = ""
+
+
+@dataclass(frozen=True)
+class DeliveryOption:
+    date: date
+    service: str
+    fee: int
+
+
+@dataclass(frozen=True)
 class Order:
     number: str
     email: str
@@ -68,29 +95,53 @@ class Order:
     status: Status
     lines: tuple[Line, ...]
     payments: tuple[Payment, ...]
+    id: str = ""  # The store's own, where that is not the number.
     refunds: tuple[Refund, ...] = ()
     shipping: int = 0
+    shipping_refunded: bool = False
     tax: int = 0
+    tax_included: bool = False  # In the prices.
     discount: int = 0
-    returning: tuple[str, ...] = ()  # An item id for each unit in a return or an exchange.
-    owed_for_returns: int = 0
+    returns: tuple[Return, ...] = ()
+    takes_one_change: bool = False
+    paid_again: int = 0  # With another method, in place of a payment that was then refunded.
+    was_changed: bool = False  # By a return, an exchange or an item change.
+    address: Address | None = None
     disputed: bool = False
     placed_at: datetime | None = None
     delivered_at: datetime | None = None
     delivery_date: date | None = None
+    delivery_options: tuple[DeliveryOption, ...] = ()
     tracking: tuple[str, ...] = ()
+    tracks_delivery: bool = True  # If not, it stays "shipped" after it has arrived.
+
+    @classmethod
+    def for_account(cls, email: str, currency: str) -> "Order":
+        """What an action on the account itself has in place of an order."""
+        return cls("", email, currency, Status.DELIVERED, (), ())
 
     @property
     def key(self) -> str:
-        return match_key(self.number)
+        return match_key(self.number) or f"account {self.email}"
+
+    @property
+    def may_have_arrived(self) -> bool:
+        is_out_of_sight = self.status == Status.SHIPPED and not self.tracks_delivery
+        return self.status == Status.DELIVERED or is_out_of_sight
+
+    @property
+    def value(self) -> int:
+        """Paid for or not."""
+        goods = sum(line.unit_price * line.quantity for line in self.lines) - self.discount
+        return max(self.paid - self.refunded, goods)
 
     @property
     def paid(self) -> int:
-        return sum(payment.amount for payment in self.payments)
+        return sum(payment.amount for payment in self.payments) - self.paid_again
 
     @property
     def refunded(self) -> int:
-        return self.paid - sum(payment.refundable for payment in self.payments)
+        return max(0, self.paid - sum(payment.refundable for payment in self.payments))
 
     @property
     def outside_refunds(self) -> list[Refund]:
@@ -109,14 +160,12 @@ class Order:
     def worth(self, item_id: str, units: int) -> int:
         """What the first so many units of an item cost, with their share of discount and tax."""
         prices = [line.unit_price * line.quantity for line in self.lines]
-        goods = sum(prices) - self.discount
-        # Where the prices alone make up what was paid, they already include the tax.
-        tax = 0 if goods + self.shipping == self.paid else self.tax
-        shares = share_out(max(0, goods + tax), prices)
+        goods = sum(prices) - self.discount + (0 if self.tax_included else self.tax)
+        shares = share_out(max(0, goods), prices)
         total = 0
         for line, share in zip(self.lines, shares, strict=True):
             if line.item_id == item_id:
                 taken = min(units, line.quantity)
-                total += share * taken // line.quantity
+                total += (share if line.paid is None else line.paid) * taken // line.quantity
                 units -= taken
         return total

@@ -106,6 +106,7 @@ class Return(Record):
     new_item_ids: list[Id] | None = None
     method_id: Id
     amount: SignedAmount
+    id: Id | None = None
 
 
 class DeliveryOption(Record):
@@ -124,8 +125,10 @@ class Order(Record):
     delivery_date: Day | None = None
     address: Address | None = None
     tracking: list[Name] = []
+    tracks_delivery: bool | None = None
     shipping: Amount | None = None
     tax: Amount | None = None
+    tax_included: bool | None = None
     discount: Amount | None = None
     delivery_options: list[DeliveryOption] | None = None
     lines: list[Line] = Field(max_length=1000)
@@ -138,6 +141,18 @@ class Order(Record):
     def total(self, kind: Literal["charge", "refund"]) -> int:
         return sum(self.minor(payment.amount) for payment in self.payments if payment.kind == kind)
 
+    @property
+    def goods(self) -> int:
+        return sum(self.minor(line.unit_price) * line.quantity for line in self.lines)
+
+    @property
+    def includes_tax(self) -> bool:
+        """Unless it is said, prices that alone make up what was charged already include the tax."""
+        if not self.tax or self.tax_included is not None:
+            return bool(self.tax_included)
+        before_tax = self.goods - self.minor(self.discount) + self.minor(self.shipping)
+        return before_tax == self.total("charge")
+
     @model_validator(mode="after")
     def _add_up(self) -> Self:
         if not match_key(self.number):
@@ -145,8 +160,9 @@ class Order(Record):
         fees = [option.fee for option in self.delivery_options or ()]
         for amount in (*fees, *(entry.amount for entry in self.returns)):
             self.minor(amount)
-        goods = sum(self.minor(line.unit_price) * line.quantity for line in self.lines)
-        if self.minor(self.discount) > goods + self.minor(self.tax) + self.minor(self.shipping):
+        if self.minor(self.discount) > self.goods + self.minor(self.tax) + self.minor(
+            self.shipping
+        ):
             raise ValueError("the discount is more than the order's price")
         if self.total("refund") > self.total("charge"):
             raise ValueError("its refunds add up to more than its charges")
@@ -154,10 +170,3 @@ class Order(Record):
         if repeated := [name for name, count in ids.items() if count > 1]:
             raise ValueError(f"the charge id {repeated[0]!r} is used twice")
         return self
-
-
-class Shop(Record):
-    settings: Settings | None = None
-    customers: list[Customer] = []
-    products: list[Product] = []
-    orders: list[Order] = []

@@ -23,8 +23,10 @@ GROUPED_NUMBERS = {
 
 
 def _amount(value: object) -> object:
-    if not isinstance(value, str):
-        return value
+    return amount(value) if isinstance(value, str) else value
+
+
+def amount(value: str) -> Decimal:
     text = " ".join(value.split())
     if PLAIN_NUMBER.fullmatch(text):
         return Decimal(text)
@@ -80,7 +82,7 @@ def _day(value: object) -> date:
 
 
 @cache
-def _currency(code: str) -> str:
+def currency(code: str) -> str:
     if not is_currency(code := code.strip().upper()):
         raise ValueError(f"{code[:10]!r} is not a currency code such as USD")
     return code
@@ -107,7 +109,7 @@ Id = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), Storable
 ]
 Email = Annotated[str, Storable, AfterValidator(emails.normalise)]
-Currency = Annotated[str, AfterValidator(_currency)]
+Currency = Annotated[str, AfterValidator(currency)]
 SignedAmount = Annotated[
     Decimal, Field(gt=-LARGEST_AMOUNT, lt=LARGEST_AMOUNT), BeforeValidator(_amount)
 ]

@@ -1,4 +1,6 @@
 from jobs import lanes
+from stores.imports import uploads
 from stores.stripe import webhooks
 
 lanes.ERRANDS.task(webhooks.READ_PAYMENT, webhooks.read_payment)
+lanes.ERRANDS.task(uploads.WORK, uploads.work)

@@ -16,10 +16,18 @@ register = template.Library()
 register.filter("markdown", markdown.render)
 
 TONES = {
-    "good": (State.VERIFIED, "completed"),
-    "warn": (State.AWAITING_STAFF, State.AWAITING_SHOP, State.UNKNOWN),
+    "good": (State.VERIFIED, "completed", "done"),
+    "warn": (State.AWAITING_STAFF, State.AWAITING_SHOP, State.UNKNOWN, "previewed"),
     "bad": (State.FAILED, State.REJECTED, State.DENIED),
-    "busy": (State.APPROVED, State.EXECUTING, State.PENDING, "queued", "running"),
+    "busy": (
+        State.APPROVED,
+        State.EXECUTING,
+        State.PENDING,
+        "queued",
+        "running",
+        "reading",
+        "importing",
+    ),
 }
 
 

@@ -1,17 +1,19 @@
 import logging
+import re
 
-from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
 from accounts.refusals import NotFound, Refusal, TooLarge, Unavailable
+from stores.imports import files
 
 logger = logging.getLogger(__name__)
 
 LARGEST_BODY = 256 * 2**10
 POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'"
+IMPORT_PATHS = re.compile(r"/api/v1/shop|/t/[\w-]+/imports/upload/")
 JSON_PATHS = ("/api/", "/widget/api/", "/hooks/")
 
 
@@ -21,8 +23,7 @@ class Guard(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return refused(request, Refusal("The address holds a NUL character."))
-        is_import = request.path == "/api/v1/shop"
-        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE if is_import else LARGEST_BODY
+        limit = LARGEST_BODY + (files.MAX_BYTES if IMPORT_PATHS.fullmatch(request.path) else 0)
         if int(request.META.get("CONTENT_LENGTH") or 0) > limit:
             return refused(request, TooLarge(f"The request's body is over {limit:,} bytes."))
         return None

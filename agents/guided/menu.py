@@ -1,27 +1,16 @@
 """The menu: pick an order, pick the items, give a reason. It asks whenever it is unsure."""
 
-from dataclasses import dataclass, field
-from decimal import Decimal
-from typing import Any, Literal
-
-from pydantic import BaseModel
+from collections.abc import Collection
+from typing import Any
 
 from agents.context import Brief
-from agents.guided import picking, words
+from agents.guided import requests, words
+from agents.guided.moves import CANCEL, MAIN, PERSON, Place, Results, Say, Use
+from agents.guided.requests import REASONS, TOOL_FOR
 from agents.guided.words import Intent
 from approvals.policy import Category
 from approvals.states import OPEN, State
 
-PERSON = "Talk to a person"
-MAIN = ("Where is my order?", "I'd like a refund", PERSON)
-REASONS = {
-    "It arrived damaged": Category.DAMAGED,
-    "It is the wrong item": Category.WRONG_ITEM,
-    "It never arrived": Category.NOT_RECEIVED,
-    "It came late": Category.LATE,
-    "I changed my mind": Category.CHANGED_MIND,
-    "Another reason": Category.OTHER,
-}
 WHERE = {
     "unfulfilled": "has not been shipped yet",
     "shipped": "is on its way",
@@ -30,36 +19,14 @@ WHERE = {
 }
 
 
-class Place(BaseModel):
-    """Where the customer is in the menu, carried from one run to the next."""
-
-    intent: Intent | None = None
-    asked: Literal["order", "items", "reason"] | None = None
-    offered: tuple[str, ...] = ()
-    order: str | None = None
-    about: str = ""  # What they have said that may name the items.
-    amount: Decimal | None = None
-    reason: str = ""
-    category: Category | None = None
+def on_offer(choices: Collection[str], tools: Collection[str]) -> list[str]:
+    """Without the buttons for what this agent, on this store, cannot do."""
+    barred = [intent for intent, tool in TOOL_FOR.items() if tool not in tools]
+    buttons = (*MAIN, *requests.ORDER_BUTTONS)
+    return [c for c in choices if c not in buttons or words.intent(c) not in barred]
 
 
-@dataclass(frozen=True)
-class Say:
-    text: str
-    choices: tuple[str, ...] = MAIN
-    place: Place = field(default_factory=Place)
-
-
-@dataclass(frozen=True)
-class Use:
-    tool: str
-    arguments: dict[str, Any] = field(default_factory=dict)
-
-
-Results = dict[str, dict[str, Any]]  # This run's, by tool.
-
-
-def next_move(brief: Brief, results: Results) -> Say | Use:
+def next_move(brief: Brief, results: Results, tools: Collection[str]) -> Say | Use:
     place = Place.model_validate(brief.memo)
     news = [card.sentence for card in brief.news]
     if brief.is_follow_up:
@@ -67,7 +34,7 @@ def next_move(brief: Brief, results: Results) -> Say | Use:
         return Say("\n\n".join(news), (PERSON,) if unhappy else (), place)
     for text in brief.said:
         place = _hear(place, text)
-    move = _answer(brief, place, results)
+    move = _answer(brief, place, results, tools)
     if isinstance(move, Say) and news:
         return Say("\n\n".join([*news, move.text]), move.choices, move.place)
     return move
@@ -79,7 +46,10 @@ def _hear(place: Place, text: str) -> Place:
         return place.model_copy(update={"about": text, "amount": None})
     intent = words.intent(text)
     answers_a_question = place.asked in ("items", "reason")
-    if answers_a_question and intent == Intent.TRACK and text not in MAIN:
+    is_a_button = text in (*MAIN, CANCEL)
+    # "It was returned to the sender" and "where I left it" are reasons, and no new request.
+    is_loose = intent == Intent.TRACK or (place.asked == "reason" and intent in TOOL_FOR)
+    if answers_a_question and is_loose and not is_a_button:
         intent = None
     if intent and (intent != place.intent or text in MAIN):
         place = Place(intent=intent, order=None if text in MAIN else place.order)
@@ -101,9 +71,9 @@ def _hear(place: Place, text: str) -> Place:
     return place
 
 
-def _answer(brief: Brief, place: Place, results: Results) -> Say | Use:
-    if drafted := results.get("draft_refund"):
-        return _drafted(drafted)
+def _answer(brief: Brief, place: Place, results: Results, tools: Collection[str]) -> Say | Use:
+    if drafted := [result for tool, result in results.items() if tool.startswith("draft_")]:
+        return requests.drafted(drafted[-1])
     if place.intent == Intent.PERSON:
         if "hand_off" in results:
             return Say("I have asked our team to join. They will answer here.", ())
@@ -113,6 +83,8 @@ def _answer(brief: Brief, place: Place, results: Results) -> Say | Use:
         return _unsure(brief) if unconfirmed else Say("No problem. Is there anything else?")
     if place.intent is None and place.order is None:
         return _unsure(brief)
+    if place.intent in TOOL_FOR and TOOL_FOR[place.intent] not in tools:
+        return Say("I can't do that here, but a person can.", (PERSON,))
     if not brief.signed_in:
         if "request_sign_in" in results:
             return Say(
@@ -121,7 +93,7 @@ def _answer(brief: Brief, place: Place, results: Results) -> Say | Use:
         return Use("request_sign_in")
     if place.intent == Intent.NEWS and brief.requests:
         return Say("\n\n".join(card.sentence for card in brief.requests), (PERSON,))
-    return _with_order(place, results)
+    return _with_order(place, results, tools)
 
 
 def _unsure(brief: Brief) -> Say:
@@ -134,14 +106,16 @@ def _unsure(brief: Brief) -> Say:
         )
     if waiting:
         return Say(waiting[0].sentence)
-    return Say("I can look up an order, start a refund or fetch a person. Which would you like?")
+    return Say("I can help with an order, or fetch a person. Which of these would you like?")
 
 
-def _with_order(place: Place, results: Results) -> Say | Use:
+def _with_order(place: Place, results: Results, tools: Collection[str]) -> Say | Use:
     order, listed = results.get("get_order"), results.get("search_orders")
     if order and "error" not in order:
         place.order = order["number"]
-        return _refund(place, order) if place.intent == Intent.REFUND else _track(order)
+        return (
+            requests.next_move(place, order, tools) if place.intent in TOOL_FOR else _track(order)
+        )
     if place.order and order is None:
         return Use("get_order", {"order_number": place.order})
     if listed is None:
@@ -156,40 +130,14 @@ def _with_order(place: Place, results: Results) -> Say | Use:
     text = "I can't find that order under your email address. " if order else ""
     text += "Which order is it?" + (" For an older one, type its number." if listed["more"] else "")
     asking = place.model_copy(update={"asked": "order", "order": None})
-    asking.intent = Intent.REFUND if place.intent == Intent.REFUND else Intent.TRACK
+    asking.intent = place.intent if place.intent in TOOL_FOR else Intent.TRACK
     return Say(text, tuple(f"Order {number}" for number in numbers), asking)
 
 
 def _track(order: dict[str, Any]) -> Say:
-    text = f"Order {order['number']} {WHERE[order['status']]}."
+    is_out_of_sight = order["status"] == "shipped" and order["can_be_sent_back"]
+    where = "has been shipped" if is_out_of_sight else WHERE[order["status"]]
+    text = f"Order {order['number']} {where}."
     if order["status"] in ("unfulfilled", "shipped") and order.get("delivery_date"):
         text += f" It is due on {order['delivery_date']}."
-    return Say(text, ("Refund this order", PERSON), Place(order=order["number"]))
-
-
-def _refund(place: Place, order: dict[str, Any]) -> Say | Use:
-    picks = picking.offered(order)
-    if not Decimal(order["left_to_refund"]) or not (picks or place.amount):
-        text = f"Order {order['number']} has nothing left to refund that isn't already requested."
-        return Say(text, ("Any news on my refund?", PERSON))
-    pick = picking.chosen(order, place.about, place.amount)
-    if pick is None:
-        place.asked, place.offered = "items", tuple(pick.label for pick in picks)
-        return Say("Which of these would you like refunded?", (*place.offered, PERSON), place)
-    if place.category is None:
-        place.asked = "reason"
-        return Say("Sorry about that. What went wrong?", tuple(REASONS), place)
-    what: dict[str, Any] = {"item_ids": list(pick.item_ids), "shipping": pick.shipping}
-    if not (pick.item_ids or pick.shipping):
-        what = {"amount": str(place.amount)}
-    why = {"reason": place.reason, "category": place.category.value}
-    return Use("draft_refund", {"order_number": order["number"], **why, **what})
-
-
-def _drafted(result: dict[str, Any]) -> Say:
-    if "error" in result:
-        return Say(f"I can't draft that. {result['error']}")
-    if result["state"] != State.AWAITING_CUSTOMER:
-        return Say(f"You have asked for this already. {result['next']}", (PERSON,))
-    review = " Our team will then review it." if result["needs_staff_approval"] else ""
-    return Say(f"Please check the details, and press Confirm if they are right.{review}", ())
+    return Say(text, (*requests.buttons_for(order), PERSON), Place(order=order["number"]))

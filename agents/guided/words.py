@@ -11,15 +11,21 @@ class Intent(StrEnum):
     PERSON = "person"
     STOP = "stop"
     NEWS = "news"
+    CANCEL = "cancel"
+    RETURN = "return"
     REFUND = "refund"
     TRACK = "track"
 
 
 UNWANTED = r"(don'?t|do not|no longer) (want|need|like)"
+ASKS = "(refund|return|cancel|request)"
 INTENTS = {
     Intent.PERSON: r"(talk|speak|chat) (to|with)|a (real )?person|human|representative|^person$",
-    Intent.STOP: rf"never ?mind|start (over|again)|forget it|{UNWANTED} (a|the|any) refund",
-    Intent.NEWS: r"any (news|updates?)|(where is|where's|status of) (my|the) refund",
+    Intent.STOP: rf"never ?mind|start (over|again)|forget it|{UNWANTED} (an?|the|any|to) {ASKS}"
+    rf"|(don'?t|do not) cancel|cancel (that|(my|the) {ASKS})$",
+    Intent.NEWS: r"any (news|updates?)|(where is|where's|status of) (my|the) (refund|return)",
+    Intent.CANCEL: "cancel",
+    Intent.RETURN: r"return|send (\w+ ){0,3}back",
     Intent.REFUND: r"refund\w*|money back|reimburse\w*",
     Intent.TRACK: r"where|track\w*|status|my orders|look ?up|show",
 }

@@ -8,17 +8,18 @@ from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict
+from pydantic.json_schema import GenerateJsonSchema
 
 from approvals.drafts import Origin
 from chat.models import Conversation
-from stores.interface import Store
+from stores.interface import Ability, Store
 
 
 class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
 
-Args = TypeVar("Args", bound=Arguments)
+Args = TypeVar("Args", bound=BaseModel)
 
 
 class Access(StrEnum):
@@ -89,19 +90,36 @@ class Tool(Generic[Args]):
     arguments: type[Args]
     contract: Contract
     prepare: Callable[[Caller, Args], Observation | Commit]  # Runs outside any transaction.
+    needs: Ability | None = None  # Of the store.
 
     @cached_property
     def schema(self) -> dict[str, Any]:
-        return self.arguments.model_json_schema()
+        return self.arguments.model_json_schema(schema_generator=LeanSchema)
+
+
+class LeanSchema(GenerateJsonSchema):
+    """Every request carries every schema, so they say only what a model needs."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def nullable_schema(self, schema: Any) -> dict[str, Any]:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> dict[str, Any]:
+        return {k: v for k, v in super().default_schema(schema).items() if v is not None}
+
+
+def described(function: Callable[..., object]) -> str:
+    return " ".join((function.__doc__ or "").split())
 
 
 def tool(
-    arguments: type[Args], contract: Contract
+    arguments: type[Args], contract: Contract, needs: Ability | None = None
 ) -> Callable[[Callable[[Caller, Args], Observation | Commit]], Tool[Args]]:
     """Declare a tool. The function's docstring tells the model when to use it."""
 
     def declare(prepare: Callable[[Caller, Args], Observation | Commit]) -> Tool[Args]:
-        description = " ".join((prepare.__doc__ or "").split())
-        return Tool(prepare.__name__, description, arguments, contract, prepare)
+        return Tool(prepare.__name__, described(prepare), arguments, contract, prepare, needs)
 
     return declare

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from datetime import date
 from typing import Any
 
@@ -27,7 +28,7 @@ READS_ORDERS = Contract(
     safe_to_retry="Any error.",
     partial_success="A result that is too long is cut, and says so.",
     confirmed_by="The store's order record.",
-    data_leaving="The customer's own orders go to the model, without their address.",
+    data_leaving="The customer's own orders go to the model, with their addresses.",
 )
 
 
@@ -42,9 +43,11 @@ class OneOrder(Arguments):
     order_number: Id
 
 
-def no_such_order(number: str) -> Observation:
+def no_such_order(number: str, caller: Caller) -> Observation:
     """The same answer whether the order is missing or somebody else's."""
-    return Observation.failure(f"This customer has no order {number}.")
+    return Observation.failure(
+        f"No order {number} can be found for this customer. {caller.store.blind_spot}".strip()
+    )
 
 
 @tool(Search, READS_ORDERS)
@@ -63,17 +66,24 @@ def search_orders(caller: Caller, search: Search) -> Observation:
 
 @tool(OneOrder, READS_ORDERS)
 def get_order(caller: Caller, wanted: OneOrder) -> Observation:
-    """Read one of the customer's orders: its items and their ids, tracking, and what can still
-    be refunded. Use it before drafting anything."""
-    order = caller.store.order(wanted.order_number)
-    if order is None or order.email != caller.email:
-        return no_such_order(wanted.order_number)
+    """Read one of the customer's orders: its items and their ids, address, payments, tracking,
+    delivery dates on offer, and what can still be refunded. Use it before drafting anything."""
+    if (order := caller.store.order(wanted.order_number, caller.customer_email)) is None:
+        return no_such_order(wanted.order_number, caller)
     with scope.tenant(caller.tenant_id):
-        held = holds.on(order)
+        held = holds.on(order, caller.store.identity)
     details = {
         "delivered_at": order.delivered_at and order.delivered_at.date().isoformat(),
         "delivery_date": order.delivery_date and order.delivery_date.isoformat(),
         "tracking": list(order.tracking),
+        "delivery_options": [
+            {"date": str(o.date), "service": o.service, "fee": str(order.money(o.fee).decimal)}
+            for o in order.delivery_options
+        ]
+        or None,
+        "address": order.address and asdict(order.address),
+        "paid_with": [{"id": p.method_id, "label": p.label} for p in order.payments],
+        "can_be_sent_back": order.may_have_arrived,
         "shipping": str(order.money(order.shipping).decimal),
         "shipping_refundable": bool(order.shipping) and not held.shipping,
         "refunded": str(order.money(order.refunded).decimal),
@@ -81,6 +91,7 @@ def get_order(caller: Caller, wanted: OneOrder) -> Observation:
         "items": [
             {
                 "item_id": line.item_id,
+                "product_id": line.product_id,
                 "name": line.name,
                 "options": line.detail,
                 "quantity": line.quantity,

@@ -11,8 +11,8 @@ from agents.tools.contract import (
     Undo,
     tool,
 )
-from agents.tools.refunds import Reason
 from approvals.drafts import Origin
+from approvals.kinds.base import Reason
 from chat import handoff
 from chat.models import Conversation
 

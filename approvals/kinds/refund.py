@@ -1,131 +1,77 @@
 """Money back to the original payments: for items, for shipping, or a bare amount."""
 
-from collections import Counter
-from dataclasses import dataclass
 from decimal import Decimal
+from typing import Annotated, Self
+
+from pydantic import Field, WithJsonSchema, model_validator
 
 from approvals.holds import Holds
-from approvals.models import Action, Leg
+from approvals.kinds import items, methods
+from approvals.kinds.base import Case, Kind, OrderRequest, Reason
+from approvals.models import Action
 from approvals.policy import Category
-from approvals.quotes import CannotQuote, Effect, Item, Quote, Share, fingerprint
-from stores.interface import RefundOrder, Store
-from stores.money import Money
-from stores.orders import Order, Refund
+from approvals.quotes import CannotQuote, Effect, Quote, Row, fingerprint
+from stores.orders import Order
+from stores.spelling import LARGEST_AMOUNT, Id
+
+Amount = Annotated[Decimal, Field(gt=0, lt=LARGEST_AMOUNT), WithJsonSchema({"type": "string"})]
 
 
-@dataclass(frozen=True)
-class Request:
-    item_ids: tuple[str, ...] = ()
-    shipping: bool = False
-    amount: Decimal | None = None
-    category: Category = Category.OTHER
-
-
-def identify(request: Request, order: Order) -> object:
-    return sorted(request.item_ids), request.shipping, _bare_amount(request, order)
-
-
-def quote(request: Request, holds: Holds) -> Quote:
-    order = holds.order
-    units = Counter(request.item_ids)
-    effect = Effect(
-        items=tuple(_item(item_id, count, holds) for item_id, count in units.items()),
-        shipping=_shipping(holds) if request.shipping else 0,
-        category=request.category,
-        basis=_basis(order, list(units), shipping=request.shipping),
+class Refund(OrderRequest):
+    reason: Reason = Field(description="What went wrong, in the customer's words")
+    category: Category | None = None
+    item_ids: list[Id] | None = Field(
+        None, max_length=1000, description="From get_order; an id once for each unit"
     )
-    amount = sum(item.amount for item in effect.items) + effect.shipping
-    amount += _bare_amount(request, order)
+    shipping: bool | None = Field(None, description="Refund the shipping charge")
+    amount: Amount | None = Field(None, description="Only with no items or shipping, as 12.50")
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if bool(self.item_ids or self.shipping) == (self.amount is not None):
+            raise ValueError("give either amount, or item_ids and/or shipping")
+        return self
+
+    def identity(self) -> object:
+        amount = self.amount and self.amount.normalize()
+        return sorted(self.item_ids or ()), bool(self.shipping), amount
+
+
+def quote(request: Refund, case: Case) -> Quote:
+    """Propose a refund to the original payment, with no goods sent back. Prefer item_ids to an
+    amount. For a change of mind prefer a return or, before shipping, a cancellation."""
+    order, refunded = case.order, items.grouped(items.units(request.item_ids or (), case))
+    shipping = _shipping(case.holds) if request.shipping else 0
+    amount = sum(item.amount for item in refunded) + shipping
+    amount += items.minor(request.amount or Decimal(0), order.currency)
     if amount <= 0:
         raise CannotQuote("Nothing was paid for that, so there is nothing to refund.")
-    if amount > holds.left:
-        raise CannotQuote(
-            f"That comes to {order.money(amount)}, but only {order.money(holds.left)} of "
-            f"order {order.number} is left to refund."
-        )
-    shares = []
-    for payment in order.payments:
-        if part := min(amount, holds.left_of(payment.id)):
-            shares.append(Share(payment.id, payment.method_id, payment.label, part))
-            amount -= part
-    return Quote(effect, tuple(shares))
+    shares = methods.refund(amount, case)
+    rows = [*items.rows(refunded), *([Row(label="Shipping", amount=shipping)] if shipping else [])]
+    if len(shares) > 1:
+        rows += [Row(label=f"To {share.label}", amount=share.amount) for share in shares]
+    effect = Effect(
+        title=f"Refund {order.money(amount)} to {methods.listed(shares)}",
+        rows=tuple(rows),
+        items=refunded,
+        shipping=shipping,
+        category=request.category or Category.OTHER,
+        basis=_basis(order, [item.item_id for item in refunded], shipping=bool(shipping)),
+    )
+    return Quote(effect, shares)
 
 
 def still_stands(action: Action, holds: Holds) -> bool:
-    effect, order = Effect.model_validate(action.effect), holds.order
+    """A new quote could differ by a cent, or in its split, only because another refund went out."""
+    effect, order = action.terms, holds.order
     item_ids = [item.item_id for item in effect.items]
-    methods = {payment.id: payment.method_id for payment in order.payments}
+    paid_with = {payment.id: payment.method_id for payment in order.payments}
     return (
         effect.basis == _basis(order, item_ids, shipping=bool(effect.shipping))
-        and action.amount <= holds.left
+        and holds.can_pay(action)
         and holds.has_room_for(action)
-        and all(
-            leg.amount <= holds.left_of(leg.payment_id) and leg.method_id == methods[leg.payment_id]
-            for leg in action.legs.all()
-        )
+        and all(leg.method_id == paid_with[leg.payment_id] for leg in action.legs.all())
     )
-
-
-def request_behind(action: Action) -> Request:
-    effect = Effect.model_validate(action.effect)
-    return Request(
-        item_ids=tuple(item.item_id for item in effect.items for _ in range(item.quantity)),
-        shipping=bool(effect.shipping),
-        amount=None if effect.itemised else action.money.decimal,
-        category=effect.category,
-    )
-
-
-def title(action: Action) -> str:
-    methods = dict.fromkeys(leg.label for leg in action.legs.all())
-    return f"Refund {action.money} to {' and '.join(methods)}"
-
-
-def send(store: Store, leg: Leg) -> None:
-    store.refund(_order_for(leg))
-
-
-def read_back(store: Store, leg: Leg) -> Refund | None:
-    return store.find_refund(_order_for(leg))
-
-
-def note_done(store: Store, leg: Leg) -> None:
-    store.note_refund(_order_for(leg), leg.reference)
-
-
-def _order_for(leg: Leg) -> RefundOrder:
-    return RefundOrder(
-        key=leg.key,
-        action_id=str(leg.action_id),
-        order_number=leg.action.order_number,
-        payment_id=leg.payment_id,
-        method_id=leg.method_id,
-        route=leg.route,
-        money=leg.money,
-    )
-
-
-def _bare_amount(request: Request, order: Order) -> int:
-    try:
-        return Money.of(request.amount or Decimal(0), order.currency).minor
-    except ValueError as error:
-        raise CannotQuote(f"{error}.") from None
-
-
-def _item(item_id: str, count: int, holds: Holds) -> Item:
-    order = holds.order
-    line = next((line for line in order.lines if line.item_id == item_id), None)
-    if line is None:
-        raise CannotQuote(f"Order {order.number} has no item with the id {item_id!r}.")
-    if count > (left := holds.units_left(item_id)):
-        raise CannotQuote(
-            f"Only {left} of {line.name} can still be refunded on order {order.number}."
-            if left
-            else f"{line.name} is already refunded, returned or part of an open request."
-        )
-    taken = holds.units[item_id]
-    amount = order.worth(item_id, taken + count) - order.worth(item_id, taken)
-    return Item(item_id=item_id, name=line.name, detail=line.detail, quantity=count, amount=amount)
 
 
 def _shipping(holds: Holds) -> int:
@@ -141,3 +87,7 @@ def _basis(order: Order, item_ids: list[str], *, shipping: bool) -> str:
         item: (order.units_of(item), order.worth(item, order.units_of(item))) for item in item_ids
     }
     return fingerprint(order.currency, prices, order.shipping if shipping else 0)
+
+
+REFUNDED = "Refunded, and verified against the payment record."
+KIND = Kind("refund", "refund", Refund, quote, REFUNDED, still_stands=still_stands)

@@ -1,14 +1,23 @@
+from io import BytesIO
+
 from django.core.management import CommandError
 from django.db import transaction
+from pydantic_core import to_json
 
 from accounts import members, scope
 from accounts.models import Member, Role, Tenant
-from approvals.policy import Limits
+from approvals.kinds import DRAFTED
+from approvals.policy import Authority, Limits, Rules
 from makegood import provision
 from makegood.demo import logins, shops
-from stores.builtin import loading
+from stores.imports import files
 
-AUTOMATIC = Limits(per_order=100_00, per_customer=1000_00, per_day=5000_00)
+RULES = Rules(
+    authority=dict.fromkeys(DRAFTED, Authority.AUTOMATIC),
+    limits={"USD": Limits(per_order=100_00, per_customer=1000_00, per_day=5000_00)},
+    return_days=30,
+    return_instructions="Pack the items, add the order number, and take them to any post office.",
+)
 
 
 def plant() -> None:
@@ -23,11 +32,11 @@ def plant() -> None:
 @transaction.atomic
 def _plant(shop: shops.Shop) -> None:
     owner = logins.address(shop, Role.OWNER)
-    made = provision.tenant(shop.slug, owner, name=shop.name, sandbox=True, automatic=AUTOMATIC)
+    made = provision.tenant(shop.slug, owner, name=shop.name, sandbox=True, rules=RULES)
     with scope.tenant(made.tenant.id):
         for role in (Role.ADMIN, Role.STAFF, Role.VIEWER):
             members.add(logins.address(shop, role), role)
-        loading.load(shops.as_file(shop))
+    files.load(BytesIO(to_json(shops.as_file(shop))), made.tenant.id, by=None)
 
 
 def _check_is_ours(tenant: Tenant, shop: shops.Shop) -> None:

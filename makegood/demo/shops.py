@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
+from typing import Any
 
 from django.utils import timezone
 
@@ -17,6 +18,7 @@ class Product:
     finish: str
     price: Decimal
     picture: str
+    others: tuple[tuple[str, int], ...] = ()  # Each other finish, and its price.
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,15 @@ FERNHILL = Shop(
     motto="Good tools for slow mornings.",
     first_order=1041,
     products=(
-        Product("grinder", "Burr Grinder", "Matte black", Decimal(240), "⚙️"),
-        Product("kettle", "Gooseneck Kettle", "Brushed steel", Decimal(85), "🫖"),
-        Product("mug", "Stoneware Mug", "Moss", Decimal(24), "☕"),
+        Product(
+            "grinder", "Burr Grinder", "Matte black", Decimal(240), "⚙️", (("Chalk white", 240),)
+        ),
+        Product(
+            "kettle", "Gooseneck Kettle", "Brushed steel", Decimal(85), "🫖", (("Copper", 99),)
+        ),
+        Product(
+            "mug", "Stoneware Mug", "Moss", Decimal(24), "☕", (("Slate", 24), ("Speckled", 28))
+        ),
         Product("beans", "House Beans", "1 kg", Decimal(32), "🫘"),
     ),
     shoppers=(
@@ -87,8 +95,15 @@ TARN = Shop(
     first_order=7310,
     products=(
         Product("tent", "Ridge Tent", "Two-person", Decimal(320), "⛺"),
-        Product("pack", "Daypack", "22 litres", Decimal(95), "🎒"),
-        Product("boots", "Trail Boots", "Size 41", Decimal(160), "🥾"),
+        Product("pack", "Daypack", "22 litres", Decimal(95), "🎒", (("30 litres", 110),)),
+        Product(
+            "boots",
+            "Trail Boots",
+            "Size 41",
+            Decimal(160),
+            "🥾",
+            (("Size 42", 160), ("Size 43", 160)),
+        ),
         Product("torch", "Head Torch", "400 lumens", Decimal(38), "🔦"),
     ),
     shoppers=(
@@ -106,13 +121,18 @@ TARN = Shop(
     ),
 )
 
+DELIVERIES = (
+    (-1, "Express", Decimal(15)),
+    (0, "Standard", Decimal(6)),
+    (3, "Standard", Decimal(6)),
+)
 SHOPS = {shop.slug: shop for shop in (FERNHILL, TARN)}
 
 
-def as_file(shop: Shop) -> shopfile.Shop:
+def as_file(shop: Shop) -> dict[str, list[Any]]:
     purchases = [(shopper, bought) for shopper in shop.shoppers for bought in shopper.purchases]
-    return shopfile.Shop(
-        customers=[
+    return {
+        "customers": [
             shopfile.Customer(
                 email=shopper.email,
                 name=shopper.name,
@@ -122,19 +142,35 @@ def as_file(shop: Shop) -> shopfile.Shop:
             )
             for shopper in shop.shoppers
         ],
-        products=[
+        "products": [
             shopfile.Product(
                 id=product.sku,
                 name=product.name,
-                variants=[shopfile.Variant(id=product.sku, price=product.price, available=True)],
+                variants=_variants(product),
             )
             for product in shop.products
         ],
-        orders=[
+        "orders": [
             _order(shop, number, shopper, bought)
             for number, (shopper, bought) in enumerate(purchases, shop.first_order)
         ],
+    }
+
+
+def _variants(product: Product) -> list[shopfile.Variant]:
+    finishes: tuple[tuple[str, Decimal | int], ...] = (
+        (product.finish, product.price),
+        *product.others,
     )
+    return [
+        shopfile.Variant(
+            id=f"{product.sku}-{n}" if n else product.sku,
+            options={"finish": finish},
+            price=Decimal(price),
+            available=True,
+        )
+        for n, (finish, price) in enumerate(finishes)
+    ]
 
 
 def _order(shop: Shop, number: int, shopper: Shopper, bought: Purchase) -> shopfile.Order:
@@ -161,6 +197,11 @@ def _order(shop: Shop, number: int, shopper: Shopper, bought: Purchase) -> shopf
         placed_at=placed_at,
         delivered_at=arrival if bought.status == Status.DELIVERED else None,
         delivery_date=arrival.date() if bought.status != Status.DELIVERED else None,
+        delivery_options=[
+            shopfile.DeliveryOption(date=arrival.date() + timedelta(days), service=name, fee=fee)
+            for days, name, fee in DELIVERIES
+            if bought.status != Status.DELIVERED
+        ],
         tracking=[] if bought.status == Status.UNFULFILLED else [f"PX{number * 7919}"],
         shipping=Decimal(bought.shipping),
         lines=lines,

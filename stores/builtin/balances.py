@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from stores import shopfile
+from stores.builtin.overlay import Made
 from stores.models import ShopRefund
 from stores.orders import Refund, RefundStatus
 from stores.stripe.records import Record
@@ -16,6 +17,7 @@ class Stored:
     """An order as it was imported, with what Makegood and Stripe have done to it since."""
 
     record: shopfile.Order
+    changes: list[Made]
     refunds_changed_at: datetime
     ours: list[ShopRefund]
     stripe: Mapping[str, Record]

@@ -1,94 +1,112 @@
-"""Writes a shop file into the built-in store, keeping whatever Makegood has done there."""
+"""Writes a file's rows into the built-in store, keeping whatever Makegood has done there."""
 
-from collections import Counter
-from dataclasses import dataclass
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any
 
-from django.db.models import prefetch_related_objects
 from django.utils import timezone
 
 from accounts import scope, tenants
-from accounts.models import TenantModel
+from accounts.database import rows
 from accounts.refusals import Invalid
 from stores import shopfile
-from stores.models import ShopCustomer, ShopOrder, ShopProduct, ShopSettings
+from stores.builtin import writing
+from stores.imports.reading import Reading
+from stores.models import ShopCustomer, ShopOrder, ShopRefund, ShopSettings
+from stores.money import Money
 from stores.orders import match_key
 
-Row = TypeVar("Row", bound=TenantModel)
+Row = dict[str, Any]
 
-WRITING = "builtin-store"
-
-
-@dataclass(frozen=True)
-class Loaded:
-    customers: int
-    products: int
-    orders: int
+UPSERT = """
+    INSERT INTO stores_shop{table} (id, tenant_id, created_at, {columns})
+    SELECT gen_random_uuid(), %s, now(), {columns}
+    FROM jsonb_populate_recordset(NULL::stores_shop{table}, %s::jsonb)
+    ON CONFLICT (tenant_id, {key}) DO {action}
+"""
 
 
-def load(shop: shopfile.Shop) -> Loaded:
+def load(reading: Reading, progress: Callable[[float], None]) -> None:
     scope.be_patient()
-    scope.lock(WRITING)
-    if shop.settings:
-        ShopSettings.objects.update_or_create(defaults={"record": shop.settings.stored()})
-    products = [ShopProduct(key=product.id, record=product.stored()) for product in shop.products]
-    _upsert(ShopProduct, products, "key", "record")
-    _upsert(ShopCustomer, _customers(shop.customers), "email", "record", "credits")
-    _upsert(ShopOrder, _orders(shop.orders), "key", "email", "record", "refunds_changed_at")
-    return Loaded(len(shop.customers), len(shop.products), len(shop.orders))
+    writing.lock()
+    for [settings] in reading.batches("settings"):
+        ShopSettings.objects.update_or_create(defaults={"record": json.loads(settings)})
+    for batch in reading.batches("products"):
+        products = [{"key": record["id"], "record": record} for record in map(json.loads, batch)]
+        _upsert("product", products, "key", "record")
+    # An export knows less of a customer than a shop file does, so it replaces none.
+    replaced = () if reading.is_export else ("record", "credits")
+    for batch in reading.batches("customers"):
+        _upsert("customer", _customers([*map(json.loads, batch)]), "email", *replaced)
+    done = 0
+    for batch in reading.batches("orders"):
+        _upsert("order", _orders(batch, reading), "key", "email", "record", "refunds_changed_at")
+        progress((done := done + len(batch)) / reading.summary.orders)
 
 
-def _customers(customers: list[shopfile.Customer]) -> list[ShopCustomer]:
-    credited = {row.email: row for row in ShopCustomer.objects.exclude(credits={})}
-    rows = []
-    for customer in customers:
-        row = ShopCustomer(email=customer.email, record=customer.stored())
-        if old := credited.get(customer.email):
+def preview(reading: Reading) -> None:
+    scope.be_patient()
+    for batch in reading.batches("orders"):
+        _orders(batch, reading)
+
+
+def _customers(records: list[Row]) -> list[Row]:
+    known = ShopCustomer.objects.filter(email__in=[record["email"] for record in records])
+    credited = {row.email: row for row in known.exclude(credits={})}
+    made = []
+    for record in records:
+        credits = {}
+        if old := credited.get(record["email"]):
             # The same balance as last time is a stale figure. A new one is the shop's own word.
-            before = _balances(shopfile.Customer.model_validate(old.record))
-            now = _balances(customer)
-            row.credits = {
-                card: credit
-                for card, credit in old.credits.items()
-                if before[card] == now.get(card)
-            }
-        rows.append(row)
-    return rows
+            before, now = _balances(old.record), _balances(record)
+            credits = {card: c for card, c in old.credits.items() if before[card] == now.get(card)}
+        made.append({"email": record["email"], "record": record, "credits": credits, "changes": []})
+    return made
 
 
-def _balances(customer: shopfile.Customer) -> dict[str, Decimal]:
-    return {method.id: method.balance or Decimal(0) for method in customer.payment_methods}
+def _balances(customer: Row) -> dict[str, Decimal]:
+    return {m["id"]: Decimal(m.get("balance", 0)) for m in customer["payment_methods"]}
 
 
-def _orders(orders: list[shopfile.Order]) -> list[ShopOrder]:
-    keys = [match_key(order.number) for order in orders]
-    known = {row.key: row for row in ShopOrder.objects.filter(key__in=keys)}
-    prefetch_related_objects(list(known.values()), "refunds")
-    sandbox = tenants.present().sandbox
-    rows = []
-    for key, order in zip(keys, orders, strict=True):
-        record, changed_at = order.stored(), timezone.now()
+def _orders(batch: list[bytes], reading: Reading) -> list[Row]:
+    records = {match_key(record["number"]): record for record in map(json.loads, batch)}
+    known = {row.key: row for row in ShopOrder.where("key = ANY(%s)", list(records))}
+    reading.summary.updated += len(known)
+    refunds = defaultdict(list)
+    for refund in ShopRefund.where("order_id = ANY(%s)", [row.id for row in known.values()]):
+        refunds[refund.order_id].append(refund)
+    sandbox, made = tenants.present().sandbox, []
+    for key, record in records.items():
+        changed_at = timezone.now()
         if old := known.get(key):
-            if old.refunds.all() and old.record["currency"] != order.currency:
+            ours = refunds[old.id]
+            if (ours or old.changes) and old.record["currency"] != record["currency"]:
                 raise Invalid(
-                    f"Nothing was imported.\nOrder {order.number!r} has been refunded in "
-                    f"{old.record['currency']}, so its currency cannot change."
+                    f"Nothing was imported.\nOrder {record['number']!r} has been refunded or "
+                    f"changed in {old.record['currency']}, so its currency cannot change."
                 )
-            record["payments"] = [entry.stored() for entry in _without_ours(order, old, sandbox)]
+            if ours:
+                merge = _less_ours if reading.is_export else _without_ours
+                kept = merge(shopfile.Order.model_validate(record), old, ours, sandbox)
+                record["payments"] = [entry.stored() for entry in kept]
             if _refunds(record) == _refunds(old.record):
                 changed_at = old.refunds_changed_at
-        rows.append(
-            ShopOrder(key=key, email=order.email, record=record, refunds_changed_at=changed_at)
+        made.append(
+            {"key": key, "email": record["email"], "record": record, "changes": []}
+            | {"refunds_changed_at": changed_at.isoformat()}
         )
-    return rows
+    return made
 
 
-def _without_ours(order: shopfile.Order, old: ShopOrder, sandbox: bool) -> list[shopfile.Payment]:
+def _without_ours(
+    order: shopfile.Order, old: ShopOrder, refunds: list[ShopRefund], sandbox: bool
+) -> list[shopfile.Payment]:
     """A file that lists Makegood's own refunds must not make them count twice."""
     named = {entry.id for entry in order.payments if entry.kind == "refund"}
     ours: dict[str, list[int]] = {}
-    for refund in old.refunds.all():
+    for refund in refunds:
         ours.setdefault(refund.reference, []).append(refund.amount)
     # Real money shows in the shop's own export, with or without our reference. Play money cannot.
     unnamed = [] if sandbox else [parts for name, parts in ours.items() if name not in named]
@@ -107,6 +125,19 @@ def _without_ours(order: shopfile.Order, old: ShopOrder, sandbox: bool) -> list[
     return kept
 
 
+def _less_ours(
+    order: shopfile.Order, old: ShopOrder, refunds: list[ShopRefund], sandbox: bool
+) -> list[shopfile.Payment]:
+    """Shopify's export gives one sum. What it has grown by is ours, as far as ours fit in it."""
+    before = order.minor(sum(_refunds(old.record), Decimal(0)))
+    for entry in (entry for entry in order.payments if entry.kind == "refund" and not sandbox):
+        amount = order.minor(entry.amount)
+        for refund in sorted(refunds, key=lambda refund: refund.created_at):
+            amount -= refund.amount if refund.amount <= amount - before else 0
+        entry.amount = Money(amount, order.currency).decimal
+    return [entry for entry in order.payments if entry.amount]
+
+
 def _strike(refunds: list[list[int]], amount: int) -> bool:
     """Cross off the refund, or the part of one, that has this amount."""
     for parts in refunds:
@@ -119,17 +150,13 @@ def _strike(refunds: list[list[int]], amount: int) -> bool:
     return False
 
 
-def _refunds(record: dict[str, Any]) -> list[Decimal]:
+def _refunds(record: Row) -> list[Decimal]:
     return sorted(Decimal(p["amount"]) for p in record["payments"] if p["kind"] == "refund")
 
 
-def _upsert(model: type[Row], rows: list[Row], key: str, *fields: str) -> None:
-    for row in rows:
-        row.tenant_id = scope.current()
-    model.objects.bulk_create(
-        rows,
-        batch_size=500,
-        update_conflicts=True,
-        unique_fields=("tenant", key),
-        update_fields=fields,
-    )
+def _upsert(table: str, made: list[Row], key: str, *replaced: str) -> None:
+    """The ORM's bulk insert spends longer on each row than reading and checking it does."""
+    changes = ", ".join(f"{column} = excluded.{column}" for column in replaced)
+    action = f"UPDATE SET {changes}" if replaced else "NOTHING"
+    sql = UPSERT.format(table=table, columns=", ".join(made[0]), key=key, action=action)
+    rows.fetch(f"{sql} RETURNING 1", scope.current(), json.dumps(made))

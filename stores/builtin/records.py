@@ -3,12 +3,13 @@
 from dataclasses import replace
 from decimal import Decimal
 
-from stores import shopfile
-from stores.builtin import balances
+from stores import changes, shopfile
+from stores.builtin import balances, overlay
 from stores.builtin.balances import Stored
-from stores.models import ShopCustomer, ShopOrder, ShopRefund
+from stores.catalog import Account, Method, Product, Variant
+from stores.models import ShopCustomer, ShopOrder, ShopProduct, ShopRefund
 from stores.money import Money
-from stores.orders import Line, Order, Payment, Refund, RefundStatus
+from stores.orders import DeliveryOption, Line, Order, Payment, Refund, RefundStatus, Return
 from stores.stripe import records as stripe_records
 from stores.stripe.records import Record
 
@@ -21,11 +22,41 @@ def customer_record(row: ShopCustomer) -> shopfile.Customer:
     for method in customer.payment_methods:
         if credit := row.credits.get(method.id):
             method.balance = (method.balance or Decimal(0)) + Decimal(credit)
+    for made in overlay.read(row.changes):
+        assert isinstance(made.change, changes.SetAccountAddress)
+        overlay.lay_address(customer, made.change)
     return customer
 
 
+def as_account(row: ShopCustomer) -> Account:
+    customer = customer_record(row)
+    methods = tuple(
+        Method(
+            id=method.id,
+            label=method.label or METHOD_NAMES[method.kind],
+            kind=method.kind,
+            balance=(method.balance or Decimal(0)) if method.kind == "gift_card" else None,
+        )
+        for method in customer.payment_methods
+    )
+    return Account(customer.name, overlay.address_of(customer), methods)
+
+
+def as_product(row: ShopProduct) -> Product:
+    product = shopfile.Product.model_validate(row.record)
+    variants = (Variant(v.id, v.options, v.price, v.available) for v in product.variants)
+    return Product(product.id, product.name, tuple(variants))
+
+
+def present(row: ShopOrder) -> shopfile.Order:
+    """With Makegood's changes, and without its refunds."""
+    order = shopfile.Order.model_validate(row.record)
+    overlay.lay(order, overlay.read(row.changes))
+    return order
+
+
 def with_refunds(rows: list[ShopOrder]) -> list[Stored]:
-    orders = [shopfile.Order.model_validate(row.record) for row in rows]
+    orders = [present(row) for row in rows]
     ours = ShopRefund.where("order_id = ANY(%s) ORDER BY created_at", [row.id for row in rows])
     intents = {payment.stripe_payment_intent for order in orders for payment in order.payments}
     stripe = stripe_records.recall(filter(None, intents))
@@ -44,7 +75,7 @@ def _merged(
         at_stripe |= {refund.reference for refund in record.refunds}
         record.refunds = [replace(r, key=keys.get(r.reference, r.key)) for r in record.refunds]
     apart = [refund for refund in ours if refund.reference not in at_stripe]
-    return Stored(order, row.refunds_changed_at, apart, stripe)
+    return Stored(order, overlay.read(row.changes), row.refunds_changed_at, apart, stripe)
 
 
 def order_record(row: ShopOrder) -> shopfile.Order:
@@ -70,18 +101,26 @@ def order_record(row: ShopOrder) -> shopfile.Order:
     return order
 
 
-def as_order(stored: Stored, customer: ShopCustomer | None) -> Order:
+def as_order(stored: Stored, customer: ShopCustomer | None, takes_one_change: bool) -> Order:
     record, charges = stored.record, balances.of(stored)
     minor = record.minor
     methods = customer.record["payment_methods"] if customer else []
     labels = {m["id"]: m.get("label") or METHOD_NAMES[m["kind"]] for m in methods}
+    ours = {made.key: made.change.type for made in stored.changes}
     return Order(
         number=record.number,
         email=record.email,
         currency=record.currency,
         status=record.status,
         lines=tuple(
-            Line(line.item_id, line.name, line.quantity, minor(line.unit_price), line.options or {})
+            Line(
+                item_id=line.item_id,
+                name=line.name,
+                quantity=line.quantity,
+                unit_price=minor(line.unit_price),
+                options=line.options or {},
+                product_id=line.product_id or "",
+            )
             for line in record.lines
         ),
         payments=tuple(
@@ -100,13 +139,29 @@ def as_order(stored: Stored, customer: ShopCustomer | None) -> Order:
         shipping=minor(record.shipping),
         tax=minor(record.tax),
         discount=minor(record.discount),
-        returning=tuple(item for entry in record.returns for item in entry.item_ids),
-        owed_for_returns=sum(max(0, minor(entry.amount)) for entry in record.returns),
+        tax_included=record.includes_tax,
+        returns=tuple(
+            Return(tuple(r.item_ids), max(0, minor(r.amount)), r.id if r.id in ours else None)
+            for r in record.returns
+        ),
+        paid_again=sum(
+            made.change.charge.amount
+            for made in stored.changes
+            if isinstance(made.change, changes.SetPayment) and made.change.charge
+        ),
+        takes_one_change=takes_one_change,
+        was_changed=bool(record.returns or {"return", "swap"} & set(ours.values())),
+        address=overlay.address_of(record),
         disputed=any(b.at_stripe and b.at_stripe.disputed for b in charges.values()),
         placed_at=record.placed_at,
         delivered_at=record.delivered_at,
         delivery_date=record.delivery_date,
+        delivery_options=tuple(
+            DeliveryOption(option.date, option.service, minor(option.fee))
+            for option in record.delivery_options or ()
+        ),
         tracking=tuple(record.tracking),
+        tracks_delivery=record.tracks_delivery is not False,
     )
 
 

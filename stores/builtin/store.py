@@ -1,29 +1,37 @@
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
-from decimal import Decimal
 from secrets import token_hex
 from typing import Literal
 from uuid import UUID
 
 from accounts import scope
-from stores.builtin import records
-from stores.builtin.loading import WRITING
-from stores.interface import RefundOrder, StoreRefused
-from stores.models import ShopCustomer, ShopOrder, ShopRefund
-from stores.money import Money
-from stores.orders import Order, Refund, match_key
+from stores.addresses import Address
+from stores.builtin import records, writing
+from stores.catalog import Account, Product
+from stores.interface import Ability, ChangeOrder, Outcome, RefundOrder, StoreRefused
+from stores.models import ShopCustomer, ShopOrder, ShopProduct
+from stores.orders import Order, Refund, RefundStatus, match_key
+
+BUILTIN = "builtin"
 
 
 @dataclass
 class BuiltinStore:
     tenant_id: UUID
     sandbox: bool
+    one_change_per_order: bool = False
     credential: str = "Built-in store"
     key_lifetime: timedelta | None = timedelta.max
     tells_of_changes: bool = False
+    identity: str = BUILTIN
+    abilities: frozenset[Ability] = frozenset(Ability)
+    pays_returns: bool = False
+    blind_spot: str = ""
 
-    def order(self, number: str) -> Order | None:
-        return next(iter(self._orders("key", match_key(number))), None)
+    def order(self, number: str, email: str | None = None) -> Order | None:
+        found = self._orders("key", match_key(number))
+        return next((order for order in found if email in (None, order.email)), None)
 
     def orders_of(self, email: str) -> list[Order]:
         return sorted(
@@ -32,50 +40,77 @@ class BuiltinStore:
             reverse=True,
         )
 
-    def customer_name(self, email: str) -> str:
-        with scope.tenant(self.tenant_id):
-            row = ShopCustomer.objects.filter(email=email).first()
-        return records.customer_record(row).name if row else ""
-
     def refresh(self, order: Order, others: list[Order]) -> bool:
         return False
 
-    def route_for(self, order: Order, payment_id: str, amount: int) -> str | None:
-        return "" if self.sandbox else None
+    def account(self, email: str) -> Account | None:
+        with scope.tenant(self.tenant_id):
+            found = ShopCustomer.where("email = %s", email)
+        return records.as_account(found[0]) if found else None
+
+    def products(self, ids: Collection[str]) -> list[Product]:
+        with scope.tenant(self.tenant_id):
+            return [records.as_product(row) for row in ShopProduct.objects.filter(key__in=ids)]
+
+    def search_products(self, words: list[str], limit: int) -> list[Product]:
+        with scope.tenant(self.tenant_id):
+            found = ShopProduct.objects.order_by("record__name", "key")
+            for word in words:
+                found = found.filter(record__name__icontains=word)
+            return [records.as_product(row) for row in found[:limit]]
+
+    def find_refund(self, refund: RefundOrder) -> Refund | None:
+        order = self.order(refund.order_number)
+        return next((m for m in (order.refunds if order else ()) if m.key == refund.key), None)
 
     def refund(self, refund: RefundOrder) -> None:
-        if not self.sandbox:
-            raise StoreRefused("Only a sandbox has money of its own to pay with.")
         with scope.tenant(self.tenant_id):
-            scope.lock(WRITING)
+            self._begin_writing()
             if self.find_refund(refund):
                 return
             order = self.order(refund.order_number)
             left = {payment.id: payment.refundable for payment in order.payments} if order else {}
             if refund.money.minor > left.get(refund.payment_id, 0):
                 raise StoreRefused("That is more than is left of the payment.")
-            self.note_refund(refund, f"test_{token_hex(8)}")
+            writing.add_refund(refund, f"test_{token_hex(8)}")
 
-    def find_refund(self, refund: RefundOrder) -> Refund | None:
-        order = self.order(refund.order_number)
-        return (
-            next((made for made in order.refunds if made.key == refund.key), None)
-            if order
-            else None
-        )
+    def find_change(self, order: ChangeOrder) -> Outcome | None:
+        with scope.tenant(self.tenant_id):
+            made = writing.find_change(order)
+        return Outcome(RefundStatus.PAID, made.reference) if made else None
+
+    def change(self, order: ChangeOrder) -> str:
+        with scope.tenant(self.tenant_id):
+            self._begin_writing()
+            if not writing.find_change(order):
+                if objection := writing.objection(order):
+                    raise StoreRefused(objection)
+                writing.add_change(order, f"test_{token_hex(8)}")
+        return ""
+
+    def as_kept(self, address: Address) -> Address:
+        return address
+
+    def route_for(self, order: Order, payment_id: str, method_id: str, amount: int) -> str | None:
+        return "" if self.sandbox else None
+
+    def route_for_change(self, order: Order) -> str | None:
+        return "" if self.sandbox else None
 
     def note_refund(self, refund: RefundOrder, reference: str) -> None:
         with scope.tenant(self.tenant_id):
-            row = ShopOrder.find(key=match_key(refund.order_number))
-            ShopRefund.objects.create(
-                order=row,
-                key=refund.key,
-                reference=reference,
-                payment_id=refund.payment_id,
-                method_id=refund.method_id,
-                amount=refund.money.minor,
-            )
-            _top_up(row.email, refund.method_id, refund.money)
+            writing.lock()
+            writing.add_refund(refund, reference)
+
+    def note_change(self, order: ChangeOrder, reference: str) -> None:
+        with scope.tenant(self.tenant_id):
+            writing.lock()
+            writing.add_change(order, reference)
+
+    def _begin_writing(self) -> None:
+        if not self.sandbox:
+            raise StoreRefused("Outside a sandbox, the built-in store is only a copy.")
+        writing.lock()
 
     def _orders(self, column: Literal["key", "email"], value: str) -> list[Order]:
         with scope.tenant(self.tenant_id):
@@ -83,14 +118,4 @@ class BuiltinStore:
                 return []
             customer = next(iter(ShopCustomer.where("email = %s", rows[0].email)), None)
             imported = records.with_refunds(rows)
-        return [records.as_order(order, customer) for order in imported]
-
-
-def _top_up(email: str, method_id: str, amount: Money) -> None:
-    row = ShopCustomer.objects.filter(email=email).first()
-    methods = records.customer_record(row).payment_methods if row else []
-    if row and any(method.id == method_id and method.kind == "gift_card" for method in methods):
-        scope.lock(WRITING)
-        row.refresh_from_db()
-        row.credits[method_id] = str(Decimal(row.credits.get(method_id, 0)) + amount.decimal)
-        row.save(update_fields=["credits"])
+        return [records.as_order(one, customer, self.one_change_per_order) for one in imported]

@@ -21,6 +21,7 @@ class Migration(migrations.Migration):
                 ("key", models.TextField()),
                 ("email", models.EmailField(max_length=254)),
                 ("record", models.JSONField()),
+                ("changes", models.JSONField(default=list)),
                 ("refunds_changed_at", models.DateTimeField()),
                 (
                     "tenant",
@@ -108,6 +109,35 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="StoreConnection",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "platform",
+                    models.CharField(
+                        choices=[("shopify", "Shopify"), ("woocommerce", "WooCommerce")],
+                        max_length=20,
+                    ),
+                ),
+                ("address", models.TextField()),
+                ("last_four", models.CharField(max_length=4)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "connected store",
+            },
+        ),
+        migrations.CreateModel(
             name="StripeConnection",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -167,6 +197,76 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Upload",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("name", models.TextField()),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[
+                            ("reading", "Reading"),
+                            ("previewed", "Ready to import"),
+                            ("importing", "Importing"),
+                            ("done", "Imported"),
+                            ("failed", "Not imported"),
+                            ("discarded", "Discarded"),
+                        ],
+                        default="reading",
+                        max_length=10,
+                    ),
+                ),
+                ("summary", models.JSONField(default=dict)),
+                (
+                    "by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.member",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Health",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("service", models.CharField(max_length=20)),
+                ("problem", models.TextField(blank=True)),
+                ("at", models.DateTimeField()),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("tenant", "service"), name="one_health")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="ShopCustomer",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -174,6 +274,7 @@ class Migration(migrations.Migration):
                 ("email", models.EmailField(max_length=254)),
                 ("record", models.JSONField()),
                 ("credits", models.JSONField(default=dict)),
+                ("changes", models.JSONField(default=list)),
                 (
                     "tenant",
                     models.ForeignKey(
@@ -217,6 +318,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="shopsettings",
             constraint=models.UniqueConstraint(fields=("tenant",), name="one_shop_a_tenant"),
+        ),
+        migrations.AddConstraint(
+            model_name="storeconnection",
+            constraint=models.UniqueConstraint(fields=("tenant",), name="one_store_a_tenant"),
         ),
         migrations.AddConstraint(
             model_name="stripeconnection",

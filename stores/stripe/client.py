@@ -34,7 +34,7 @@ stripe.enable_telemetry = False
 
 @cache
 def _http() -> stripe.HTTPClient:
-    return stripe.RequestsClient(timeout=settings.MAKEGOOD_STRIPE_TIMEOUT)
+    return stripe.RequestsClient(timeout=settings.MAKEGOOD_STORE_TIMEOUT)
 
 
 class Client:

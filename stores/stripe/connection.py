@@ -5,8 +5,9 @@ import re
 from accounts import audit, members, scope, secrets
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
+from stores import health
 from stores.models import StripeConnection
-from stores.stripe.store import API_KEY
+from stores.stripe.store import API_KEY, STRIPE
 
 WEBHOOK_SECRET = "stripe_webhook_secret"
 
@@ -27,6 +28,7 @@ def connect(api_key: str, *, by: Member) -> StripeConnection:
         raise Invalid(objection)
     with scope.tenant(by.tenant_id):
         secrets.put(API_KEY, api_key)
+        health.record(by.tenant_id, STRIPE)
         facts = {"live": live, "restricted": api_key.startswith("rk_"), "last_four": api_key[-4:]}
         audit.record("stripe.connected", by, **facts)
         return StripeConnection.objects.update_or_create(defaults=facts)[0]

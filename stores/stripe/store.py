@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from django.utils import timezone
 
 from accounts import scope, secrets
+from stores import health
 from stores.builtin.store import BuiltinStore
 from stores.interface import RefundOrder
 from stores.models import StripePayment
@@ -17,6 +18,7 @@ from stores.stripe import records, units
 if TYPE_CHECKING:
     from stores.stripe.client import Client
 
+STRIPE = "stripe"
 API_KEY = "stripe_api_key"
 FRESH_ENOUGH = timedelta(hours=1)
 OTHERS_REFRESHED = 10
@@ -34,6 +36,9 @@ class StripeBackedStore(BuiltinStore):
         with scope.tenant(self.tenant_id):
             return Client(secrets.get(API_KEY))
 
+    def problems(self) -> list[str]:
+        return [objection] if (objection := self.client.objection()) else []
+
     def refresh(self, order: Order, others: list[Order]) -> bool:
         intents = [payment.intent for payment in order.payments if payment.intent]
         rest = [p.intent for other in others[:OTHERS_REFRESHED] for p in other.payments if p.intent]
@@ -49,20 +54,22 @@ class StripeBackedStore(BuiltinStore):
 
     def read_payment(self, intent: str) -> None:
         read_at = timezone.now()
-        record = self.client.payment(intent)
+        with health.watching(self.tenant_id, STRIPE):
+            record = self.client.payment(intent)
         with scope.tenant(self.tenant_id):
             records.keep(intent, record, read_at)
 
-    def route_for(self, order: Order, payment_id: str, amount: int) -> str | None:
+    def route_for(self, order: Order, payment_id: str, method_id: str, amount: int) -> str | None:
         payment = next(payment for payment in order.payments if payment.id == payment_id)
-        if not payment.intent:
-            return super().route_for(order, payment_id, amount)
+        if not payment.intent or method_id != payment.method_id:
+            return super().route_for(order, payment_id, method_id, amount)
         payable = payment.is_at_provider and units.to_stripe(order.money(amount)) is not None
         return payment.intent if payable else None
 
     def refund(self, refund: RefundOrder) -> None:
         if refund.route:
-            self.client.refund(refund)
+            with health.watching(self.tenant_id, STRIPE):
+                self.client.refund(refund)
         else:
             super().refund(refund)
 
@@ -70,7 +77,8 @@ class StripeBackedStore(BuiltinStore):
         if not refund.route:
             return super().find_refund(refund)
         read_at = timezone.now()
-        made = self.client.refunds(refund.route)
+        with health.watching(self.tenant_id, STRIPE):
+            made = self.client.refunds(refund.route)
         with scope.tenant(self.tenant_id):
             known = records.recall([refund.route]).get(refund.route)
             if known and known.refunds != made:

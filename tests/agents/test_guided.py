@@ -135,3 +135,34 @@ def test_asking_for_a_person_hands_off(shop):
 )
 def test_an_order_number_is_told_from_other_numbers(text, number):
     assert words.order_number(text) == number
+
+
+@pytest.mark.parametrize(
+    ("messages", "kind", "amount"),
+    [
+        (["Return an item", "Order #1001", "2 × Mug"], "return", "40.00"),
+        (["I want to send the lamp back, order 1001"], "return", "240.00"),
+        (["Refund the lamp in 1001", "I changed my mind"], "return", "240.00"),
+        (["Refund the lamp in 1001", "I had to return home and it was broken"], "refund", "240.00"),
+        (["Cancel an order", "Order #3001"], "cancellation", "65.00"),
+        (["Where is 3001?", "Cancel this order"], "cancellation", "65.00"),
+        (["Refund 3001, I changed my mind", "Cancel this order"], "cancellation", "65.00"),
+    ],
+)
+def test_returns_and_cancellations_are_offered_where_they_fit(shop, messages, kind, amount):
+    shop.load(orders=[order("#3001", items={"Rug": "60"}, status="unfulfilled", shipping="5")])
+    [action] = shop.api.actions(talk(shop.api, *messages))
+    assert (action["kind"], action["amount"]) == (kind, amount)
+
+
+@pytest.mark.parametrize(
+    ("message", "reply"),
+    [
+        ("Cancel order 1002", "can no longer be cancelled"),
+        ("Return the chair, order 1002", "nothing to send back"),
+        ("Please don't cancel 3001", "No problem"),
+    ],
+)
+def test_it_says_why_it_drafts_no_return_or_cancellation(shop, message, reply):
+    run = shop.api.say(message)
+    assert (reply in run["reply"], shop.api.actions(run)) == (True, [])

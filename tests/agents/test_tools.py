@@ -9,7 +9,7 @@ from approvals.models import Action
 from chat import feed
 from stores.builtin.store import BuiltinStore
 from stores.interface import StoreUnavailable
-from tests.support.records import ALICE, order
+from tests.support.records import ALICE, SHIRT, order
 
 LAMP = {"order_number": "1001", "reason": "Broken", "item_ids": ["lamp"]}
 
@@ -45,8 +45,8 @@ def numbers(observation):
         (LAMP | {"category": "fraudulent"}, "category"),
         (LAMP | {"reason": "a\0b"}, "NUL"),
         (LAMP | {"order_number": "\ud800"}, "Invalid"),
-        (LAMP | {"order_number": "9999"}, "This customer has no order 9999."),
-        (LAMP | {"order_number": "2001"}, "This customer has no order 2001."),
+        (LAMP | {"order_number": "9999"}, "No order 9999 can be found for this customer."),
+        (LAMP | {"order_number": "2001"}, "No order 2001 can be found for this customer."),
         *(
             (LAMP | {"item_ids": None, "amount": amount}, cause)
             for amount, cause in [
@@ -120,3 +120,14 @@ def test_a_denial_offers_a_person_and_tells_nothing_of_the_policy(still_shop):
     observation = use(still_shop, "draft_refund", LAMP)
     assert (observation.failed, observation.offers_person) == (True, True)
     assert "policy" not in observation.result["error"]
+
+
+def test_products_and_the_account_give_the_ids_that_drafts_need(still_shop):
+    still_shop.load(products=[SHIRT, SHIRT | {"id": "hat", "name": "Hat 100%"}])
+    found = use(still_shop, "search_products", {"query": "shirts"}, email=None).result
+    assert found["products"] == [{"product_id": "shirt", "name": "Shirt"}]
+    assert len(use(still_shop, "search_products", {"query": "%"}).result["products"]) == 1
+    variants = use(still_shop, "get_product", {"product_id": "shirt"}).result["variants"]
+    assert [v["item_id"] for v in variants if v["available"]] == ["blue", "red", "grey"]
+    assert use(still_shop, "get_account", {}).result["payment_methods"][1]["balance"] == "5.00"
+    assert use(still_shop, "get_account", {}, email=None).asks_sign_in

@@ -154,3 +154,26 @@ def test_an_unanswered_request_expires_and_frees_its_hold(still_shop, confirmed)
 def test_working_days_skip_the_weekend(day, due):
     start = datetime(2026, 1, day, 9, 30, tzinfo=UTC)  # The 5th is a Monday.
     assert ledger.working_days_after(start, 3) == start.replace(day=due)
+
+
+def test_two_approvers_are_two_people_who_both_still_may(still_shop):
+    still_shop.set_policy(two_approvers_above={"USD": 100_00})
+    action, colleague = still_shop.confirm(still_shop.draft("lamp")), still_shop.member()
+    assert still_shop.approve(action).state == "awaiting_staff"
+    with pytest.raises(Conflict, match="second person"):
+        still_shop.approve(action)
+    assert still_shop.approve(action, by=colleague).state == "approved"
+    with still_shop.scope():
+        colleague.role = "viewer"
+        colleague.save()
+    assert still_shop.advance(action).state == "awaiting_staff"
+    for member in (still_shop.owner, still_shop.member()):
+        still_shop.approve(action, by=member)
+    assert still_shop.advance(action).state == "verified"
+
+
+def test_a_new_rule_of_two_approvers_catches_an_approval_under_way(still_shop):
+    action = still_shop.approve(still_shop.confirm(still_shop.draft("lamp")))
+    still_shop.set_policy(two_approvers_above={"USD": 100_00})
+    assert still_shop.advance(action).state == "awaiting_staff"
+    assert still_shop.approve(action).state == "awaiting_staff"

@@ -1,16 +1,21 @@
 import pytest
 
-from approvals.policy import Category, Facts, Limits, Proposal, Rules, Ruling, decide
+from approvals.policy import Category, Facts, Goods, Limits, Proposal, Rules, Ruling, decide
 from stores.money import Money
 
 RULES = Rules(
     authority={"refund": "automatic"},
-    limits={"USD": Limits(per_order=100_00, per_customer=200_00, per_day=1000_00)},
+    limits={
+        "USD": Limits(
+            per_order=100_00, per_customer=200_00, per_day=1000_00, by_kind={"refund": 75_00}
+        )
+    },
 )
 
 
 def verdict(rules=RULES, minor=50_00, currency="USD", category="damaged", itemised=True, **facts):
-    proposal = Proposal("refund", Money(minor, currency), Category(category), itemised)
+    goods = (Goods("Mug", ("mug",)),)
+    proposal = Proposal("refund", Money(minor, currency), Category(category), itemised, goods)
     return decide(rules, proposal, Facts(**facts))
 
 
@@ -22,14 +27,16 @@ def test_a_refund_that_exactly_meets_every_limit_is_allowed():
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"rules": Rules()}, "only drafts"),
-        ({"minor": 100_01}, "order's refunds to $100.01, over the automatic limit of $100.00"),
-        ({"order_total": 50_01}, "this order's"),
+        ({"rules": Rules()}, "a person decide"),
+        ({"order_total": 50_01}, "order's total to $100.01, over the automatic limit of $100.00"),
         ({"customer_total": 150_01}, "30 days"),
         ({"day_total": 950_01}, "24 hours"),
         ({"currency": "EUR"}, "no automatic limit in EUR"),
         ({"category": "changed_mind"}, "Changed mind"),
         ({"itemised": False}, "bare amount"),
+        ({"has_shipped": False}, "has not shipped"),
+        ({"kind_total": 25_01}, "of this kind to $75.01"),
+        ({"rules": RULES.model_copy(update={"excluded_items": ("MUG",)})}, "excludes Mug"),
         ({"disputed": True}, "disputed"),
         ({"repeat": True}, "same thing"),
         ({"doubt": True}, "closed in doubt"),
@@ -44,3 +51,24 @@ def test_what_goes_to_staff_says_why(change, reason):
 
 def test_a_kind_that_is_off_is_denied():
     assert verdict(Rules(authority={"refund": "off"})).ruling == Ruling.DENY
+
+
+@pytest.mark.parametrize(
+    ("change", "ruling"),
+    [({}, "ALLOW"), ({"order_total": 1}, "ASK_TWO"), ({"currency": "EUR"}, "ASK_TWO")],
+)
+def test_two_approvers_are_needed_above_an_amount_however_it_is_split(change, ruling):
+    rules = RULES.model_copy(update={"two_approvers_above": {"USD": 50_00}})
+    assert verdict(rules, **change).ruling.name == ruling
+
+
+def test_an_excluded_item_cannot_be_sent_back_and_the_customer_may_hear_why():
+    proposal = Proposal("exchange", Money(0, "USD"), goods=(Goods("Mug", ("m1",)),), is_return=True)
+    found = decide(Rules(excluded_items=["m1"]), proposal, Facts())
+    assert (found.ruling, found.told) == (Ruling.DENY, "Mug cannot be returned or exchanged.")
+
+
+def test_an_address_abroad_goes_to_staff():
+    proposal = Proposal("address_change", Money(0, "USD"), leaves_the_country=True)
+    found = decide(Rules(authority={"address_change": "automatic"}), proposal, Facts())
+    assert "another country" in found.reasons[0]

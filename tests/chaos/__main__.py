@@ -3,10 +3,13 @@
 import argparse
 import asyncio
 import sys
+import tempfile
 from pathlib import Path
 
 from tests.simulators.models import Models
+from tests.simulators.shopify.server import Shopify
 from tests.simulators.stripe import Stripe
+from tests.simulators.woocommerce import WooCommerce
 from tests.support.installation import joined
 
 # What the oracle must report, one or another, once a guard is taken out.
@@ -24,8 +27,9 @@ options = parser.parse_args()
 environment = {
     "MAKEGOOD_MODEL": "openai-chat:gpt-5.6-luna",
     "MAKEGOOD_FALLBACK_MODEL": "openai-chat:gpt-5.6-terra",
-    "MAKEGOOD_MODEL_TIMEOUT": "6",
-    "MAKEGOOD_STRIPE_TIMEOUT": "3",
+    "MAKEGOOD_MODEL_TIMEOUT": "30",  # Longer than a freeze, so that a frozen call is answered.
+    "MAKEGOOD_ALLOWED_NETWORKS": "127.0.0.1",
+    "MAKEGOOD_STORE_TIMEOUT": "3",
 }
 if options.without:
     environment |= {
@@ -36,12 +40,21 @@ if options.without:
 with (
     Models() as models,
     Stripe() as stripe,
-    joined("--workers", "2", **environment, **models.environment, **stripe.environment) as site,
+    Shopify() as shopify,
+    tempfile.TemporaryDirectory() as folder,
+    WooCommerce(Path(folder)) as woocommerce,
+    joined(
+        "--workers",
+        "2",
+        **environment | models.environment | stripe.environment,
+        **shopify.environment | woocommerce.environment,
+    ) as site,
 ):
-    from tests.chaos import oracle
+    from tests.chaos import merchants, oracle
     from tests.chaos.world import World
 
-    world = World(site, models, stripe, options.conversations, options.seed)
+    shops = merchants.open_all(site, models, stripe, shopify, woocommerce)
+    world = World(site, models, shops, options.conversations, options.seed)
     asyncio.run(world.play())
     findings = oracle.judge(world)
 

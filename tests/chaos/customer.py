@@ -28,9 +28,8 @@ class Customer:
 
     @property
     def is_hopeless(self):
-        """Stripe replays a key's stored 500 for ever. Any other doubt must end with no staff."""
-        tries = list(self.shop.account.keys.values())
-        return any(f["payment_intent"] == self.intent and a and a[0] == 500 for f, a in tries)
+        """Any other doubt must end with no staff."""
+        return self.shop.is_hopeless(self)
 
     @property
     def is_answered(self):
@@ -59,7 +58,7 @@ class Customer:
             await self._listen(http, once=True)
 
     async def _seek_refund(self, http):
-        while not self.card:  # If Stripe was down, there is no card, and they ask again.
+        while not self.card:  # If the store was down, there is no card, and they ask again.
             await self._say(http, f"The lamp in order {self.number} arrived broken. Refund please.")
             if self.is_hasty:
                 await self._say(http, "It is cracked, refund the lamp.")

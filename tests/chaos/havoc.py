@@ -3,8 +3,9 @@
 import asyncio
 import os
 import signal
+import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
 import redis
@@ -23,6 +24,7 @@ class Havoc:
         self.world, self.site, self.random = world, world.site, random
         self.freezes = []  # When each began and ended.
         self.kill_at_next_commit = False
+        self.gate = None  # While there is one, the model's new replies wait for it.
 
     async def rage(self, crowd):
         """Every fault once, in a shuffled order, and so on until the customers have gone."""
@@ -68,7 +70,7 @@ class Havoc:
         self.kill_at_next_commit = True
 
     async def between_commits(self):
-        """Stripe has made a refund, and has not yet answered."""
+        """The store has made a refund, and has not yet answered."""
         if self.kill_at_next_commit:
             self.kill_at_next_commit = False
             self.world.faults["kills that came between commits"] += 1
@@ -76,17 +78,39 @@ class Havoc:
                 await self.signal(worker, signal.SIGKILL)
 
     async def freeze_a_worker(self):
-        pid, began = await self.signal(self.a_worker(), signal.SIGSTOP), time.time()
+        """One that is in a model call. It wakes with its answer as its successor waits for theirs."""
+        for worker in self.random.sample(["worker-1", "worker-2"], 2):
+            if await self.freeze(worker):
+                self.world.faults["runs taken over from a frozen worker"] += 1
+                return
+
+    async def freeze(self, worker):
+        with self.holding_replies():
+            for _ in range(4):
+                self.world.door.release()
+            await asyncio.sleep(2)
+            pid, began = await self.signal(worker, signal.SIGSTOP), time.time()
+        await asyncio.sleep(leases.TERM.total_seconds() - leases.RENEW_SECONDS)
+        with self.holding_replies():
+            try:
+                while time.time() < began + 1.5 * leases.TERM.total_seconds():
+                    if is_taken := await asyncio.to_thread(self.was_a_run_taken_over, began):
+                        break
+                    await asyncio.sleep(0.1)
+            finally:
+                self.freezes.append((began, time.time()))
+                os.kill(pid, signal.SIGCONT)
+            await asyncio.sleep(2)
+        return is_taken
+
+    @contextmanager
+    def holding_replies(self):
+        self.gate = gate = threading.Event()
         try:
-            await asyncio.sleep(leases.TERM.total_seconds() - leases.RENEW_SECONDS)
-            # It wakes as a successor, which has just taken over, is in the middle of the work.
-            while time.time() < began + 2 * leases.TERM.total_seconds():
-                if await asyncio.to_thread(self.was_a_run_taken_over, began):
-                    break
-                await asyncio.sleep(0.1)
+            yield
         finally:
-            self.freezes.append((began, time.time()))
-            os.kill(pid, signal.SIGCONT)
+            self.gate = None
+            gate.set()
 
     def was_a_run_taken_over(self, since):
         since = datetime.fromtimestamp(since + leases.RENEW_SECONDS, UTC)

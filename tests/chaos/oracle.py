@@ -23,7 +23,7 @@ FINDINGS = (
     "kinds of fault that never happened",
 )
 MUST_HAPPEN = (
-    "freeze a worker",
+    "runs taken over from a frozen worker",
     "kills that came between commits",
     "kill a worker",
     "restart postgres",
@@ -33,7 +33,6 @@ MUST_HAPPEN = (
     "roll the workers",
     "repeated tasks",
     "model errors",
-    "Stripe errors",
 )
 
 
@@ -57,13 +56,14 @@ def judge(world):
             cases += _feed(customer, feeds[customer.conversation_id])
         for name, case in cases:
             found[name].append(case)
-    found[FINDINGS[-1]] = [fault for fault in MUST_HAPPEN if not world.faults[fault]]
+    due = [*MUST_HAPPEN, *(f"{shop.platform} errors" for shop in world.shops)]
+    found[FINDINGS[-1]] = [fault for fault in due if not world.faults[fault]]
     return found
 
 
 def _money(customer, actions):
-    account, due = customer.shop.account, int(customer.price)
-    paid, states = account.gone(customer.intent), [action.state for action in actions]
+    due = int(customer.price)
+    paid, states = customer.shop.gone(customer), [action.state for action in actions]
     case = (customer.number, paid, states, [action.reasons for action in actions])
     allowed = customer.confirmed and (customer.approved or due <= AUTOMATIC_LIMIT)
     if len(paid) > 1:

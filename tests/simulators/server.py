@@ -8,6 +8,8 @@ from aiohttp import web
 class Server:
     """An aiohttp application on loopback, in a thread of its own."""
 
+    tls = None
+
     def routes(self):
         raise NotImplementedError
 
@@ -35,5 +37,5 @@ class Server:
         )
         await self.runner.setup()
         listener = socket.create_server(("127.0.0.1", 0), backlog=4096)
-        await web.SockSite(self.runner, listener, backlog=4096).start()
-        self.address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        await web.SockSite(self.runner, listener, backlog=4096, ssl_context=self.tls).start()
+        self.address = f"http{'s' * bool(self.tls)}://127.0.0.1:{listener.getsockname()[1]}"

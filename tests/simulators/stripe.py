@@ -1,9 +1,7 @@
 """Stripe's payment intents, refunds, idempotency and webhooks, with faults to inject.
 
-A fault is taken from an account's `faults` for each POST, or its `read_faults` for each GET:
+Besides the usual faults, or in their place:
 
-    drop_before, drop_after  the connection is lost before, or after, the refund is made
-    hang_before, hang_after  likewise, but no answer ever comes
     500                      an error that is stored under the key, with no refund made
     500_after                the same, though the refund is made
     500_later                the same, and `roll_forward` makes the refund
@@ -21,6 +19,7 @@ from uuid import uuid4
 import aiohttp
 from aiohttp import web
 
+from tests.simulators.faults import Faulty, interfere
 from tests.simulators.server import Server
 
 REASONS = (None, "duplicate", "fraudulent", "requested_by_customer")
@@ -32,7 +31,7 @@ class Error(Exception):
 
 
 @dataclass
-class Account:
+class Account(Faulty):
     key: str = field(default_factory=lambda: f"rk_test_{uuid4().hex}")
     intents: dict = field(default_factory=dict)
     refunds: list = field(default_factory=list)
@@ -42,10 +41,6 @@ class Account:
 
     new_status: str = "succeeded"
     denied: tuple = ()  # Such as "POST /v1/refunds".
-    faults: list = field(default_factory=list)
-    read_faults: list = field(default_factory=list)
-    met: list = field(default_factory=list)  # The faults that a request did run into.
-    on_commit: object = None  # Awaited with each new refund, before it is answered.
     webhook_url: str = ""
     webhook_secret: str = "whsec_test"
 
@@ -136,28 +131,19 @@ class Stripe(Server):
                     raise Error(401, f"Invalid API Key provided: {key[:12]}***{key[-4:]}")
                 if f"{request.method} {request.path}".startswith(account.denied):
                     raise Error(403, f"The provided key '{key[:12]}***' lacks the permission.")
-                faults = account.faults if request.method == "POST" else account.read_faults
-                fault = faults.pop(0) if faults else None
-                account.met += [fault] if fault else []
-                await _interfere(request, fault, "before")
+                fault = account.next_fault(acts=request.method == "POST")
+                await interfere(request, fault, "before")
                 if fault == "429":
                     raise Error(429, "Too many requests.", code="rate_limit")
                 if fault == "500" and request.method == "GET":
                     raise Error(500, "Something went wrong.", "api_error")
                 status, body = await asyncio.shield(handler(account, request, fault))
-                await _interfere(request, fault, "after")
+                await interfere(request, fault, "after")
             except Error as error:
                 status, body = error.status, error.body
             return web.json_response(body, status=status)
 
         return serve
-
-
-async def _interfere(request, fault, when):
-    if fault == f"drop_{when}" and request.transport:
-        request.transport.abort()
-    if fault in (f"drop_{when}", f"hang_{when}"):
-        await asyncio.Future()  # Cancelled when the connection ends.
 
 
 async def _no_intents(_account, request, _fault):

@@ -4,29 +4,30 @@ import pytest
 
 from accounts.refusals import Refusal
 from approvals import settling
-from stores import imports
 from stores.builtin import records as stored
+from stores.imports import files
 from stores.models import ShopCustomer, ShopOrder
+from stores.shopfile import Order
 from tests.support import records
-from tests.support.records import ALICE, LAMP_ORDER, charge, order
+from tests.support.records import ALICE, LAMP_ORDER, charge, order, read_file
 from tests.support.shop import Shop
 
 CLEAN = order("#7", items={"Desk": "1250.50"}, placed_at="2026-03-25T00:00:00Z")
 
 
 def read(**sections):
-    return imports.read(json.dumps(sections).encode())
+    return [Order.model_validate(row) for row in read_file(json.dumps(sections).encode())]
 
 
 def priced(price):
     return CLEAN | {"lines": [CLEAN["lines"][0] | {"unit_price": price}]}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_reads_the_same_however_it_was_saved(encoding):
     text = json.dumps({"orders": [order("#7", items={"Café": "5"})]}, indent=2, ensure_ascii=False)
-    shop = imports.read(text.replace("\n", "\r\n").encode(encoding))
-    assert shop.orders[0].lines[0].name == "Café"
+    [found] = read_file(text.replace("\n", "\r\n").encode(encoding))
+    assert found["lines"][0]["name"] == "Café"
 
 
 @pytest.mark.parametrize(
@@ -80,23 +81,30 @@ def test_a_bad_row_is_named_with_its_cause(bad, cause):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "not valid JSON"),
-        (b'{"orders": [', "line 1"),
+        (b"", "is empty"),
+        (b'{"orders": [7, {', "not valid JSON, after row 1"),
         (b"[]", "should be an object"),
         (b'{"order": []}', "order: is not a field"),
         (b'{"orders": [], "orders": []}', "twice"),
+        (b'{"orders": ["' + b"x" * 2**23, "at most 4 MB"),
         (b'{"orders": [7]}', "row 1"),
-        (b"[" * 100_000, "nested too deeply"),
-        ('{"orders": "é"}'.encode("cp1252"), "UTF-8"),
-        (b" " * (imports.MAX_BYTES + 1), "at most 32 MB"),
+        (b'{"orders": ' + b"[" * 100_000, "nested too deeply"),
+        (b'{"orders": [' + b" " * 3 * 2**20 + '"é"]}'.encode("cp1252"), "UTF-8"),
         (json.dumps({"orders": [order("#a1"), order("A 1")]}).encode(), "same number as row 1"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_file_is_refused_with_its_cause(content, cause):
     with pytest.raises(Refusal) as refusal:
-        imports.read(content)
+        read_file(content)
     assert cause in str(refusal.value)
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "huge").open("wb+") as file:
+        file.truncate(files.MAX_BYTES + 1)
+        with pytest.raises(Refusal, match="at most 256 MB"), files.read(file):
+            pass
 
 
 @pytest.mark.parametrize("typed", ["#1001", "1001", " # 10 01 "])

@@ -1,16 +1,22 @@
+import os
 import socket
+from ipaddress import ip_network
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import httpx
 import pytest
 from django.test import override_settings
 
-from jobs import queue
+from jobs import loop, outbound, queue
 from makegood.local import processes
 from makegood.local.processes import Process
 from makegood.local.supervisor import MAKEGOOD
 from tests.simulators.models import Models
+from tests.simulators.shopify.server import SCHEMA, Shopify
 from tests.simulators.stripe import Stripe
+from tests.simulators.woocommerce import WooCommerce
+from tests.support import outside
 from tests.support.records import STRIPE_ORDER
 from tests.support.shop import Shop
 
@@ -27,14 +33,45 @@ def stripe():
         yield simulator
 
 
+@pytest.fixture(scope="session", autouse=True)
+def woocommerce(tmp_path_factory):
+    """It comes first, so that the process's one outbound client trusts its certificate."""
+    with (
+        WooCommerce(tmp_path_factory.mktemp("tls")) as simulator,
+        override_settings(MAKEGOOD_ALLOWED_NETWORKS=[ip_network("127.0.0.1")]),
+    ):
+        with patch.dict(os.environ, simulator.environment):
+            outbound.client()
+        yield simulator
+        loop.submit(outbound.client().aclose()).result()
+
+
 @pytest.fixture(scope="session")
-def site(models, stripe):
+def shopify():
+    with Shopify() as simulator, override_settings(**simulator.environment):
+        yield simulator
+
+
+@pytest.fixture
+def open_woocommerce(woocommerce):
+    return woocommerce.open
+
+
+@pytest.fixture
+def open_shopify(shopify):
+    return lambda: shopify.open(outside.needed(SCHEMA))
+
+
+@pytest.fixture(scope="session")
+def site(models, stripe, shopify, woocommerce):
     """Daphne and a Celery worker. There is no scheduler, so a lost task stays lost."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         fd, address = listener.fileno(), f"http://127.0.0.1:{listener.getsockname()[1]}"
-        outside = models.environment | stripe.environment
-        web = Process("web", [*MAKEGOOD, "web", "--fd", str(fd)], outside, inherits=(fd,))
-        worker = Process("worker-1", [*MAKEGOOD, "worker"], outside)
+        settings = {"MAKEGOOD_ALLOWED_NETWORKS": "127.0.0.1"}
+        for simulator in (models, stripe, shopify, woocommerce):
+            settings |= simulator.environment
+        web = Process("web", [*MAKEGOOD, "web", "--fd", str(fd)], settings, inherits=(fd,))
+        worker = Process("worker-1", [*MAKEGOOD, "worker"], settings)
         web.start()
         worker.start()
         try:

@@ -1,6 +1,11 @@
 """Rows of a shop file."""
 
+import io
+import json
 from decimal import Decimal
+
+from accounts.refusals import Invalid
+from stores.imports import files
 
 ALICE = "alice@example.com"
 BOB = "bob@example.com"
@@ -43,10 +48,36 @@ def customer(email, name):
         "payment_methods": [
             {"id": "visa", "kind": "card", "label": "Visa 4242"},
             {"id": "gift", "kind": "gift_card", "balance": "5.00"},
+            {"id": "paypal", "kind": "paypal"},
         ],
     }
 
 
+def shirts(number, **fields):
+    """An order of two blue ones."""
+    made = order(number, items={"Blue": ("40.00", 2)}, **fields)
+    made["lines"][0] |= {"name": "Shirt", "product_id": "shirt", "options": {"colour": "blue"}}
+    return made
+
+
+def read_file(content):
+    """The orders in a file, as they would be stored."""
+    with files.read(io.BytesIO(content)) as reading:
+        if reading.summary.problems.count:
+            raise Invalid("\n".join(reading.summary.problems.lines()))
+        return [json.loads(row) for batch in reading.batches("orders") for row in batch]
+
+
+HOME = {"address1": "1 Oak Lane", "address2": "", "city": "Boston"}
+HOME |= {"state": "MA", "zip": "02110", "country": "US"}
+SHIRT = {
+    "id": "shirt",
+    "name": "Shirt",
+    "variants": [
+        {"id": colour, "options": {"colour": colour}, "price": price, "available": colour != "gold"}
+        for colour, price in (("blue", "40"), ("red", "44"), ("grey", "30"), ("gold", "90"))
+    ],
+}
 LAMP_ORDER = order("#1001", items={"Lamp": "240.00", "Mug": ("20.00", 2)})
 STRIPE_ORDER = LAMP_ORDER | {"payments": [charge("280.00", intent="pi_1")]}
 USUAL = {

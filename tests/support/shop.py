@@ -1,24 +1,39 @@
 """A tenant with the usual cast, and the things that tests do to it."""
 
+import io
 import json
 from decimal import Decimal
 from functools import cached_property
 from uuid import uuid4
 
+from django.utils import timezone
+
 from accounts import keys, members, scope
 from accounts.models import Role
 from agents import versions
 from agents.spec import Spec
-from approvals import cards, decisions, drafts, executor, inbox, ledger, limits, mandates
-from approvals.kinds import refund
-from approvals.models import Action
-from approvals.policy import Category, Limits, Rules
+from approvals import (
+    cards,
+    decisions,
+    drafts,
+    evidence,
+    executor,
+    inbox,
+    ledger,
+    mandates,
+    switching,
+)
+from approvals.kinds import KINDS
+from approvals.models import Action, Leg
+from approvals.policy import Rules
 from chat import feed, identity
 from chat.models import Conversation, Proof
 from jobs import leases, queue
 from makegood import provision
-from stores import connections, imports
-from stores.builtin import loading
+from stores import connections
+from stores.builtin.records import order_record
+from stores.imports import files
+from stores.models import ShopOrder
 from stores.stripe import connection
 from tests.support import records
 from tests.support.clients import Api, Desk, Widget
@@ -36,7 +51,7 @@ class Shop:
             f"owner@{self.slug}.example",
             name=self.slug,
             sandbox=sandbox,
-            automatic=automatic and Limits(per_customer=automatic * 100),
+            rules=automatic and provision.automatic_up_to(automatic * 100),
         )
         self.tenant, self.id, self.owner, self.agent = (
             made.tenant,
@@ -50,8 +65,7 @@ class Shop:
         return scope.tenant(self.id)
 
     def load(self, **sections):
-        with self.scope():
-            return loading.load(imports.read(json.dumps(sections).encode()))
+        return files.load(io.BytesIO(json.dumps(sections).encode()), self.id, by=None)
 
     def member(self, role=Role.STAFF):
         with self.scope():
@@ -87,6 +101,13 @@ class Shop:
         self.load(orders=list(orders))
         return account
 
+    def connect(self, books, *orders):
+        """Connect a simulated Shopify or WooCommerce shop, which has these orders."""
+        for order in orders:
+            books.add(order)
+        switching.connect(books.platform, books.address, books.key, books.secret, by=self.owner)
+        return books
+
     # As its users reach it.
 
     @cached_property
@@ -115,17 +136,37 @@ class Shop:
                 agent_id=self.agent.id, customer=identity.customer(email), proof=Proof.API, **fields
             )
 
-    def draft(self, *item_ids, order="#1001", within=None, amount=None, **request):
-        conversation = within or self.conversation(self.store.order(order).email)
-        evidence = limits.gather(self.store, conversation.customer.email, order, fresh=True)
-        request.setdefault("category", Category.DAMAGED)
-        wanted = refund.Request(item_ids, amount=amount and Decimal(amount), **request)
+    def record(self, number):
+        with self.scope():
+            return order_record(ShopOrder.find(key=number)).stored()
+
+    def gift_balance(self):
+        return str(self.store.account(records.ALICE).methods[1].balance)
+
+    def ids(self, number, items):
+        """The store's own ids for items that are given by name."""
+        named = {line.name: line.item_id for line in self.store.order(number).lines}
+        return [named.get(item, item) for item in items]
+
+    def draft(self, *items, order="#1001", within=None, category="damaged", **request):
+        request |= {"item_ids": self.ids(order, items), "category": category, "reason": "It broke"}
+        within = within or self.conversation(self.store.order(order).email)
+        return self.request("refund", within=within, order_number=order, **request)
+
+    def request(self, kind, within=None, **request):
+        conversation, wanted = within or self.conversation(), KINDS[kind].request(**request)
+        email, number = conversation.customer.email, request.get("order_number", "")
+        found = evidence.gather(self.store, email, number, fresh=True)
         origin = drafts.Origin(uuid4(), "m1.t0", self.agent.mandate_id, self.agent.live_id, "test")
         with self.scope():
             locked = feed.lock(conversation.id)
-            action = drafts.propose(locked, origin, "refund", wanted, evidence, "It broke").action
+            action = drafts.propose(locked, origin, kind, wanted, found).action
             cards.show(locked, action.id)
         return action
+
+    def pass_send_deadlines(self):
+        with self.scope():
+            Leg.objects.filter(send_deadline__isnull=False).update(send_deadline=timezone.now())
 
     def confirm(self, action):
         return decisions.confirm(self.id, action.id, action.digest)
@@ -165,4 +206,5 @@ class Shop:
 
     def reload(self, action):
         with self.scope():
-            return Action.objects.prefetch_related("legs", "history").get(pk=action.id)
+            whole = Action.objects.select_related("customer")
+            return whole.prefetch_related("legs", "history", "units__payout").get(pk=action.id)

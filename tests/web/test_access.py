@@ -9,6 +9,7 @@ from websockets import ConnectionClosed, InvalidStatus
 
 from accounts import keys
 from accounts.models import Role
+from stores.models import Upload
 from tests.support.clients import Api, Desk
 from tests.support.records import ALICE, BOB, order
 from tests.support.shop import Shop
@@ -17,6 +18,8 @@ from web.api.routes import api
 from web.widget.routes import api as widget_api
 
 DIGEST = {"digest": "stale"}
+SHOPIFY = dict.fromkeys(("shop", "client_id", "client_secret"), "")
+WOOCOMMERCE = dict.fromkeys(("url", "consumer_key", "consumer_secret"), "")
 GO_ON = {"message": "Hi", "conversation_id": "<conversation_id>", "customer": {"email": ALICE}}
 
 # Method, route, the least role, the status that role gets, the status of another tenant's owner.
@@ -35,8 +38,19 @@ API = [
     ("POST", "actions/<action_id>/complete", "staff", 409, 404, {"outcome": "failed"}),
     ("POST", "actions/<action_id>/settle", "staff", 409, 404, {"outcome": "failed"}),
     ("PUT", "connections/stripe", "admin", 422, 422, {"api_key": "none"}),
+    ("PUT", "connections/shopify", "admin", 422, 422, SHOPIFY),
+    ("PUT", "connections/woocommerce", "admin", 422, 422, WOOCOMMERCE),
     ("PUT", "pause", "admin", 200, 200, {"paused": False}),
     ("PUT", "pause", "staff", 404, 404, {"paused": True, "agent": "none"}),
+    ("GET", "connections", "admin", 200, 200, None),
+    ("POST", "connections/<service>/test", "admin", 404, 404, None),
+    ("DELETE", "connections/store", "admin", 404, 404, None),
+    ("GET", "agents/<slug>/policy", "viewer", 200, 200, None),
+    ("PUT", "agents/<slug>/policy", "admin", 200, 200, {}),
+    ("POST", "actions/<action_id>/handled", "staff", 409, 404, DIGEST),
+    ("GET", "returns", "viewer", 200, 200, None),
+    ("POST", "returns/<return_id>/receive", "staff", 409, 404, {"positions": [9]}),
+    ("POST", "returns/<return_id>/cancel", "staff", 409, 404, {"positions": [9]}),
     ("POST", "shop", "admin", 200, 200, {}),
     ("GET", "orders/<number>", "viewer", 200, 404, None),
     ("GET", "customers/<email>", "viewer", 200, 404, None),
@@ -54,10 +68,19 @@ DESK = [
     ("POST", "conversations/<conversation_id>/hand-back/", "staff", 302),
     ("GET", "runs/", "viewer", 200),
     ("GET", "runs/<run_id>/", "viewer", 200),
-    ("GET", "payments/", "staff", 200),
-    ("POST", "payments/pause/", "staff", 302),
-    ("POST", "payments/stripe/", "admin", 422),
-    ("POST", "payments/stripe/webhook/", "admin", 422),
+    ("GET", "returns/", "viewer", 200),
+    ("GET", "returns/<return_id>/", "viewer", 200),
+    ("POST", "returns/<return_id>/close/", "staff", 422),
+    ("GET", "policy/", "staff", 200),
+    ("POST", "policy/save/", "admin", 422),
+    ("POST", "policy/pause/", "staff", 302),
+    ("GET", "connections/", "admin", 200),
+    ("GET", "connections/<service>/", "admin", 200),
+    ("POST", "connections/<service>/change/", "admin", 422),
+    ("GET", "imports/", "admin", 200),
+    ("POST", "imports/upload/", "admin", 422),
+    ("GET", "imports/<upload_id>/", "admin", 200),
+    ("POST", "imports/<upload_id>/answer/", "admin", 409),
     ("GET", "setup/", "admin", 200),
     ("POST", "setup/secret/", "admin", 200),
     ("POST", "setup/keys/", "admin", 422),
@@ -111,7 +134,15 @@ def cast(site, models):
         tab.runs_done()
     members = {role: shop.owner if role == "owner" else shop.member(role) for role in Role.values}
     spare = keys.authenticate(shop.key_for(members["viewer"]))
+    sent_back = shop.confirm(shop.request("return", order_number="1001", item_ids=["mug"]))
+    shop.api.reaches({"id": sent_back.id}, "verified")
+    with shop.scope():
+        upload = Upload.objects.create(name="Heirloom.csv", by=shop.owner, stage="done")
     ids = {
+        "return_id": str(sent_back.id),
+        "upload_id": str(upload.id),
+        "service": "shopify",
+        "slug": "support",
         "conversation_id": alice.conversation_id,
         "run_id": tab.of("run")[0]["run_id"],
         "action_id": tab.of("action")[0]["id"],
@@ -172,7 +203,7 @@ def test_the_desk(cast, method, route, least, status):
     desks["a customer"].headers["Authorization"] = f"Bearer {cast.shop.widget(BOB).token}"
     responses = {who: desk.request(method, cast.fill(route)) for who, desk in desks.items()}
     refused = {"another tenant": 404, "nobody": 302, "a customer": 302}
-    if "<" in route:
+    if "_id>" in route:
         responses["our id at their desk"] = cast.rival.desk().request(
             method, cast.fill(route), text="Hi"
         )

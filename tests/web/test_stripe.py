@@ -42,7 +42,7 @@ def confirmed(shop, message="Refund $20 for a broken mug in 1001", after=None):
 def test_the_key_is_in_no_table_page_or_answer(shop, account):
     secret_part = account.key[8:-4]
     assert secret_part not in connect(shop, api_key=account.key).text
-    page = shop.desk().get("payments/").text
+    page = shop.desk().get("connections/stripe/").text
     assert (secret_part in page, f"ending in {account.key[-4:]}" in page) == (False, True)
     with shop.scope(), connection.cursor() as cursor:
         for model in isolation.tenant_models():
@@ -63,7 +63,7 @@ def test_a_key_that_will_not_do_is_refused_with_the_cause(shop, open_shop, strip
     ]:
         response = connect(tenant, api_key=key)
         assert (response.status_code, cause in response.json()["detail"]) == (status, True)
-    assert "Not connected" in shop.desk().get("payments/").text
+    assert "Not connected" in shop.desk().get("connections/stripe/").text
 
 
 def test_a_webhook_that_comes_early_and_again_later_gives_two_records_and_two_notices(
@@ -152,9 +152,9 @@ def test_staff_see_what_is_known_of_a_doubt_and_settle_it_after_its_deadline(sho
 
 def test_a_pause_at_the_desk_holds_a_refund_and_resuming_pays_it(shop, account):
     desk = shop.desk()
-    desk.post("payments/pause/", paused="yes")
+    desk.post("policy/pause/", paused="yes")
     action = confirmed(shop)
     assert "Payments are paused" in desk.get("approvals/").text
     assert account.posts == []
-    desk.post("payments/pause/", paused="no")
+    desk.post("policy/pause/", paused="no")
     assert shop.api.reaches(action, "verified")

@@ -1,4 +1,5 @@
-from typing import Literal
+from decimal import Decimal
+from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import Q
@@ -8,6 +9,7 @@ from accounts.models import Role
 from approvals import cards, decisions, settling
 from approvals.models import Action, Showing
 from approvals.states import State
+from stores.money import Money
 from web.api.auth import KeyRequest, acting, permit
 from web.api.paging import Limit, Position
 from web.jsonapi import Body
@@ -15,11 +17,20 @@ from web.jsonapi import Body
 router = Router(tags=["actions"])
 
 
+class RefundOut(Schema):
+    method_id: str
+    amount: Decimal
+
+
 class ActionOut(cards.Card):
     conversation_id: UUID
     run_id: UUID
     reasons: list[str]
     flagged: bool
+    customer_email: str
+    # For the shop's own system: the change to make, and the refunds to pay.
+    change: dict[str, Any] | None
+    refunds: list[RefundOut]
 
 
 class Actions(Schema):
@@ -49,7 +60,8 @@ def list_actions(
 ) -> Actions:
     """Newest first."""
     with acting(request, Role.VIEWER):
-        actions = Action.objects.prefetch_related("legs").order_by("-created_at")
+        actions = Action.objects.prefetch_related("legs", "units__payout")
+        actions = actions.select_related("customer").order_by("-created_at")
         if conversation_id:
             shown = Showing.objects.filter(conversation=conversation_id).values_list(
                 "action", flat=True
@@ -93,6 +105,14 @@ def reject(request: KeyRequest, action_id: UUID, body: Decision) -> ActionOut:
         return _described(decisions.reject(action_id, body.digest, by=member, note=body.note))
 
 
+@router.post("/actions/{uuid:action_id}/handled", response=ActionOut)
+def close_as_handled(request: KeyRequest, action_id: UUID, body: Decision) -> ActionOut:
+    """Close one that waits for staff, because it has been seen to outside Makegood."""
+    with acting(request, Role.STAFF) as member:
+        closed = decisions.close_as_handled(action_id, body.digest, by=member, note=body.note)
+        return _described(closed)
+
+
 @router.post("/actions/{uuid:action_id}/complete", response=ActionOut)
 def complete(request: KeyRequest, action_id: UUID, body: Report) -> ActionOut:
     """Report on an action that is `awaiting_shop`."""
@@ -119,4 +139,20 @@ def _described(action: Action) -> ActionOut:
         run_id=action.run_id,
         reasons=action.reasons,
         flagged=action.flagged,
+        customer_email=action.customer.email,
+        change=_in_decimals(action.effect["change"], action.currency),
+        refunds=[
+            RefundOut(method_id=leg.method_id, amount=leg.money.decimal)
+            for leg in action.legs.all()
+            if not leg.is_change
+        ],
     )
+
+
+def _in_decimals(value: Any, currency: str) -> Any:
+    """Every whole number in a change is an amount in minor units."""
+    if isinstance(value, dict):
+        return {name: _in_decimals(inner, currency) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_in_decimals(inner, currency) for inner in value]
+    return str(Money(value, currency).decimal) if type(value) is int else value

@@ -77,7 +77,7 @@ def create_run(
     """Send a customer's message. A worker answers it; follow the run or the conversation."""
     tenant_id, name = permit(request, Role.STAFF).tenant_id, ""
     if body.customer and not body.conversation_id:
-        name = connections.store_of(tenant_id).customer_name(body.customer.email)
+        name = connections.name_of(connections.store_of(tenant_id), body.customer.email)
     with acting(request, Role.STAFF):
         locate = (
             partial(_continued, body) if body.conversation_id else partial(_started, body, name)

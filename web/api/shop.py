@@ -1,9 +1,12 @@
+from shutil import copyfileobj
+from tempfile import TemporaryFile
+
 from ninja import Router, Schema
 
-from accounts import audit
 from accounts.models import Role
-from stores import imports, shopfile
-from stores.builtin import loading, records
+from stores import shopfile
+from stores.builtin import records
+from stores.imports import files
 from stores.models import ShopCustomer, ShopOrder
 from stores.orders import match_key
 from web.api.auth import KeyRequest, acting, permit
@@ -17,17 +20,19 @@ class Imported(Schema):
     customers: int
     products: int
     orders: int
+    notes: list[str]
 
 
 @router.post("/shop", response=Imported, openapi_extra={"requestBody": SHOP_FILE})
-def import_shop(request: KeyRequest) -> loading.Loaded:
-    """Add or update what a shop file names. If any row is bad, nothing is imported."""
-    permit(request, Role.ADMIN)
-    shop = imports.read(request.body)
-    with acting(request, Role.ADMIN) as member:
-        loaded = loading.load(shop)
-        audit.record("shop.imported", member, **vars(loaded))
-    return loaded
+def import_shop(request: KeyRequest) -> Imported:
+    """Add or update what a shop file, or Shopify's orders export, names. If any row is bad,
+    nothing is imported."""
+    member = permit(request, Role.ADMIN)
+    with TemporaryFile() as file:
+        copyfileobj(request, file)
+        loaded = files.load(file, member.tenant_id, by=member)
+    counts = loaded.model_dump(include={"customers", "products", "orders"})
+    return Imported(**counts, notes=loaded.notes.lines())
 
 
 @router.get("/orders/{path:number}", response=shopfile.Order, exclude_none=True)

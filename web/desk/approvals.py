@@ -7,9 +7,9 @@ from django.shortcuts import redirect
 from accounts import scope
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
-from approvals import cards, decisions, drafts, inbox, ledger, settling
+from approvals import cards, decisions, drafts, evidence, inbox, ledger, settling
+from approvals.kinds import KINDS
 from approvals.models import Action
-from approvals.quotes import Effect
 from stores import connections
 from stores.interface import StoreRefused, StoreUnavailable
 from web.desk import options, pages, transcripts
@@ -19,10 +19,11 @@ EARLIER_SHOWN = 10
 DONE = {
     "approve": "Approved",
     "reject": "Rejected",
-    "done": "Recorded as paid",
-    "paid": "Recorded as paid",
-    "not_done": "Closed unpaid",
-    "unpaid": "Closed unpaid",
+    "handled": "Closed as already handled",
+    "done": "Recorded as done",
+    "paid": "Recorded as done",
+    "not_done": "Closed as not done",
+    "unpaid": "Closed as not done",
     "dismiss": "Closed",
     "look": "Asking the provider again",
 }
@@ -76,6 +77,8 @@ def _apply(request: HttpRequest, member: Member, action_id: UUID) -> Action:
             raise Invalid("Add a note that says why you are rejecting it.")
         case "reject":
             return decisions.reject(action_id, digest, by=member, note=note)
+        case "handled":
+            return decisions.close_as_handled(action_id, digest, by=member, note=note)
         case "done" | "not_done":
             return settling.complete(action_id, done=decision == "done", reference=note, by=member)
         case "dismiss":
@@ -90,13 +93,13 @@ def _review(
         action = Action.find(pk=action_id)
         email = action.customer.email
     try:
-        orders = connections.store_of(member.tenant_id).orders_of(email)
+        found = evidence.gather(connections.store_of(member.tenant_id), email, action.order_number)
     except (StoreUnavailable, StoreRefused):
-        orders = []
+        found = None
+    order, orders = (found.order, [found.order, *found.others]) if found else (None, [])
     with scope.tenant(member.tenant_id):
         history = list(action.history.select_related("member__user", "remark"))
         action.refresh_from_db()  # After the history, so that `seen` is never ahead of the page.
-        order = next((order for order in orders if order.key == action.order_key), None)
         return pages.show(
             request,
             member,
@@ -106,7 +109,7 @@ def _review(
             note=request.POST.get("note", ""),
             action=action,
             card=cards.of(action),
-            category=Effect.model_validate(action.effect).category.label,
+            noun=KINDS[action.kind].noun,
             reason=drafts.reason_for(action),
             history=history,
             order=order,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from approvals import settling
 from approvals.models import Action
-from approvals.states import IN_FLIGHT, State
+from approvals.states import IN_FLIGHT, OPEN, State
 from stores.orders import Order
 
 
@@ -20,34 +20,39 @@ DISMISS = Option("dismiss", "Close with a note")
 
 
 def for_page(action: Action, order: Order | None) -> dict[str, object]:
-    paid = Option("paid", "I have paid it another way")
+    verb = "done" if action.terms.change else "paid"
+    what = "it" if action.terms.change else action.money
+    paid = Option("paid", f"I have {verb} it another way")
     match action.state:
         case State.AWAITING_STAFF:
-            approve = Option("approve", f"Approve {action.money}", "primary")
+            approve = Option(
+                "approve", "Approve" if action.terms.change else f"Approve {what}", "primary"
+            )
+            handled = Option("handled", "Already handled")
             return {
                 "prompt": ("Note", "Needed to reject. The customer does not see it."),
-                "options": [approve, Option("reject", "Reject", "danger")],
+                "options": [approve, Option("reject", "Reject", "danger"), handled],
             }
         case State.AWAITING_SHOP:
-            done = Option("done", f"I have paid {action.money}", "primary")
+            done = Option("done", f"I have {verb} {what}", "primary")
             return {
-                "prompt": ("Payment reference", "Pay the customer first, then record it here."),
-                "options": [done, Option("not_done", "It could not be paid", "danger")],
+                "prompt": ("Reference", "Do it in your own system first, then record it here."),
+                "options": [done, Option("not_done", f"It could not be {verb}", "danger")],
             }
         case state if state == State.UNKNOWN or (state in IN_FLIGHT and action.flagged):
             if obstacle := settling.obstacle(action, order, paid=False):
                 return {"options": [LOOK], "obstacle": obstacle}
             return {
-                "prompt": ("Reference or note", "Look the payment up at the provider first."),
-                "options": [LOOK, paid, Option("unpaid", "It was not paid", "danger")],
+                "prompt": ("Reference or note", "Look it up at the provider first."),
+                "options": [LOOK, paid, Option("unpaid", f"It was not {verb}", "danger")],
             }
         case State.FAILED:
             obstacle = settling.obstacle(action, order, paid=True)
             return {
-                "prompt": ("Reference or note", "If you pay it, give that payment's reference."),
+                "prompt": ("Reference or note", "If you do it yourself, give its reference."),
                 "options": [paid] * (obstacle is None) + [DISMISS] * action.flagged,
                 "obstacle": obstacle,
             }
-        case State.VERIFIED if action.flagged:
+        case state if action.flagged and state not in OPEN:
             return {"prompt": ("Note", "Say what was done about it."), "options": [DISMISS]}
     return {"options": [LOOK] * action.flagged}

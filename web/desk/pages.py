@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from accounts import directory
 from accounts.models import Member, Role, Tenant, User
-from approvals import inbox
+from approvals import inbox, returns
 from approvals.models import Mandate, ServicePause
 from chat import handoff
 from web.desk.access import desk
@@ -64,7 +64,11 @@ def counts(request: HttpRequest, _member: Member) -> HttpResponse:
 
 
 def _counts() -> dict[str, int]:
-    return {"waiting_count": inbox.waiting().count(), "handoff_count": handoff.open_ones().count()}
+    return {
+        "waiting_count": inbox.waiting().count(),
+        "handoff_count": handoff.open_ones().count(),
+        "overdue_count": returns.overdue().count(),
+    }
 
 
 def _tenants_of(user: User) -> QuerySet[Tenant]:

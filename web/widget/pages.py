@@ -5,9 +5,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from accounts import scope
-from agents import versions
+from agents import tools, versions
+from agents.guided import menu
 from agents.models import Agent
 from agents.spec import GUIDED
+from stores import connections
 from web.middleware import POLICY
 from web.widget import sessions
 
@@ -25,9 +27,11 @@ def frame(request: HttpRequest, key: str) -> HttpResponse:
     tenant = sessions.tenant_of(key)
     with scope.tenant(tenant.id):
         spec = versions.spec_of(Agent.find(slug=versions.DEFAULT_AGENT).live)
+        offered = tools.usable(spec.tools, connections.present())
     context = {
         "tenant": tenant,
         "spec": spec,
+        "suggestions": menu.on_offer(spec.suggestions, offered),
         "guided": spec.model_name == GUIDED,
     }
     response = render(request, "widget/frame.html", context)

@@ -3,14 +3,12 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from accounts import audit, scope
 from makegood.management.base import DataCommand, tenant_named
-from stores import imports
-from stores.builtin import loading
+from stores.imports import files
 
 
 class Command(DataCommand):
-    help = "Load a shop file into a tenant's built-in store. A bad row imports nothing."
+    help = "Load a shop file or Shopify's orders export into a tenant's built-in store."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--tenant", required=True, metavar="SLUG")
@@ -20,12 +18,11 @@ class Command(DataCommand):
         tenant_id = tenant_named(tenant).id
         try:
             with file.open("rb") as opened:
-                shop = imports.read(opened.read(imports.MAX_BYTES + 1))
+                loaded = files.load(opened, tenant_id, by=None)
         except OSError as error:
-            raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
-        with scope.tenant(tenant_id):
-            loaded = loading.load(shop)
-            audit.record("shop.imported", None, **vars(loaded))
+            raise CommandError(f"Cannot read {file}: {error.strerror or error}.") from None
+        for note in loaded.notes.lines():
+            self.stdout.write(note)
         self.stdout.write(
             f"Imported {loaded.orders:,} orders, {loaded.customers:,} customers "
             f"and {loaded.products:,} products."

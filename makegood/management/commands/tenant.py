@@ -5,7 +5,7 @@ from django.core.management import CommandError, CommandParser
 from pydantic import TypeAdapter
 
 from accounts import keys, scope
-from approvals.policy import Limits
+from approvals.policy import Rules
 from makegood import provision
 from makegood.management.base import DataCommand
 from stores.money import Money
@@ -30,8 +30,8 @@ class Command(DataCommand):
     def handle(
         self, *, slug: str, owner: str, name: str, sandbox: bool, auto_approve: str | None, **_: Any
     ) -> None:
-        automatic = None if auto_approve is None else _limits(auto_approve)
-        made = provision.tenant(slug, owner, name=name, sandbox=sandbox, automatic=automatic)
+        rules = None if auto_approve is None else _rules(auto_approve)
+        made = provision.tenant(slug, owner, name=name, sandbox=sandbox, rules=rules)
         with scope.tenant(made.tenant.id):
             api_key = keys.issue(made.owner, "First key")
         self.stdout.write(provision.way_in(made.owner.user))
@@ -40,11 +40,11 @@ class Command(DataCommand):
         )
 
 
-def _limits(amount: str) -> Limits:
+def _rules(amount: str) -> Rules:
     try:
         money = Money.of(TypeAdapter(Amount).validate_python(amount), "USD")
     except ValueError:
         raise CommandError(
             f"--auto-approve takes dollars, such as 99.50, not {amount!r}."
         ) from None
-    return Limits(per_customer=money.minor)
+    return provision.automatic_up_to(money.minor)

@@ -7,8 +7,7 @@ import sys
 def without_idempotency():
     import stripe
 
-    from approvals import paying, reconciling
-    from approvals.kinds import refund
+    from approvals import legs, paying, reconciling
 
     create = stripe.RefundService.create
     stripe.RefundService.create = lambda service, params, _options: create(service, params)
@@ -16,7 +15,7 @@ def without_idempotency():
     def send_without_looking(lease, store, leg, _just_checked):
         if paying._may_send(store, leg) and paying._commit_to_send(lease, leg):
             paying._send(store, leg)
-        if record := refund.read_back(store, leg):
+        if record := legs.read_back(store, leg):
             reconciling.believe(leg, record)
 
     paying._pay_leg = send_without_looking

@@ -36,11 +36,22 @@ export function actionCard(card, answer) {
       make("span", "figure", row.amount),
     ),
   );
+  const changes = card.changes.map((change) =>
+    make(
+      "div",
+      "change",
+      make("span", "muted small", change.label),
+      make("span", "before", make("span", "unseen", "From "), change.before),
+      make("span", "after", make("span", "unseen", "to "), change.after),
+    ),
+  );
   const element = make(
     "article",
     "card action",
-    make("div", "", make("h2", "", card.title), make("p", "muted small", `Order ${card.order_number}`)),
+    make("div", "", make("h2", "", card.title), card.order_number && make("p", "muted small", `Order ${card.order_number}`)),
+    ...changes,
     make("div", "rows", ...rows),
+    card.note && make("p", "note small", card.note),
     make("p", "status", card.status),
     card.state === "awaiting_customer" && buttons(card, answer),
   );

@@ -21,6 +21,8 @@ export interface Card {
   digest: string;
   order_number: string;
   title: string;
+  changes: { label: string; before: string; after: string }[];
+  note: string;
   rows: { label: string; detail: string; amount: string }[];
   tone: string;
   status: string;

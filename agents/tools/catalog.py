@@ -1,0 +1,75 @@
+from dataclasses import asdict, replace
+
+from pydantic import Field
+
+from agents.tools.contract import Arguments, Caller, Observation, Permission, tool
+from agents.tools.orders import READS_ORDERS
+from stores.interface import Ability
+from stores.spelling import Id, Text
+
+PRODUCTS_LISTED = 60
+
+READS_ACCOUNT = replace(
+    READS_ORDERS,
+    confirmed_by="The store's customer record.",
+    data_leaving="The customer's address and the names of their payment methods go to the model.",
+)
+READS_PRODUCTS = replace(
+    READS_ORDERS,
+    permission=Permission.ANYONE,
+    confirmed_by="The store's product record.",
+    data_leaving="Products and their prices go to the model.",
+)
+
+
+class Search(Arguments):
+    query: Text | None = Field(None, description="Words of a product's name")
+
+
+class OneProduct(Arguments):
+    product_id: Id
+
+
+@tool(Arguments, READS_ACCOUNT, Ability.ACCOUNTS)
+def get_account(caller: Caller, _nothing: Arguments) -> Observation:
+    """Read the customer's default address and payment methods, with gift card balances."""
+    if (account := caller.store.account(caller.customer_email)) is None:
+        return Observation.failure("The shop has no account for this customer.")
+    methods = [
+        {"id": method.id, "kind": method.kind, "label": method.label}
+        | ({} if method.balance is None else {"balance": str(method.balance)})
+        for method in account.methods
+    ]
+    address = account.address and asdict(account.address)
+    return Observation(
+        result={"name": account.name, "address": address, "payment_methods": methods}
+    )
+
+
+@tool(Search, READS_PRODUCTS, Ability.PRODUCTS)
+def search_products(caller: Caller, search: Search) -> Observation:
+    """List the shop's products by name, with their ids."""
+    words = [word.casefold().removesuffix("s") for word in (search.query or "").split()[:10]]
+    found = caller.store.search_products(words, PRODUCTS_LISTED + 1)
+    listed = [{"product_id": product.id, "name": product.name} for product in found]
+    return Observation(
+        result={"products": listed[:PRODUCTS_LISTED], "more": len(found) > PRODUCTS_LISTED}
+    )
+
+
+@tool(OneProduct, READS_PRODUCTS, Ability.PRODUCTS)
+def get_product(caller: Caller, wanted: OneProduct) -> Observation:
+    """Read a product's variants: the item id, options, price and availability of each. Use it
+    before an exchange or an item change."""
+    if not (found := caller.store.products([wanted.product_id])):
+        return Observation.failure(f"There is no product with the id {wanted.product_id}.")
+    variants = [
+        {
+            "item_id": v.id,
+            "options": dict(v.options),
+            "price": str(v.price),
+            "available": v.available,
+        }
+        for v in sorted(found[0].variants, key=lambda variant: not variant.available)
+    ]
+    return Observation(result={"name": found[0].name, "variants": variants})

@@ -1,0 +1,74 @@
+"""A draft tool for each kind of action."""
+
+from typing import Any
+
+from agents.tools.contract import (
+    Access,
+    Caller,
+    Commit,
+    Contract,
+    Observation,
+    Permission,
+    Tool,
+    Undo,
+    described,
+)
+from agents.tools.orders import no_such_order
+from approvals import cards, drafts, evidence
+from approvals.kinds.base import Kind, Request
+from approvals.policy import Ruling
+from approvals.states import State
+from chat.models import Conversation
+from stores.interface import Ability
+
+DRAFTS = Contract(
+    access=Access.WRITE,
+    undo=Undo.REVERSIBLE,
+    permission=Permission.MANDATE,
+    safe_to_retry="Any error: drafting the same effect again returns the same action.",
+    partial_success="The change and each refund are apart, and the card says which went through.",
+    confirmed_by="The store's own record, read back afterwards.",
+    data_leaving="What the card shows goes to the store, once it is approved.",
+)
+
+
+def tool_for(kind: Kind[Any]) -> Tool[Any]:
+    def prepare(caller: Caller, request: Request) -> Observation | Commit:
+        number = getattr(request, "order_number", "")
+        found = evidence.gather(caller.store, caller.customer_email, number, fresh=True)
+        if found is None and number:
+            return no_such_order(number, caller)
+        if found is None:
+            return Observation.failure("The shop has no account for this customer.")
+
+        def commit(conversation: Conversation, origin: drafts.Origin) -> Observation:
+            return observe(drafts.propose(conversation, origin, kind.name, request, found))
+
+        return commit
+
+    name = f"draft_{kind.name}"
+    return Tool(name, described(kind.quote), kind.request, DRAFTS, prepare, Ability(kind.name))
+
+
+def observe(draft: drafts.Draft) -> Observation:
+    card = cards.of(draft.action)
+    if card.state == State.DENIED:
+        return Observation.failure(draft.verdict.told, offers_person=True)
+    unconfirmed = card.state == State.AWAITING_CUSTOMER
+    shown = [f"{change.label}: {change.before} → {change.after}" for change in card.changes]
+    return Observation(
+        result={
+            "action_id": str(card.id),
+            "state": card.state.value,
+            "summary": card.title,
+            "details": shown + [f"{row.label}: {row.amount}" for row in card.rows],
+            "amount": card.amount,
+            "currency": card.currency,
+            "already_requested": not draft.is_new,
+            "needs_staff_approval": draft.verdict.ruling != Ruling.ALLOW,
+            "next": "Not done. The customer must press Confirm on the card under your reply."
+            if unconfirmed
+            else card.status,
+        },
+        action_id=card.id,
+    )

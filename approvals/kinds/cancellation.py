@@ -1,0 +1,35 @@
+from pydantic import Field
+
+from approvals.kinds import methods
+from approvals.kinds.base import Case, Kind, OrderRequest, Reason
+from approvals.quotes import Difference, Effect, Quote
+from stores.changes import Cancel
+from stores.orders import Status
+
+
+class Cancellation(OrderRequest):
+    reason: Reason = Field(description="Why, in the customer's words")
+
+
+def quote(_request: Cancellation, case: Case) -> Quote:
+    """Propose cancelling a whole order that has not shipped. Each payment method gets back what it
+    paid."""
+    case.require_status(Status.UNFULFILLED, to="be cancelled")
+    case.require_first_change()
+    # If one of these then fell through, the customer would be left short.
+    case.require_none_open("refund", "item_change", "payment_change", "delivery_date")
+    amount = case.holds.left
+    shares = methods.refund(amount, case)
+    title = "Cancel the order" + (f" and refund {case.order.money(amount)}" if amount else "")
+    status = Difference(label="Order", before="Being prepared", after="Cancelled")
+    effect = Effect(title=title, differences=(status,), rows=methods.rows(shares), change=Cancel())
+    return Quote(effect, shares)
+
+
+KIND = Kind(
+    "cancellation",
+    "cancellation",
+    Cancellation,
+    quote,
+    done="Cancelled, and verified against the shop's record.",
+)

@@ -1,0 +1,69 @@
+import datetime
+
+from pydantic import Field
+
+from approvals.kinds import methods
+from approvals.kinds.base import Case, Kind, OrderRequest
+from approvals.quotes import CannotQuote, Difference, Effect, Quote
+from stores.changes import SetDelivery
+from stores.orders import DeliveryOption, Order, Status
+
+
+class Rescheduling(OrderRequest):
+    date: datetime.date = Field(description="One of the order's delivery_options")
+
+
+def quote(request: Rescheduling, case: Case) -> Quote:
+    """Propose another delivery date for an order that has not arrived. The card shows any change
+    of fee or service."""
+    order = case.order
+    case.require_status(Status.UNFULFILLED, Status.SHIPPED, to="be rescheduled")
+    case.require_none_open("cancellation", "payment_change")
+    old, new = _option(order, order.delivery_date), _option(order, request.date)
+    if new is None:
+        dates = ", ".join(sorted({str(option.date) for option in order.delivery_options}))
+        raise CannotQuote(f"The dates on offer for order {order.number} are: {dates or 'none'}.")
+    if new.date == order.delivery_date:
+        raise CannotQuote(f"Order {order.number} is due on that date already.")
+    # The present date's fee counts as paid only as far as shipping was charged, and kept.
+    paid = min(old.fee, order.shipping) if old and not case.holds.shipping else 0
+    charge, shares, rows = (
+        methods.settle(new.fee - paid, case, methods.named(None, case))
+        if new.fee != paid
+        else (None, (), ())
+    )
+    differences = [
+        ("Delivery", _day(order.delivery_date), _day(new.date)),
+        ("Service", old.service if old else "As ordered", new.service),
+        ("Fee", str(order.money(paid)), str(order.money(new.fee))),
+    ]
+    effect = Effect(
+        title=f"Deliver on {_day(new.date)}",
+        differences=tuple(
+            Difference(label=n, before=a, after=b) for n, a, b in differences if a != b
+        ),
+        rows=rows,
+        change=SetDelivery(
+            before=order.delivery_date, after=new.date, extra_fee=new.fee - paid, charge=charge
+        ),
+    )
+    return Quote(effect, shares)
+
+
+def _option(order: Order, day: datetime.date | None) -> DeliveryOption | None:
+    that_day = (option for option in order.delivery_options if option.date == day)
+    return min(that_day, key=lambda option: option.fee, default=None)
+
+
+def _day(day: datetime.date | None) -> str:
+    return f"{day:%a} {day.day} {day:%b %Y}" if day else "No date set"
+
+
+KIND = Kind(
+    "delivery_date",
+    "delivery date",
+    Rescheduling,
+    quote,
+    done="Rescheduled, and verified against the shop's record.",
+    replaces_earlier=True,
+)

@@ -1,0 +1,129 @@
+"""Units of an order's items, and their replacements."""
+
+from collections import Counter
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from approvals.kinds.base import Case, ItemIds, OrderRequest
+from approvals.quotes import CannotQuote, Difference, Item, Row
+from stores.catalog import Variant
+from stores.changes import Swap
+from stores.money import Money
+from stores.orders import Line
+from stores.spelling import Id
+
+
+class SwapRequest(OrderRequest):
+    item_ids: ItemIds
+    new_item_ids: list[Id] = Field(
+        max_length=1000, description="From get_product; one for each of item_ids, in their order"
+    )
+    payment_method_id: Id | None = Field(
+        None, description="Pays or receives the difference. By default, the original one"
+    )
+
+    @model_validator(mode="after")
+    def _in_pairs(self) -> Self:
+        if len(self.item_ids) != len(self.new_item_ids):
+            raise ValueError("give one of new_item_ids for each of item_ids")
+        return self
+
+    def identity(self) -> object:
+        return sorted(zip(self.item_ids, self.new_item_ids, strict=True)), self.payment_method_id
+
+
+def units(item_ids: Sequence[str], case: Case) -> list[tuple[Line, int]]:
+    """Each unit's line, and what was paid for it."""
+    order, seen, found = case.order, Counter[str](), []
+    for item_id, count in Counter(item_ids).items():
+        _require_units(item_id, count, case)
+    for item_id in item_ids:
+        position = case.holds.units_taken(item_id) + seen[item_id]
+        seen[item_id] += 1
+        paid = order.worth(item_id, position + 1) - order.worth(item_id, position)
+        for line in (line for line in order.lines if line.item_id == item_id):
+            if (position := position - line.quantity) < 0:
+                found.append((line, paid))
+                break
+    return found
+
+
+def grouped(paid_for: Sequence[tuple[Line, int]]) -> tuple[Item, ...]:
+    lines = {line.item_id: line for line, _ in paid_for}
+    return tuple(
+        Item(
+            item_id=item_id,
+            name=line.name,
+            detail=line.detail,
+            quantity=sum(unit.item_id == item_id for unit, _ in paid_for),
+            amount=sum(paid for unit, paid in paid_for if unit.item_id == item_id),
+        )
+        for item_id, line in lines.items()
+    )
+
+
+def rows(items: Sequence[Item]) -> tuple[Row, ...]:
+    return tuple(Row(label=item.label, detail=item.detail, amount=item.amount) for item in items)
+
+
+def swaps(
+    request: SwapRequest, case: Case
+) -> tuple[tuple[Item, ...], tuple[Swap, ...], tuple[Difference, ...]]:
+    order, old, made, shown = case.order, units(request.item_ids, case), [], []
+    for (line, paid), new_id in zip(old, request.new_item_ids, strict=True):
+        variant = _variant(line, new_id, case)
+        price = minor(variant.price, order.currency)
+        # The new price bears the same share of discount and tax as the old one did.
+        rise = price - line.unit_price
+        extra = round(Decimal(rise * paid) / line.unit_price) if line.unit_price else rise
+        made.append(
+            Swap(
+                item_id=line.item_id,
+                price=line.unit_price,
+                new_item_id=new_id,
+                new_price=price,
+                new_options=dict(variant.options),
+                extra=extra,
+            )
+        )
+        before = _described(line.detail, order.money(paid))
+        after = _described(", ".join(variant.options.values()), order.money(paid + extra))
+        shown.append(Difference(label=line.name, before=before, after=after))
+    return grouped(old), tuple(made), tuple(shown)
+
+
+def minor(amount: Decimal, currency: str) -> int:
+    try:
+        return Money.of(amount, currency).minor
+    except ValueError as error:
+        raise CannotQuote(f"{error}.") from None
+
+
+def _require_units(item_id: str, count: int, case: Case) -> None:
+    order = case.order
+    line = next((line for line in order.lines if line.item_id == item_id), None)
+    if line is None:
+        raise CannotQuote(f"Order {order.number} has no item with the id {item_id!r}.")
+    if count > (left := case.holds.units_left(item_id)):
+        raise CannotQuote(
+            f"Only {left} of {line.name} on order {order.number} can still be asked for."
+            if left
+            else f"{line.name} is already refunded, returned or part of an open request."
+        )
+
+
+def _variant(line: Line, variant_id: str, case: Case) -> Variant:
+    same = (product for product in case.evidence.products if product.id == line.product_id)
+    found = [v for product in same for v in product.variants if v.id == variant_id]
+    if not found:
+        raise CannotQuote(f"{variant_id!r} is not a variant of {line.name}.")
+    if not found[0].available:
+        raise CannotQuote(f"That variant of {line.name} ({variant_id}) is not available.")
+    return found[0]
+
+
+def _described(options: str, price: Money) -> str:
+    return f"{options[:200]} · {price}" if options else str(price)

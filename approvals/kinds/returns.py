@@ -1,0 +1,85 @@
+"""Returns and exchanges. No money moves until the goods arrive; see `approvals.returns`."""
+
+from pydantic import Field
+
+from approvals.kinds import items, methods
+from approvals.kinds.base import Case, ItemIds, Kind, OrderRequest
+from approvals.quotes import CannotQuote, Effect, Quote
+from stores.changes import OpenReturn
+from stores.orders import Status
+from stores.spelling import Id
+
+ON_ARRIVAL = "when the items arrive"
+
+
+class Return(OrderRequest):
+    item_ids: ItemIds
+    payment_method_id: Id | None = Field(
+        None, description="The original method, which is the default, or a gift card"
+    )
+
+    def identity(self) -> object:
+        return sorted(self.item_ids), self.payment_method_id
+
+
+def quote_return(request: Return, case: Case) -> Quote:
+    """Propose sending delivered items back. They are refunded when they arrive."""
+    _require_returnable(case)
+    method = methods.named(request.payment_method_id, case)
+    if method.kind != "gift_card" and method.id not in [m.id for m in methods.originals(case)]:
+        raise CannotQuote("A return is refunded to the original payment method or a gift card.")
+    item_ids = sorted(request.item_ids)
+    returned = items.grouped(items.units(item_ids, case))
+    amount = sum(item.amount for item in returned)
+    shares = methods.refund(amount, case, method)
+    effect = Effect(
+        title=f"Return {_count(item_ids)} for {case.order.money(amount)}",
+        rows=(*items.rows(returned), *methods.rows(shares, ON_ARRIVAL)),
+        change=OpenReturn(item_ids=tuple(item_ids), method_id=method.id, amount=amount),
+        items=returned,
+    )
+    return _sent_back(effect, amount, case)
+
+
+def quote_exchange(request: items.SwapRequest, case: Case) -> Quote:
+    """Propose exchanging delivered items, each for an available variant of the same product, or
+    the same one again. Any difference is paid when they arrive."""
+    _require_returnable(case)
+    method = methods.named(request.payment_method_id, case)
+    exchanged, swaps, differences = items.swaps(request, case)
+    extra = sum(swap.extra for swap in swaps)
+    _charge, _shares, rows = methods.settle(extra, case, method, ON_ARRIVAL)
+    effect = Effect(
+        title=f"Exchange {_count(request.item_ids)}",
+        differences=differences,
+        rows=rows,
+        change=OpenReturn(
+            item_ids=tuple(request.item_ids), swaps=swaps, method_id=method.id, amount=-extra
+        ),
+        items=exchanged,
+    )
+    return _sent_back(effect, -extra, case)
+
+
+def _require_returnable(case: Case) -> None:
+    if not case.order.may_have_arrived:
+        case.require_status(Status.DELIVERED, to="be sent back")
+    case.require_first_change()
+
+
+def _sent_back(effect: Effect, payout: int, case: Case) -> Quote:
+    terms = {
+        "claims_items": "while open",
+        "note": case.rules.return_instructions,
+        "send_back_days": case.rules.send_back_days,
+        "store_pays": case.evidence.store.pays_returns,
+    }
+    return Quote(effect.model_copy(update=terms), value=max(0, payout))
+
+
+def _count(item_ids: list[str]) -> str:
+    return "1 item" if len(item_ids) == 1 else f"{len(item_ids)} items"
+
+
+RETURN = Kind("return", "return", Return, quote_return, "Your return is open.")
+EXCHANGE = Kind("exchange", "exchange", items.SwapRequest, quote_exchange, "Your exchange is open.")

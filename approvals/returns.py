@@ -1,0 +1,141 @@
+"""Open returns. Staff receive their units, which pays for them, or close them unpaid."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from uuid import UUID, uuid4
+
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Greatest
+from django.utils import timezone
+
+from accounts import audit, members, scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid, NotFound
+from approvals import cards, drafts, evidence, ledger, legs
+from approvals.evidence import Evidence
+from approvals.kinds import payout
+from approvals.models import AWAITED, Action, ReturnUnit
+from approvals.quotes import Row
+from approvals.states import State
+from stores import connections
+from stores.changes import CloseReturn, OpenReturn
+from stores.interface import Store
+from stores.orders import Order, ReturnStatus
+
+Outcome = ReturnUnit.Outcome
+
+
+def everything() -> QuerySet[Action]:
+    opened = Action.objects.filter(state=State.VERIFIED, kind__in=("return", "exchange"))
+    return opened.select_related("customer").prefetch_related("legs", "units__payout")
+
+
+def open_ones() -> QuerySet[Action]:
+    """The soonest deadline first."""
+    awaited = ReturnUnit.objects.filter(AWAITED).values("action")
+    return everything().filter(pk__in=awaited).order_by("expires_at")
+
+
+def overdue() -> QuerySet[Action]:
+    return open_ones().filter(expires_at__lt=timezone.now())
+
+
+def find(action_id: UUID) -> Action:
+    if (action := everything().filter(pk=action_id).first()) is None:
+        raise NotFound("There is no such return.")
+    return action
+
+
+def receive(action_id: UUID, positions: Collection[int], *, by: Member) -> Action | None:
+    """The payout for these units, if one is due. Call it outside any transaction."""
+    members.require(by, Role.STAFF)
+    with scope.tenant(by.tenant_id):
+        seen, store = find(action_id), connections.present()
+    if seen.terms.store_pays:
+        raise Conflict("Receive it in the store's own admin, which also pays it.")
+    found = evidence.gather(store, seen.customer.email, seen.order_number, fresh=True)
+    if found is None or store.identity != seen.store:
+        raise Conflict("The store no longer has this order, so nothing can be paid from here.")
+    with scope.tenant(by.tenant_id):
+        action = ledger.lock(action_id)
+        units = _close(action, store, _awaited(action, positions), Outcome.RECEIVED)
+        audit.record("return.received", by, action=str(action.id), units=sorted(positions))
+        is_due = any(unit.amount or unit.new_label for unit in units)
+        paying = _pay(action, units, found, by) if is_due else None
+        ledger.announce(action, news=paying is None)
+        return paying
+
+
+def cancel(action_id: UUID, positions: Collection[int], *, by: Member) -> Action:
+    """These units will not come, or are not accepted. Nothing is paid, and they are free again."""
+    members.require(by, Role.STAFF)
+    action = ledger.lock(find(action_id).id)
+    _close(action, connections.present(), _awaited(action, positions), Outcome.CANCELLED)
+    audit.record("return.cancelled", by, action=str(action.id), units=sorted(positions))
+    ledger.announce(action, news=True)
+    return action
+
+
+def is_watched(action: Action) -> bool:
+    is_open = action.state == State.VERIFIED and action.terms.store_pays
+    return is_open and action.units.filter(AWAITED).exists()
+
+
+def follow(action: Action, store: Store, order: Order) -> None:
+    """Take the store's word on a return that it pays itself. Needs the ledger's locks."""
+    key = action.legs.get().key
+    status = next((entry.status for entry in order.returns if entry.key == key), ReturnStatus.OPEN)
+    if status != ReturnStatus.OPEN and (units := list(action.units.filter(AWAITED))):
+        outcome = Outcome.RECEIVED if status == ReturnStatus.DONE else Outcome.CANCELLED
+        _close(action, store, units, outcome)
+        ledger.announce(action, news=True)
+
+
+def _awaited(action: Action, positions: Collection[int]) -> list[ReturnUnit]:
+    if not positions:
+        raise Invalid("Choose at least one item.")
+    units = [unit for unit in action.units.filter(AWAITED) if unit.position in positions]
+    if len(units) < len(set(positions)):
+        raise Conflict("Nothing was changed: one of those items is no longer awaited.")
+    return units
+
+
+def _close(
+    action: Action, store: Store, units: list[ReturnUnit], outcome: ReturnUnit.Outcome
+) -> list[ReturnUnit]:
+    action.units.filter(pk__in=[unit.pk for unit in units]).update(outcome=outcome, payout=None)
+    leg, amounts = action.legs.get(), {unit.position: unit.amount for unit in units}
+    if store.identity == action.store:
+        closing = legs.change_order(leg, CloseReturn(return_key=leg.key, amounts=amounts))
+        store.note_change(replace(closing, key=uuid4().hex), outcome)
+    if outcome == Outcome.CANCELLED:
+        freed = max(0, sum(amounts.values()))
+        action.legs.filter(Q(weight__gt=0)).update(weight=Greatest(F("weight") - freed, 0))
+    return units
+
+
+def _pay(action: Action, units: list[ReturnUnit], found: Evidence, by: Member) -> Action:
+    change = action.terms.change
+    assert isinstance(change, OpenReturn)
+    request = payout.Payout(
+        order_number=action.order_number,
+        unit_ids=[str(unit.id) for unit in units],
+        rows=[
+            Row(label=u.label, detail=u.new_label and f"for {u.new_label}", amount=u.amount)
+            for u in units
+        ],
+        swaps=[change.swaps[unit.position] for unit in units if change.swaps],
+        method_id=change.method_id,
+    )
+    origin = drafts.Origin.after(action, f"payout.{uuid4()}")
+    paying = drafts.write(
+        action.conversation, origin, payout.KIND.name, request, found, State.APPROVED
+    )
+    # A refund made elsewhere, or a dispute, since the return was allowed sends it back to staff.
+    paying.refunded_outside, paying.disputed = action.refunded_outside, action.disputed
+    paying.approver, paying.reserved_at = by, timezone.now()
+    paying.save()
+    action.units.filter(pk__in=request.unit_ids).update(payout=paying)
+    ledger.record(paying, "", by)
+    cards.show(action.conversation, paying.id)
+    return paying

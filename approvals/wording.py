@@ -1,0 +1,84 @@
+"""The sentence on a card that says where its action stands."""
+
+from typing import Literal
+
+from approvals.kinds import KINDS
+from approvals.models import Action, ReturnUnit
+from approvals.states import LegState, State
+from stores.money import Money
+
+Tone = Literal["ask", "wait", "good", "bad", "over"]
+Status = tuple[Tone, str]
+
+OF_ANY: dict[str, Status] = {
+    State.AWAITING_CUSTOMER: ("ask", "Nothing happens until you confirm."),
+    State.AWAITING_STAFF: ("wait", "Waiting for our team to review it. You can close this chat."),
+    State.SENT: ("wait", "Sent. We have no confirmation of the outcome."),
+    State.DENIED: ("bad", "We can't do this in chat. You can ask for a person."),
+    State.REJECTED: ("bad", "Our team did not approve this. You can ask for a person."),
+    State.DECLINED: ("over", "You declined this. Nothing was changed."),
+    State.EXPIRED: ("over", "This request expired. Nothing was changed."),
+    State.WITHDRAWN: ("over", "This request no longer applies. Nothing was changed."),
+}
+OF_A_PAYMENT: dict[str, Status] = OF_ANY | {
+    State.APPROVED: ("wait", "Approved. It has not been paid yet."),
+    State.EXECUTING: ("wait", "Approved. Sending the payment."),
+    State.PENDING: ("wait", "The payment provider is processing it."),
+    State.UNKNOWN: ("wait", "We are checking whether the payment went through."),
+    State.AWAITING_SHOP: ("wait", "Approved, and passed to our team to pay. It is not paid yet."),
+    State.FAILED: ("bad", "The payment did not go through. Our team has been told."),
+}
+OF_A_CHANGE: dict[str, Status] = OF_ANY | {
+    State.APPROVED: ("wait", "Approved. It is not done yet."),
+    State.EXECUTING: ("wait", "Approved, and under way."),
+    State.PENDING: ("wait", "The shop's system is processing it."),
+    State.UNKNOWN: ("wait", "We are checking whether it went through."),
+    State.AWAITING_SHOP: ("wait", "Requested from our team. It is not done yet."),
+    State.FAILED: ("bad", "It could not be done. Our team has been told."),
+}
+
+
+def status_of(action: Action) -> Status:
+    legs = list(action.legs.all())
+    is_changed = any(leg.is_change and leg.state == LegState.PAID for leg in legs)
+    if action.handled:
+        return "over", "Our team has dealt with this already, so nothing more is needed here."
+    if action.state == State.VERIFIED:
+        return _done(action)
+    table = OF_A_CHANGE if action.terms.change and not is_changed else OF_A_PAYMENT
+    tone, status = table[action.state]
+    paid = sum(leg.amount for leg in legs if leg.state == LegState.PAID)
+    if action.state == State.FAILED and paid:
+        money = Money(paid, action.currency)
+        status = f"Only {money} went through. Our team has been told about the rest."
+    return tone, f"The change is made, and its refund is not. {status}" if is_changed else status
+
+
+def _done(action: Action) -> Status:
+    legs = list(action.legs.all())
+    if action.terms.is_return:
+        return _of_a_return(action)
+    if any(leg.state == LegState.PENDING for leg in legs):
+        return "wait", "It has come back to the payment provider, who may ask for details."
+    if not any(leg.paid_by_hand for leg in legs):
+        return "good", KINDS[action.kind].done
+    if action.terms.change:
+        return "good", "Done. Our team has recorded it."
+    return "good", "Refunded. Our team has recorded the payment."
+
+
+def _of_a_return(action: Action) -> Status:
+    units, due = list(action.units.all()), f"{action.expires_at.day} {action.expires_at:%B %Y}"
+    awaited = sum(unit.is_awaited for unit in units)
+    received = sum(u.outcome == ReturnUnit.Outcome.RECEIVED and not u.is_awaited for u in units)
+    if awaited and action.terms.store_pays:
+        return "wait", "Your return is requested. The shop will review it, and write to you."
+    if awaited:
+        rest = "the items" if awaited == len(units) else f"the other {awaited}"
+        return "wait", f"{KINDS[action.kind].done} Please send {rest} back by {due}."
+    if not received:
+        return "over", "This was closed without the items. You can ask for a person."
+    if action.terms.store_pays:
+        return "good", "The shop has closed this return. Any refund comes from the shop itself."
+    arrived = "your items" if received == len(units) else f"{received} of {len(units)} items"
+    return "good", f"We have received {arrived}."

@@ -1,0 +1,122 @@
+"""The one client for addresses that tenants supply. It reaches only the public internet."""
+
+import asyncio
+import socket
+from dataclasses import dataclass
+from functools import cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from ipaddress import IPv6Address, ip_address
+from typing import Any
+
+import httpcore2
+import httpx2
+from django.conf import settings
+
+from jobs import loop
+
+MOST_BYTES = 8 * 2**20
+MOST_REDIRECTS = 5
+
+
+class Failed(Exception):
+    """No whole answer came. The request may have been acted on."""
+
+
+class NotSent(Failed):
+    """No connection was made, so nothing was acted on."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: httpx2.Headers
+    body: bytes
+    url: str
+
+
+def is_allowed(address: str) -> bool:
+    ip = ip_address(address)
+    if isinstance(ip, IPv6Address):
+        ip = ip.ipv4_mapped or ip.sixtofour or ip
+    if any(ip in network for network in settings.MAKEGOOD_ALLOWED_NETWORKS):
+        return True
+    is_site_local = isinstance(ip, IPv6Address) and ip.is_site_local
+    return ip.is_global and not (ip.is_multicast or ip.is_reserved or is_site_local)
+
+
+async def resolve(host: str, port: int) -> list[str]:
+    found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    return [str(entry[4][0]) for entry in found]
+
+
+class _Guard(httpcore2.AnyIOBackend):
+    """Connects to the very address that it checked, so a name cannot change in between."""
+
+    async def connect_tcp(self, host: str, port: int, *args: Any, **options: Any) -> Any:
+        try:
+            addresses = await resolve(host, port)
+        except (OSError, UnicodeError):
+            raise httpcore2.ConnectError(f"The name {host} was not found.") from None
+        failure = f"{host} is a private address, which the operator has not allowed."
+        for address in filter(is_allowed, addresses):
+            try:
+                return await super().connect_tcp(address, port, *args, **options)
+            except (httpcore2.ConnectError, httpcore2.ConnectTimeout):
+                failure = f"{host} did not accept a connection."
+        raise httpcore2.ConnectError(failure)
+
+
+@cache
+def client() -> httpx2.AsyncClient:
+    """For the process's own loop. Tenants share it, so it keeps no cookies."""
+    transport = httpx2.AsyncHTTPTransport(limits=httpx2.Limits(max_keepalive_connections=50))
+    transport._pool._network_backend = _Guard()  # httpx has no public way to set it.
+    return httpx2.AsyncClient(
+        transport=transport,
+        trust_env=False,  # A proxy would resolve names out of the guard's sight.
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        headers={"User-Agent": "Makegood"},
+        timeout=httpx2.Timeout(None, connect=5),
+    )
+
+
+def request(
+    method: str, url: str, *, seconds: float, most_bytes: int = MOST_BYTES, **options: Any
+) -> Answer:
+    """`seconds` covers all of it. Only a GET follows redirects."""
+    return loop.submit(_request(method, url, seconds, most_bytes, options)).result()
+
+
+async def _request(
+    method: str, url: str, seconds: float, most_bytes: int, options: dict[str, Any]
+) -> Answer:
+    try:
+        async with asyncio.timeout(seconds):
+            return await _follow(client().build_request(method, url, **options), most_bytes)
+    except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, OverflowError):
+        raise NotSent("That is not a web address.") from None
+    except httpx2.ConnectError as error:
+        raise NotSent(str(error) or "No secure connection could be made.") from None
+    except TimeoutError:
+        raise Failed(f"No answer came within {seconds:g} seconds.") from None
+    except httpx2.HTTPError:
+        raise Failed("The connection broke before the answer was whole.") from None
+
+
+async def _follow(request: httpx2.Request, most_bytes: int) -> Answer:
+    # httpx's own following would read each redirect's body, however long.
+    for _ in range(MOST_REDIRECTS + 1):
+        response = await client().send(request, stream=True)
+        try:
+            if request.method == "GET" and response.next_request:
+                request = response.next_request
+                continue
+            body = bytearray()
+            async for chunk in response.aiter_bytes():
+                body += chunk
+                if len(body) > most_bytes:
+                    raise Failed(f"The answer is longer than {most_bytes:,} bytes.")
+            return Answer(response.status_code, response.headers, bytes(body), str(request.url))
+        finally:
+            await response.aclose()
+    raise Failed("It redirects too many times.")

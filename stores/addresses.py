@@ -1,0 +1,54 @@
+from contextlib import suppress
+from dataclasses import astuple, dataclass, replace
+
+import pycountry
+
+# Where Shopify, WooCommerce and ISO 3166 agree on each region's code.
+CODED_REGIONS = ("US", "CA", "AU")
+
+
+@dataclass(frozen=True)
+class Address:
+    address1: str = ""
+    address2: str = ""
+    city: str = ""
+    state: str = ""
+    zip: str = ""
+    country: str = ""
+
+    def __str__(self) -> str:
+        parts = (self.address1, self.address2, self.city, f"{self.state} {self.zip}", self.country)
+        return ", ".join(part.strip() for part in parts if part.strip())
+
+    def is_kept_as(self, stored: "Address | None") -> bool:
+        """A store may respace or recase what it is given, and drop a region it has no use for."""
+        return stored is not None and _plain(stored) == _plain(
+            self if stored.state else replace(self, state="")
+        )
+
+
+def country_code(name: str) -> str | None:
+    name = name.replace(".", "").strip()
+    with suppress(LookupError):
+        return str(pycountry.countries.lookup("GB" if name.upper() == "UK" else name).alpha_2)
+    return None
+
+
+def same_country(one: Address, other: Address) -> bool:
+    return len({country_code(a.country) or a.country.casefold() for a in (one, other)}) == 1
+
+
+def coded(address: Address) -> Address:
+    """With the codes that Shopify and WooCommerce keep."""
+    if (country := country_code(address.country)) is None:
+        raise ValueError(f"{address.country!r} is not a country that the shop's system knows")
+    regions = pycountry.subdivisions if country in CODED_REGIONS else ()
+    codes = {r.name.casefold(): r.code[3:] for r in regions if r.country_code == country}
+    codes |= {code.casefold(): code for code in codes.values()}
+    return replace(
+        address, country=country, state=codes.get(address.state.casefold(), address.state)
+    )
+
+
+def _plain(address: Address) -> list[str]:
+    return ["".join(part.split()).casefold() for part in astuple(address)]

@@ -1,0 +1,168 @@
+"""Makegood's changes sit beside an imported record, and are laid over it at each read.
+
+So no import can erase one. A change gives way where the file no longer shows what it replaced:
+the shop's own system has then caught up with it, or moved on.
+"""
+
+from collections import Counter
+from dataclasses import asdict
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from pydantic import BaseModel
+
+from stores import changes, shopfile
+from stores.addresses import Address
+from stores.changes import Change
+from stores.money import Money
+from stores.orders import Status
+
+
+class Made(BaseModel):
+    key: str
+    reference: str
+    at: datetime
+    change: Change
+    # How many the record held before, of the same items, charge and return.
+    units: dict[str, int] = {}
+    charges: int = 0
+    returns: int = 0
+
+
+def read(stored: list[dict[str, Any]]) -> list[Made]:
+    return [Made.model_validate(entry) for entry in stored]
+
+
+def with_counts(made: Made, order: shopfile.Order) -> Made:
+    counts = {
+        "units": _units(order, made.change),
+        "charges": len(_same_charges(order, made.change)),
+        "returns": len(_same_returns(order, made.change)),
+    }
+    return made.model_copy(update=counts)
+
+
+def address_of(record: shopfile.Order | shopfile.Customer) -> Address | None:
+    return Address(**record.address.model_dump()) if record.address else None
+
+
+def lay_address(
+    record: shopfile.Order | shopfile.Customer,
+    change: changes.SetAddress | changes.SetAccountAddress,
+) -> None:
+    if address_of(record) in (None, change.before):
+        record.address = shopfile.Address(**asdict(change.after))
+
+
+def lay(order: shopfile.Order, history: list[Made]) -> None:
+    if history and order.includes_tax:
+        order.tax_included = True  # The charges will no longer show it.
+    for made in history:
+        _lay_charge(order, made)
+        match change := made.change:
+            case changes.Cancel():
+                order.status = Status.CANCELLED
+            case changes.SetAddress():
+                lay_address(order, change)
+            case changes.SetDelivery() if order.delivery_date in (None, change.before):
+                order.delivery_date = change.after
+                order.shipping = _decimal(order, order.minor(order.shipping) + change.extra_fee)
+            case changes.SwapItems() if _units(order, change) == made.units:
+                for swap in change.swaps:
+                    _swap(order, swap)
+            case changes.OpenReturn():
+                _lay_return(order, made, change, history)
+
+
+def _lay_charge(order: shopfile.Order, made: Made) -> None:
+    charge = made.change.charge
+    if charge and len(_same_charges(order, made.change)) <= made.charges:
+        order.payments.append(
+            shopfile.Payment(
+                kind="charge",
+                amount=_decimal(order, charge.amount),
+                method_id=charge.method_id or None,
+                id=made.key,
+                at=made.at,
+            )
+        )
+
+
+def _lay_return(
+    order: shopfile.Order, made: Made, change: changes.OpenReturn, history: list[Made]
+) -> None:
+    same = _same_returns(order, change)
+    listed = [entry for entry in order.returns if entry.id == made.key] or same[made.returns :]
+    if listed:
+        order.returns.remove(listed[0])
+    closed = {
+        position: amount
+        for later in history
+        if isinstance(later.change, changes.CloseReturn) and later.change.return_key == made.key
+        for position, amount in later.change.amounts.items()
+    }
+    if left := [n for n in range(len(change.item_ids)) if n not in closed]:
+        order.returns.append(
+            shopfile.Return(
+                id=made.key,
+                kind="exchange" if change.swaps else "return",
+                item_ids=[change.item_ids[n] for n in left],
+                new_item_ids=[change.swaps[n].new_item_id for n in left if change.swaps],
+                method_id=change.method_id or "original",
+                amount=Money(change.amount - sum(closed.values()), order.currency).decimal,
+            )
+        )
+
+
+def _swap(order: shopfile.Order, swap: changes.Swap) -> None:
+    lines = [line for line in order.lines if line.item_id == swap.item_id]
+    if not lines:
+        return
+    old = next((line for line in lines if order.minor(line.unit_price) == swap.price), lines[0])
+    goods, rise = order.goods, swap.new_price - order.minor(old.unit_price)
+    new = {
+        "item_id": swap.new_item_id,
+        "options": swap.new_options,
+        "unit_price": _decimal(order, swap.new_price),
+        "quantity": 1,
+    }
+    order.lines.insert(order.lines.index(old) + 1, old.model_copy(update=new))
+    old.quantity -= 1
+    order.lines = [line for line in order.lines if line.quantity]
+
+    # Discount and tax follow the price, so that the order still adds up to what was paid.
+    discount, tax = order.minor(order.discount), order.minor(order.tax)
+    if tax and goods and not order.tax_included:
+        more_off = discount * rise // goods
+        order.tax = _decimal(order, tax + swap.extra - rise + more_off)
+    else:
+        more_off = rise - swap.extra
+    if more_off:
+        order.discount = _decimal(order, discount + more_off)
+
+
+def _units(order: shopfile.Order, change: Change) -> dict[str, int]:
+    swaps = change.swaps if isinstance(change, changes.SwapItems) else ()
+    held: Counter[str] = Counter()
+    for line in order.lines:
+        held[line.item_id] += line.quantity
+    return {item: held[item] for swap in swaps for item in (swap.item_id, swap.new_item_id)}
+
+
+def _same_charges(order: shopfile.Order, change: Change) -> list[shopfile.Payment]:
+    wanted = change.charge and ("charge", change.charge.method_id, change.charge.amount)
+    return [
+        payment
+        for payment in order.payments
+        if (payment.kind, payment.method_id or "", order.minor(payment.amount)) == wanted
+    ]
+
+
+def _same_returns(order: shopfile.Order, change: Change) -> list[shopfile.Return]:
+    wanted = sorted(change.item_ids) if isinstance(change, changes.OpenReturn) else None
+    return [entry for entry in order.returns if sorted(entry.item_ids) == wanted]
+
+
+def _decimal(order: shopfile.Order, minor: int) -> Decimal:
+    return Money(max(0, minor), order.currency).decimal

@@ -1,0 +1,89 @@
+"""Refunds and changes in the built-in store. All of it needs a transaction, and `lock`."""
+
+from decimal import Decimal
+
+from django.utils import timezone
+
+from accounts import scope
+from stores import changes
+from stores.builtin import overlay, records
+from stores.builtin.overlay import Made
+from stores.interface import ChangeOrder, RefundOrder
+from stores.models import ShopCustomer, ShopOrder, ShopRefund
+from stores.money import Money
+from stores.orders import Status, match_key
+
+STATUSES_FOR = {
+    "delivery": (Status.UNFULFILLED, Status.SHIPPED),
+    "return": (Status.SHIPPED, Status.DELIVERED),
+}
+
+
+def lock() -> None:
+    scope.lock("builtin-store")
+
+
+def add_refund(refund: RefundOrder, reference: str) -> None:
+    row = ShopOrder.find(key=match_key(refund.order_number))
+    ShopRefund.objects.create(
+        order=row,
+        key=refund.key,
+        reference=reference,
+        payment_id=refund.payment_id,
+        method_id=refund.method_id,
+        amount=refund.money.minor,
+    )
+    _move_balance(row.email, refund.method_id, refund.money.decimal)
+
+
+def subject_of(order: ChangeOrder) -> ShopOrder | ShopCustomer | None:
+    if isinstance(order.change, changes.SetAccountAddress):
+        return ShopCustomer.objects.filter(email=order.email).first()
+    return ShopOrder.objects.filter(key=match_key(order.order_number)).first()
+
+
+def find_change(order: ChangeOrder) -> Made | None:
+    row = subject_of(order)
+    return next((m for m in overlay.read(row.changes if row else []) if m.key == order.key), None)
+
+
+def objection(order: ChangeOrder) -> str | None:
+    """The store's own last word, for the moment between Makegood's check and the change."""
+    row, change = subject_of(order), order.change
+    if row is None:
+        return "It is no longer in the store."
+    if isinstance(row, ShopOrder):
+        is_exchange = isinstance(change, changes.SwapItems) and change.is_exchange
+        allowed = STATUSES_FOR.get("return" if is_exchange else change.type, (Status.UNFULFILLED,))
+        if (status := records.present(row).status) not in allowed:
+            return f"The order is now {status}."
+    if change.charge:
+        balance = _balance(order.email, change.charge.method_id)
+        if balance is not None and balance < Money(change.charge.amount, order.currency).decimal:
+            return "The gift card does not cover it."
+    return None
+
+
+def add_change(order: ChangeOrder, reference: str) -> None:
+    if (row := subject_of(order)) is None:
+        return
+    made = Made(key=order.key, reference=reference, at=timezone.now(), change=order.change)
+    if isinstance(row, ShopOrder):
+        made = overlay.with_counts(made, records.present(row))
+    row.changes.append(made.model_dump(mode="json"))
+    row.save(update_fields=["changes"])
+    if charge := order.change.charge:
+        _move_balance(order.email, charge.method_id, -Money(charge.amount, order.currency).decimal)
+
+
+def _balance(email: str, method_id: str) -> Decimal | None:
+    row = ShopCustomer.objects.filter(email=email).first()
+    methods = records.as_account(row).methods if row else ()
+    return next((method.balance for method in methods if method.id == method_id), None)
+
+
+def _move_balance(email: str, method_id: str, amount: Decimal) -> None:
+    if _balance(email, method_id) is not None:
+        row = ShopCustomer.find(email=email)
+        row.credits[method_id] = str(Decimal(row.credits.get(method_id, 0)) + amount)
+        row.save(update_fields=["credits"])

@@ -1,0 +1,37 @@
+"""What a store knows besides orders. Neither prices nor balances name a currency."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+
+from stores.addresses import Address
+
+
+@dataclass(frozen=True)
+class Variant:
+    id: str
+    options: Mapping[str, str]
+    price: Decimal
+    available: bool
+
+
+@dataclass(frozen=True)
+class Product:
+    id: str
+    name: str
+    variants: tuple[Variant, ...]
+
+
+@dataclass(frozen=True)
+class Method:
+    id: str
+    label: str
+    kind: str = ""
+    balance: Decimal | None = None  # Only a gift card has one.
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+    address: Address | None
+    methods: tuple[Method, ...]

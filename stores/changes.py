@@ -1,0 +1,96 @@
+"""What a store can be asked to do besides refunding. Amounts are minor units."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from stores.addresses import Address
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Charge(Value):
+    method_id: str
+    amount: int
+
+
+class BaseChange(Value):
+    charge: Charge | None = None  # It is taken together with the change, or neither happens.
+
+
+class Cancel(BaseChange):
+    """It moves no money. The refunds follow once it is seen to be done."""
+
+    type: Literal["cancel"] = "cancel"
+
+
+class SetAddress(BaseChange):
+    type: Literal["address"] = "address"
+    before: Address | None
+    after: Address
+
+
+class SetAccountAddress(BaseChange):
+    type: Literal["account_address"] = "account_address"
+    before: Address | None
+    after: Address
+
+
+class SetDelivery(BaseChange):
+    type: Literal["delivery"] = "delivery"
+    before: date | None
+    after: date
+    extra_fee: int
+
+
+class SetPayment(BaseChange):
+    type: Literal["payment"] = "payment"
+
+
+class Swap(Value):
+    """One unit for another."""
+
+    item_id: str
+    price: int
+    new_item_id: str
+    new_price: int
+    new_options: dict[str, str]
+    extra: int  # What the customer pays for it, after discount and tax.
+
+
+class SwapItems(BaseChange):
+    type: Literal["swap"] = "swap"
+    swaps: tuple[Swap, ...]
+    is_exchange: bool = False
+
+
+class OpenReturn(BaseChange):
+    type: Literal["return"] = "return"
+    item_ids: tuple[str, ...]
+    swaps: tuple[Swap, ...] = ()  # One for each unit of an exchange.
+    method_id: str
+    amount: int
+
+
+class CloseReturn(BaseChange):
+    """Some units of a return have arrived, or will not."""
+
+    type: Literal["close_return"] = "close_return"
+    return_key: str
+    amounts: dict[int, int]  # By each unit's position in the return.
+
+
+Change = Annotated[
+    Cancel
+    | SetAddress
+    | SetAccountAddress
+    | SetDelivery
+    | SetPayment
+    | SwapItems
+    | OpenReturn
+    | CloseReturn,
+    Field(discriminator="type"),
+]

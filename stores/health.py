@@ -1,0 +1,44 @@
+"""How each connection fared when it was last used."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.utils import timezone
+
+from accounts import scope
+from stores.interface import StoreUnavailable
+from stores.models import Health
+
+QUIET_SECONDS = 30
+
+_written: dict[tuple[UUID, str], tuple[str, float]] = {}
+
+
+def record(tenant_id: UUID, service: str, problem: str = "") -> None:
+    with scope.tenant(tenant_id):
+        facts = {"problem": problem, "at": timezone.now()}
+        Health.objects.update_or_create(service=service, defaults=facts)
+    _written[tenant_id, service] = problem, time.monotonic()
+
+
+@contextmanager
+def watching(tenant_id: UUID, service: str) -> Iterator[None]:
+    """The same news is written only now and then, so that a busy shop does not queue for it."""
+
+    def note(problem: str) -> None:
+        last, at = _written.get((tenant_id, service), (None, 0))
+        if problem != last or time.monotonic() > at + QUIET_SECONDS:
+            record(tenant_id, service, problem)
+
+    try:
+        yield
+    except StoreUnavailable as error:
+        note(str(error))
+        raise
+    note("")
+
+
+def of(service: str) -> Health | None:
+    return Health.objects.filter(service=service).first()

@@ -1,0 +1,1 @@
+"""Files of orders for the built-in store: a shop file, or Shopify's orders export."""

@@ -1,0 +1,83 @@
+"""Reads a file whole before anything is written, so that a bad row imports nothing."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from tempfile import SpooledTemporaryFile
+from typing import IO
+from uuid import UUID
+
+from bs4 import UnicodeDammit
+
+from accounts import audit, scope
+from accounts.models import Member
+from accounts.refusals import Invalid, Refusal, TooLarge
+from stores.builtin import loading
+from stores.imports import shopify_export, shopjson
+from stores.imports.reading import SECTIONS, Reading, Summary
+
+MAX_BYTES = 256 * 2**20
+PROBLEMS_SHOWN = 10
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+Progress = Callable[[float], None]
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise TooLarge(f"A file has at most {MAX_BYTES // 2**20} MB. Split it into several.")
+
+
+@contextmanager
+def read(file: IO[bytes], progress: Progress = lambda _part: None) -> Iterator[Reading]:
+    """Rows that are wrong are in the summary. A file that cannot be read at all is a refusal."""
+    check_size(size := file.seek(0, io.SEEK_END))
+    with ExitStack() as stack:
+        spools = {name: stack.enter_context(SpooledTemporaryFile(2**20)) for name in SECTIONS}
+        reading = Reading(dict(spools))
+        head, text = _as_text(file, reading)
+        stack.callback(text.detach)
+        try:
+            if head.lstrip().startswith(("{", "[")):
+                shopjson.read(text, reading, lambda: progress(file.tell() / size))
+            else:
+                shopify_export.read(text, reading, progress, lambda: file.tell() / size)
+        except UnicodeError:
+            raise Refusal("The file is not all in one encoding. Save it again as UTF-8.") from None
+        yield reading
+
+
+def load(file: IO[bytes], tenant_id: UUID, *, by: Member | None) -> Summary:
+    """Call it outside any transaction: reading can take a while."""
+    with read(file) as reading:
+        if (problems := reading.summary.problems).count:
+            raise Invalid("\n".join(["Nothing was imported.", *problems.lines(PROBLEMS_SHOWN)]))
+        with scope.tenant(tenant_id):
+            write(reading, by=by)
+        return reading.summary
+
+
+def write(reading: Reading, *, by: Member | None, progress: Progress = lambda _part: None) -> None:
+    loading.load(reading, progress)
+    audit.record("shop.imported", by, **reading.counts)
+
+
+def _as_text(file: IO[bytes], reading: Reading) -> tuple[str, io.TextIOWrapper]:
+    file.seek(0)
+    head = file.read(2**20) + file.readline(2**20)
+    file.seek(0)
+    if head.startswith(WORKBOOKS):
+        raise Refusal("This is a workbook or an archive. Save its orders as CSV, and use that.")
+    if not head.strip():
+        raise Refusal("The file is empty.")
+    # A whole number of UTF-16 units, and of lines, so that no character is cut in two.
+    head = head[: len(head) // 2 * 2] if len(head) > 2**20 else head
+    found = UnicodeDammit(head, user_encodings=["utf-8", "windows-1252"])
+    if not (encoding := found.original_encoding or "utf-8").startswith("utf"):
+        reading.summary.notes.add(
+            f"The file is not UTF-8, so it was read as {encoding}. Check its accented letters."
+        )
+    text = io.TextIOWrapper(file, encoding, newline="")
+    if (found.unicode_markup or "").encode(encoding, "replace")[:3] != head[:3]:
+        text.read(1)  # The byte-order mark.
+    return found.unicode_markup or "", text

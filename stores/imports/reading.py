@@ -1,0 +1,96 @@
+"""What a file was found to hold. Its rows wait on disk, so memory does not grow with them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO
+
+from pydantic import BaseModel
+from pydantic_core import ErrorDetails
+
+from accounts.refusals import TooLarge
+from stores import shopfile
+from stores.money import Money
+
+MOST_ROWS = 500_000
+REMARKS_KEPT = 100
+PREVIEWED = 5
+SECTIONS = ("settings", "products", "customers", "orders")
+PLAINER = {
+    "missing": "is missing or empty",
+    "extra_forbidden": "is not a field of the shop file",
+    "model_type": "should be an object, in { }",
+}
+
+
+class Remarks(BaseModel):
+    count: int = 0
+    first: list[str] = []
+
+    def add(self, remark: str) -> None:
+        self.count += 1
+        self.first += [remark] if self.count <= REMARKS_KEPT else []
+
+    def lines(self, most: int = REMARKS_KEPT) -> list[str]:
+        rest = [f"…and {self.count - most:,} more."] if self.count > most else []
+        return self.first[:most] + rest
+
+
+class Sample(BaseModel):
+    number: str
+    email: str
+    status: str
+    placed: str
+    items: str
+    paid: str
+    refunded: str
+
+
+class Summary(BaseModel):
+    customers: int = 0
+    products: int = 0
+    orders: int = 0
+    updated: int = 0  # Of the orders, those that the store had already.
+    sample: list[Sample] = []
+    notes: Remarks = Remarks()
+    problems: Remarks = Remarks()  # With any, nothing is imported.
+
+
+class Reading:
+    def __init__(self, spools: dict[str, IO[bytes]]) -> None:
+        self.spools, self.summary, self.counts = spools, Summary(), Counter[str]()
+        self.is_export = False
+
+    def add(self, section: str, record: shopfile.Record) -> None:
+        self.counts[section] += 1
+        if self.counts[section] > MOST_ROWS:
+            raise TooLarge(f"A file has at most {MOST_ROWS:,} {section}. Split it into several.")
+        self.spools[section].write(record.model_dump_json(exclude_none=True).encode() + b"\n")
+        if section != "settings":
+            setattr(self.summary, section, self.counts[section])
+        if isinstance(record, shopfile.Order) and self.counts[section] <= PREVIEWED:
+            self.summary.sample.append(_sample(record))
+
+    def batches(self, section: str, size: int = 500) -> Iterator[list[bytes]]:
+        """Each row as JSON."""
+        self.spools[section].seek(0)
+        while batch := list(islice(self.spools[section], size)):
+            yield batch
+
+
+def cause_of(problem: ErrorDetails) -> str:
+    path = "".join(f"[{p}]" if isinstance(p, int) else f".{p[:40]}" for p in problem["loc"])
+    cause = PLAINER.get(problem["type"]) or problem["msg"].removeprefix("Value error, ")
+    return f"{path.lstrip('.')}: {cause}" if path else cause
+
+
+def _sample(order: shopfile.Order) -> Sample:
+    return Sample(
+        number=order.number,
+        email=order.email,
+        status=order.status,
+        placed=f"{order.placed_at.day} {order.placed_at:%b %Y}" if order.placed_at else "",
+        items=", ".join(f"{line.quantity} × {line.name}" for line in order.lines)[:200],
+        paid=str(Money(order.total("charge"), order.currency)),
+        refunded=str(Money(order.total("refund"), order.currency)),
+    )

@@ -1,0 +1,76 @@
+"""Shopify's orders export: a row for each item, and the order's own cells on one of them."""
+
+import json
+from array import array
+from collections.abc import Callable, Iterator
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+from pydantic import ValidationError
+
+from accounts.refusals import Invalid, TooLarge
+from stores import shopfile
+from stores.imports import shopify_rows
+from stores.imports.habits import Habits
+from stores.imports.reading import MOST_ROWS, Reading, cause_of
+from stores.imports.shopify_rows import AMOUNTS, COLUMNS, DATES, REQUIRED, LeftOut, Rows
+from stores.imports.table import Table
+from stores.orders import match_key
+
+MOST_LINES = 1000
+GROUPING = 0.3  # Its part of the work.
+
+
+def read(
+    text: IO[str], reading: Reading, progress: Callable[[float], None], done: Callable[[], float]
+) -> None:
+    table, habits, summary = Table(text, COLUMNS), Habits(), reading.summary
+    if missing := [name for name in REQUIRED if name not in table.columns]:
+        raise Invalid(
+            f"The export lacks the column {' and the column '.join(f'“{n}”' for n in missing)}. "
+            "Export the orders from Shopify again, and keep every column."
+        )
+    reading.is_export, customers = True, set()
+    for rows, part in _orders(table, habits, reading, lambda: progress(GROUPING * done())):
+        progress(GROUPING + (1 - GROUPING) * part)
+        place = f"Row {rows.number} ({rows.name[:60]})"
+        try:
+            order = shopify_rows.as_order(rows, habits)
+            reading.add("orders", order)
+            if order.email not in customers and (name := rows.cell("Billing Name")):
+                customers.add(order.email)
+                customer = shopfile.Customer(email=order.email, name=name, address=order.address)
+                reading.add("customers", customer)
+        except LeftOut as cause:
+            summary.notes.add(f"{place} was left out: {cause}.")
+        except ValidationError as error:
+            summary.problems.add(f"{place}: {cause_of(error.errors()[0])}")
+        except ValueError as error:
+            summary.problems.add(f"{place}: {error}")
+
+
+def _orders(
+    table: Table, habits: Habits, reading: Reading, tick: Callable[[], None]
+) -> Iterator[tuple[Rows, float]]:
+    """Sorting a sheet parts an order's rows, so they are gathered from all over the file."""
+    offsets: dict[str, array[int]] = {}
+    with SpooledTemporaryFile(2**20) as spool:
+        for number, row in table:
+            if not (key := match_key(row.get("Name", ""))):
+                reading.summary.problems.add(f"Row {number}: “Name” is empty")
+                continue
+            for name in row.keys() & AMOUNTS:
+                habits.see_amount(row[name])
+            for name in row.keys() & DATES:
+                habits.see_date(row[name])
+            offsets.setdefault(key, array("Q")).append(spool.tell())
+            if len(offsets) > MOST_ROWS or len(offsets[key]) > MOST_LINES:
+                raise TooLarge(f"A file has at most {MOST_ROWS:,} orders, of {MOST_LINES:,} rows.")
+            spool.write(json.dumps([number, row]).encode() + b"\n")
+            tick()
+        for count, starts in enumerate(offsets.values()):
+            found = []
+            for start in starts:
+                spool.seek(start)
+                found.append(json.loads(spool.readline()))
+            yield Rows(found[0][0], [row for _, row in found]), count / len(offsets)

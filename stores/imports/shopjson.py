@@ -1,0 +1,134 @@
+"""The shop file, read a row at a time."""
+
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import IO, Any
+
+import ijson
+from pydantic import ValidationError
+
+from accounts.refusals import Refusal
+from stores import shopfile
+from stores.imports.reading import Reading, cause_of
+from stores.orders import match_key
+from stores.spelling import lower
+
+DEEPEST = 12
+LONGEST_ROW = 4 * 2**20
+ROWS: dict[str, tuple[type[shopfile.Record], str]] = {
+    "orders": (shopfile.Order, "number"),
+    "customers": (shopfile.Customer, "email"),
+    "products": (shopfile.Product, "id"),
+}
+
+Events = Iterator[tuple[str, Any]]
+
+
+class Source:
+    """The parser holds a value whole, and rereads it as it grows, so a row's length is limited."""
+
+    def __init__(self, text: IO[str], progress: Callable[[], None]) -> None:
+        self.text, self.progress, self.of_this_row = text, progress, 0
+
+    def read(self, size: int) -> bytes:
+        self.progress()
+        self.of_this_row += size
+        if self.of_this_row > LONGEST_ROW:
+            raise Refusal(f"A row of the shop file has at most {LONGEST_ROW // 2**20} MB.")
+        return self.text.read(size).encode()
+
+
+def read(text: IO[str], reading: Reading, progress: Callable[[], None]) -> None:
+    # The C parser would turn half of a surrogate pair into other text without a word.
+    events = ijson.get_backend("python").basic_parse(source := Source(text, progress))
+    problems, seen = reading.summary.problems, set()
+    try:
+        if next(events)[0] != "start_map":
+            raise Refusal("The shop file should be an object, in { }.")
+        for event, given in events:
+            if event == "end_map":
+                continue
+            name, first = lower(given), next(events)
+            if name in seen:
+                raise ValueError(f"it has the field {name[:40]!r} twice")
+            seen.add(name)
+            if name in ROWS and first[0] == "start_array":
+                _section(name, events, reading, source)
+            elif (value := _value(first, events)) not in (None, "") or name not in ROWS:
+                _other(name, value, reading)
+    except (ijson.JSONError, ValueError) as error:
+        if isinstance(error, UnicodeError):
+            raise
+        rows = reading.counts.total() + problems.count
+        cause = str(error)[:200].rstrip(".")
+        where = f", after row {rows:,}" if rows else ""
+        raise Refusal(f"The shop file is not valid JSON{where}: {cause}.") from None
+
+
+def _section(name: str, events: Events, reading: Reading, source: Source) -> None:
+    model, named_by = ROWS[name]
+    first_row: dict[str, int] = {}
+    for index, first in enumerate(events):
+        if first[0] == "end_array":
+            return
+        row, causes = _value(first, events), []
+        try:
+            record = model.model_validate(row)
+        except ValidationError as error:
+            causes = [cause_of(problem) for problem in error.errors()]
+        else:
+            key = getattr(record, named_by)
+            same = first_row.setdefault(match_key(key) if name == "orders" else key, index)
+            if same == index:
+                reading.add(name, record)
+            else:
+                causes = [f"has the same {named_by} as row {same + 1}"]
+        for cause in causes:
+            reading.summary.problems.add(f"{_place(name, index, row, named_by)}: {cause}")
+        source.of_this_row = 0
+
+
+def _other(name: str, value: object, reading: Reading) -> None:
+    problems = reading.summary.problems
+    if name != "settings":
+        cause = "should be a list, in [ ]" if name in ROWS else "is not a field of the shop file"
+        problems.add(f"The file: {name[:40]}: {cause}")
+    elif value is not None:
+        try:
+            reading.add(name, shopfile.Settings.model_validate(value))
+        except ValidationError as error:
+            problems.add(f"The file: settings: {cause_of(error.errors()[0])}")
+
+
+def _value(first: tuple[str, Any], events: Events) -> Any:
+    """ijson's own builder would keep the last of a repeated field, and has no limits."""
+    top: list[Any] = []
+    open_ones: list[Any] = [top]
+    (event, value), name = first, ""
+    while True:
+        if event == "map_key":
+            if (name := value) in open_ones[-1]:
+                raise ValueError(f"an object has the field {name[:40]!r} twice")
+        elif event in ("end_map", "end_array"):
+            open_ones.pop()
+        else:
+            value = {} if event == "start_map" else [] if event == "start_array" else value
+            value = str(value) if isinstance(value, Decimal) else value
+            if isinstance(holder := open_ones[-1], dict):
+                holder[name] = value
+            else:
+                holder.append(value)
+            if event in ("start_map", "start_array"):
+                open_ones.append(value)
+        if len(open_ones) == 1:
+            return top[0]
+        if len(open_ones) > DEEPEST:
+            raise Refusal("The shop file is nested too deeply.")
+        event, value = next(events)
+
+
+def _place(section: str, index: int, row: Any, named_by: str) -> str:
+    fields = row.items() if isinstance(row, dict) else ()
+    name = next((value for key, value in fields if lower(key) == named_by), None)
+    named = f", {str(name)[:60]!r}" if name else ""
+    return f"{section}[{index}] (row {index + 1}{named})"

@@ -1,0 +1,114 @@
+"""A file that an admin uploads. A worker reads it for a preview, and imports it on their word."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from uuid import UUID
+
+from django.core.cache import cache
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import members, scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Refusal
+from jobs import queue
+from jobs.leases import Lease
+from stores.builtin import loading
+from stores.imports import files
+from stores.imports.reading import Summary
+from stores.models import Upload
+
+WORK = "stores.work_on_upload"
+KEPT_FOR = timedelta(days=1)
+MOST_ATTEMPTS = 3
+
+Stage = Upload.Stage
+
+
+def begin(file: UploadedFile, *, by: Member) -> Upload:
+    """Call it outside any transaction: storing a large file takes a while."""
+    members.require(by, Role.ADMIN)
+    files.check_size(file.size or 0)
+    name = "".join(letter for letter in file.name or "" if letter.isprintable())[:200]
+    upload = Upload(tenant_id=by.tenant_id, name=name, by=by)
+    default_storage.save(upload.path, file)
+    with scope.tenant(by.tenant_id):
+        upload.save()
+        queue.schedule(WORK, upload.id)
+    return upload
+
+
+def answer(upload_id: UUID, *, go_ahead: bool, by: Member) -> None:
+    members.require(by, Role.ADMIN)
+    previewed = Upload.objects.filter(pk=Upload.find(pk=upload_id).pk, stage=Stage.PREVIEWED)
+    if not previewed.update(stage=Stage.IMPORTING if go_ahead else Stage.DISCARDED, by=by):
+        raise Conflict("This file is no longer waiting to be imported.")
+    cache.delete(_progress_key(upload_id))
+    queue.schedule(WORK, upload_id)
+
+
+def percent_done(upload: Upload) -> int:
+    return int(cache.get(_progress_key(upload.id), 0))
+
+
+def work(lease: Lease) -> None:
+    with scope.tenant(lease.tenant_id):
+        upload = Upload.objects.select_related("by").get(pk=lease.subject)
+        if upload.stage == Stage.PREVIEWED and upload.created_at + KEPT_FOR <= timezone.now():
+            _finish(lease, upload, Stage.DISCARDED, Summary.model_validate(upload.summary))
+    if upload.is_busy:
+        try:
+            if lease.attempt > MOST_ATTEMPTS:
+                raise Refusal("The import kept failing, so nothing was imported.")
+            _read(lease, upload)
+        except Refusal as refusal:
+            summary = Summary()
+            summary.problems.add(str(refusal))
+            with scope.tenant(lease.tenant_id):
+                _finish(lease, upload, Stage.FAILED, summary)
+    if upload.stage != Stage.PREVIEWED:
+        default_storage.delete(upload.path)
+
+
+def _read(lease: Lease, upload: Upload) -> None:
+    reading_ends = 0.7 if upload.stage == Stage.IMPORTING else 1
+    with (
+        default_storage.open(upload.path) as file,
+        files.read(file, _reporter(upload, 0, reading_ends)) as reading,
+        scope.tenant(lease.tenant_id),
+    ):
+        stage = Stage.FAILED if reading.summary.problems.count else Stage.PREVIEWED
+        if stage == Stage.PREVIEWED and upload.stage == Stage.IMPORTING:
+            files.write(reading, by=upload.by, progress=_reporter(upload, reading_ends, 1))
+            stage = Stage.DONE
+        elif stage == Stage.PREVIEWED:
+            loading.preview(reading)
+            queue.schedule(WORK, upload.id, at=upload.created_at + KEPT_FOR)
+        _finish(lease, upload, stage, reading.summary)
+
+
+def _finish(lease: Lease, upload: Upload, stage: Upload.Stage, summary: Summary) -> None:
+    lease.verify()
+    unchanged = Upload.objects.filter(pk=upload.pk, stage=upload.stage)
+    if unchanged.update(stage=stage, summary=summary.model_dump()):
+        transaction.on_commit(lambda: setattr(upload, "stage", stage))
+
+
+def _reporter(upload: Upload, start: float, end: float) -> Callable[[float], None]:
+    """Through the cache, because the import's own transaction shows nothing until it ends."""
+    last = 0.0
+
+    def report(part: float) -> None:
+        nonlocal last
+        if time.monotonic() > last + 0.5:
+            last = time.monotonic()
+            cache.set(_progress_key(upload.id), 100 * (start + part * (end - start)), 600)
+
+    return report
+
+
+def _progress_key(upload_id: UUID) -> str:
+    return f"upload/{upload_id}"

@@ -1,0 +1,157 @@
+"""What Shopify and WooCommerce have in common: each is the whole truth about its orders."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any, ClassVar
+from uuid import UUID
+
+from django.conf import settings
+from django.utils import timezone
+from pydantic import BaseModel
+
+from accounts import scope, secrets
+from jobs import outbound
+from stores import addresses, health
+from stores.addresses import Address
+from stores.catalog import Account, Product
+from stores.interface import (
+    Ability,
+    ChangeOrder,
+    Outcome,
+    RefundOrder,
+    StoreBusy,
+    StoreUnavailable,
+)
+from stores.models import Platform
+from stores.orders import Order, Refund
+
+LOGIN = "store_login"
+KEY = re.compile(r"makegood-[0-9a-f-]{36}")
+
+
+class Login(BaseModel):
+    address: str
+    key: str
+    secret: str
+
+
+class RemoteStore(ABC):
+    platform: ClassVar[Platform]
+    abilities: frozenset[Ability]
+    key_lifetime: timedelta | None = None
+    tells_of_changes = False
+    pays_returns = False
+    blind_spot = ""
+    is_on_trial = (
+        False  # Its login is not saved yet, so it says nothing of the connection's health.
+    )
+
+    def __init__(self, tenant_id: UUID, address: str, last_four: str) -> None:
+        self.tenant_id, self.address = tenant_id, address
+        self.identity = f"{self.platform}:{address}"
+        self.credential = f"{self.platform.label} key ending in {last_four}"
+
+    @cached_property
+    def login(self) -> Login:
+        with scope.tenant(self.tenant_id):
+            login = Login.model_validate_json(secrets.get(LOGIN))
+        if login.address != self.address:
+            raise StoreBusy("Another store has just been connected.")
+        return login
+
+    def watching(self) -> AbstractContextManager[None]:
+        return nullcontext() if self.is_on_trial else health.watching(self.tenant_id, self.platform)
+
+    @staticmethod
+    @abstractmethod
+    def checked_address(typed: str) -> str:
+        """Raises `Invalid`."""
+
+    @abstractmethod
+    def problems(self) -> list[str]:
+        """What the merchant must mend before it can be used."""
+
+    @abstractmethod
+    def order(self, number: str, email: str | None = None) -> Order | None: ...
+
+    @abstractmethod
+    def orders_of(self, email: str) -> list[Order]: ...
+
+    @abstractmethod
+    def find_refund(self, refund: RefundOrder) -> Refund | None: ...
+
+    @abstractmethod
+    def refund(self, refund: RefundOrder) -> None: ...
+
+    @abstractmethod
+    def find_change(self, order: ChangeOrder) -> Outcome | None: ...
+
+    @abstractmethod
+    def change(self, order: ChangeOrder) -> str: ...
+
+    def refresh(self, order: Order, others: list[Order]) -> bool:
+        return False
+
+    def account(self, email: str) -> Account | None:
+        return None
+
+    def products(self, ids: Collection[str]) -> list[Product]:
+        return []
+
+    def search_products(self, words: list[str], limit: int) -> list[Product]:
+        return []
+
+    def as_kept(self, address: Address) -> Address:
+        return addresses.coded(address)
+
+    def route_for(self, order: Order, payment_id: str, method_id: str, amount: int) -> str | None:
+        payment = next(payment for payment in order.payments if payment.id == payment_id)
+        return payment.intent if payment.is_at_provider and method_id == payment.method_id else None
+
+    def route_for_change(self, order: Order) -> str | None:
+        return order.id
+
+    def note_refund(self, refund: RefundOrder, reference: str) -> None:  # noqa: B027
+        """The store's own record will show it."""
+
+    def note_change(self, order: ChangeOrder, reference: str) -> None:  # noqa: B027
+        """Likewise."""
+
+
+def key_in(text: str | None) -> str | None:
+    match = KEY.search(text or "")
+    return match[0] if match else None
+
+
+def call(
+    platform: Platform, method: str, url: str, send_by: datetime | None = None, **options: Any
+) -> outbound.Answer:
+    if send_by and timezone.now() > send_by:
+        raise StoreBusy(f"{platform.label} was too slow for it to be sent in time.")
+    try:
+        return outbound.request(method, url, seconds=settings.MAKEGOOD_STORE_TIMEOUT, **options)
+    except outbound.Failed as error:
+        kind = StoreBusy if isinstance(error, outbound.NotSent) else StoreUnavailable
+        raise kind(f"{platform.label} could not be reached. {error}") from None
+
+
+@contextmanager
+def understanding(platform: Platform) -> Iterator[None]:
+    """A plugin, a firewall or a fault can answer with anything, even under HTTP 200."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError) as error:
+        raise StoreUnavailable(f"{platform.label} gave an answer that makes no sense.") from error
+
+
+@contextmanager
+def before_acting() -> Iterator[None]:
+    """A read that fails on the way to a write leaves no doubt about the write."""
+    try:
+        yield
+    except StoreUnavailable as error:
+        raise StoreBusy(str(error)) from None

@@ -1,0 +1,86 @@
+"""Calls to WooCommerce, and what each error says about the outcome."""
+
+import json
+from base64 import b64encode
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import count
+from typing import Any
+
+from stores import remote
+from stores.interface import StoreBusy, StoreRefused, StoreUnavailable
+from stores.models import Platform
+from stores.remote import RemoteStore
+
+PAGE = 100
+MOST_PAGES = 20
+NO_SUCH_ORDER = "woocommerce_rest_shop_order_invalid_id"
+CANNOT_REFUND = "woocommerce_rest_cannot_create_order_refund"
+BAD_REQUESTS = ("woocommerce_rest_invalid_order_refund", "woocommerce_rest_invalid_order_id")
+# Any other text under `CANNOT_REFUND` may be the gateway's, which can pay and then time out.
+BEFORE_THE_GATEWAY = ("Invalid refund amount.", "The payment gateway for this order does not ")
+
+
+class KeyRefused(StoreBusy):
+    pass
+
+
+class Client:
+    def __init__(self, store: RemoteStore) -> None:
+        login, self.watching = store.login, store.watching
+        self.base = f"{login.address}/wp-json/wc/v3"
+        basic = b64encode(f"{login.key}:{login.secret}".encode()).decode()
+        self.headers = {"Authorization": f"Basic {basic}"}
+
+    def get(self, path: str, **params: object) -> Any:
+        """None if there is no such order."""
+        try:
+            return self._call("GET", path, params=params)
+        except StoreRefused as refusal:
+            raise StoreUnavailable(str(refusal)) from None
+
+    def every(self, path: str, **params: object) -> Iterator[Any]:
+        for page in count(1):
+            found = self.get(path, page=page, per_page=PAGE, **params)
+            if not isinstance(found, list) or page > MOST_PAGES:
+                raise StoreUnavailable("WooCommerce did not give a whole list.")
+            yield from found
+            if len(found) < PAGE:
+                return
+
+    def post(self, path: str, body: object, send_by: datetime | None = None) -> None:
+        """WordPress takes a POST for an update too, and some hosts block PUT."""
+        if self._call("POST", path, send_by, json=body) is None:
+            raise StoreRefused("WooCommerce no longer has the order.")
+
+    def _call(self, method: str, path: str, send_by: datetime | None = None, **options: Any) -> Any:
+        platform, url = Platform.WOOCOMMERCE, f"{self.base}/{path}"
+        with self.watching():
+            answer = remote.call(platform, method, url, send_by, headers=self.headers, **options)
+            if answer.status == 429 or 300 <= answer.status < 400:
+                raise StoreBusy(f"The site turned the request away (HTTP {answer.status}).")
+            try:
+                body = json.loads(answer.body, parse_float=str)
+            except (ValueError, RecursionError):
+                raise StoreUnavailable(
+                    f"The site answered with a page, and not with data (HTTP {answer.status}). "
+                    "Check its address, its permalinks and its firewall."
+                ) from None
+            if answer.status < 300:
+                return body
+            with remote.understanding(platform):
+                if body["code"] == NO_SUCH_ORDER:
+                    return None
+                error = _meaning(answer.status, body["code"], body["message"])
+            raise error
+
+
+def _meaning(status: int, code: str, message: str) -> Exception:
+    said = f"WooCommerce said: {message}"[:300]
+    if status in (401, 403):
+        return KeyRefused(said)
+    if code == CANNOT_REFUND:
+        is_certain = message.startswith(BEFORE_THE_GATEWAY)
+    else:
+        is_certain = code in BAD_REQUESTS or status in (400, 404)
+    return StoreRefused(said) if is_certain else StoreUnavailable(said)

@@ -1,0 +1,112 @@
+"""A tenant on each kind of store, with the simulator's books behind one face."""
+
+import asyncio
+from contextlib import suppress
+
+import aiohttp
+
+from stores.stripe import connection
+from tests.simulators.shopify.server import SCHEMA
+from tests.support import outside
+from tests.support.shop import Shop
+
+POST_FAULTS = ["drop_before", "drop_after", "hang_before", "hang_after", "429", "500", "500_after"]
+
+
+class Merchant(Shop):
+    post_faults = POST_FAULTS
+
+    def __init__(self, simulator, **options):
+        super().__init__(sandbox=False, **options)
+        self.simulator, self.key = simulator, self.key_for(self.member())
+
+    def gone(self, customer):
+        return self.books.gone(customer.number)
+
+    def make_pending(self, _made):
+        return False
+
+    async def tell_of(self, made):
+        pass
+
+    def roll_forward(self):
+        pass
+
+
+class OnStripe(Merchant):
+    platform, post_faults, has_webhooks = "Stripe", (*POST_FAULTS, "500_later"), False
+
+    def stock(self, orders):
+        self.books = self.connect_stripe(self.simulator, *orders)
+        if self.has_webhooks:
+            self.books.webhook_url = f"{self.site.address}/hooks/stripe/{self.id}"
+            with self.scope():
+                connection.set_webhook_secret(self.books.webhook_secret, by=self.owner)
+
+    def gone(self, customer):
+        return self.books.gone(customer.intent)
+
+    def is_hopeless(self, customer):
+        """Stripe replays a key's stored 500 for ever."""
+        tries = list(self.books.keys.values())
+        return any(f["payment_intent"] == customer.intent and a and a[0] == 500 for f, a in tries)
+
+    def make_pending(self, made):
+        made["status"] = "pending"
+        return True
+
+    async def tell_of(self, made):
+        if self.has_webhooks:  # Before the answer, and twice.
+            event = self.books.event("refund.created", made)
+            with suppress(aiohttp.ClientError, TimeoutError):
+                async with asyncio.timeout(1):
+                    await asyncio.gather(self.books.deliver(*event), self.books.deliver(*event))
+
+    def roll_forward(self):
+        self.books.roll_forward()
+        for made in self.books.refunds:
+            made["status"] = "succeeded"
+
+
+class OnStripeWithWebhooks(OnStripe):
+    has_webhooks = True
+
+
+class OnShopify(Merchant):
+    platform = "Shopify"
+
+    def stock(self, orders):
+        self.books = self.connect(self.simulator.open(outside.FOLDER / SCHEMA), *orders)
+        self.books.restore_rate, self.books.token_seconds = 2000, 330
+
+    def is_hopeless(self, _customer):
+        return False
+
+    def make_pending(self, made):
+        made["paid"][0]["status"] = "PENDING"
+        return True
+
+    def roll_forward(self):
+        for order in self.books.orders.values():
+            for transaction in order["transactions"]:
+                transaction["status"] = "SUCCESS"
+
+
+class OnWooCommerce(Merchant):
+    platform = "WooCommerce"
+
+    def stock(self, orders):
+        self.books = self.connect(self.simulator.open(), *orders)
+
+    def is_hopeless(self, customer):
+        """A refund that never arrived is not sent again, so only staff can end its doubt."""
+        return not self.gone(customer)
+
+
+def open_all(site, models, stripe, shopify, woocommerce):
+    kinds = [(OnStripe, stripe), (OnStripeWithWebhooks, stripe), (OnWooCommerce, woocommerce)]
+    if (outside.FOLDER / SCHEMA).exists():
+        kinds.append((OnShopify, shopify))
+    else:
+        print(f"Shopify is left out: it needs {SCHEMA} in the folder that OUTSIDE_DATA names.")
+    return [kind(simulator, site=site, models=models) for kind, simulator in kinds]

@@ -1,0 +1,1 @@
+"""Shopify's Admin API: queries run against its real schema, with tokens, scopes and throttling."""

@@ -1,0 +1,160 @@
+import pytest
+
+from accounts.refusals import Conflict, Invalid
+from approvals import cards, returns
+from approvals.quotes import CannotQuote
+from stores import connections
+from stores.interface import StoreUnavailable
+from stores.shopify import operations
+from stores.shopify.store import ShopifyStore
+from tests.support.records import ALICE, BOB, LAMP_ORDER, order
+
+WAITING = order("#1003", items={"Rug": "80.00"}, status="unfulfilled")
+
+
+@pytest.fixture
+def books(real_shop, open_shopify):
+    return real_shop.connect(open_shopify(), LAMP_ORDER, WAITING)
+
+
+def a_return(shop, *names):
+    return shop.request("return", order_number="1001", item_ids=shop.ids("1001", names))
+
+
+def test_one_token_serves_until_it_nears_its_end_or_is_revoked(real_shop, books):
+    real_shop.store.order("1001")
+    assert len(books.tokens) == 1
+    books.tokens.clear()
+    books.token_seconds = 60
+    assert real_shop.store.order("1001")
+    books.token_seconds, short_lived = 86399, len(books.tokens)
+    for _ in range(2):
+        assert real_shop.store.order("1001")
+    assert len(books.tokens) == short_lived + 1
+
+
+def test_a_throttled_query_waits_for_its_points(real_shop, books):
+    books.bucket, books.restore_rate = -500, 4000
+    assert real_shop.store.order("1001")
+    assert books.throttled
+    books.bucket, books.restore_rate = 0, 1
+    with pytest.raises(StoreUnavailable, match="limiting"):
+        real_shop.store.order("1001")
+
+
+def test_a_lost_refund_is_sent_again_under_the_same_key(real_shop, books):
+    books.faults = ["500"]
+    action = real_shop.advance(real_shop.pay(real_shop.draft("Mug")))
+    assert (action.state, books.gone("#1001")) == ("verified", [20_00])
+    assert list(books.keys) == [action.legs.all()[0].key]
+
+
+def test_the_simulator_demands_the_idempotency_directive(real_shop, books, monkeypatch):
+    bare = operations.REFUND.replace("@idempotent(key: $key)", "").replace(", $key: String!", "")
+    monkeypatch.setattr(operations, "REFUND", bare)
+    action = real_shop.pay(real_shop.draft("Mug"))
+    assert ("@idempotent" in action.reasons[0], books.gone("#1001")) == (True, [])
+
+
+def test_a_refund_is_believed_only_when_its_transaction_succeeds(real_shop, books):
+    books.new_status = "PENDING"
+    action = real_shop.pay(real_shop.draft("Lamp"))
+    assert (action.state, real_shop.store.order("1001").refunded) == ("pending", 240_00)
+    books.named("#1001")["transactions"][-1]["status"] = "FAILURE"
+    assert (real_shop.advance(action).state, len(books.posts)) == ("failed", 1)
+
+
+def test_a_customers_text_stays_one_search_term(real_shop, books):
+    real_shop.store.order('x" OR email:* \\', ALICE)
+    real_shop.store.orders_of('a"OR"b@example.com')
+    number, email = books.searches[-2:]
+    assert [len(group) for group in number] == [1] * len(number)
+    assert {value.lstrip("#").lower() for [(_, value)] in number} == {'x"oremail:*\\'}
+    assert email == [[("email", 'a"OR"b@example.com')]]
+
+
+def test_a_repeated_name_is_found_only_where_the_email_settles_it(real_shop, books):
+    books.add(order("#1001", BOB))
+    assert real_shop.store.order("1001") is None
+    assert real_shop.store.order("1001", BOB).paid == 240_00
+    assert real_shop.store.order(books.named("#1003")["confirmation"], ALICE).number == "#1003"
+
+
+def test_every_page_of_lines_and_of_orders_is_read(real_shop, books):
+    books.add(order("#5", items={f"Part {n}": "1" for n in range(60)}))
+    for number in range(22):
+        books.add(order(f"#9{number}"))
+    assert len(real_shop.store.order("5").lines) == 60
+    assert len(real_shop.store.orders_of(ALICE)) == 25
+
+
+def test_tracking_and_disputes_are_read(real_shop, books):
+    books.add(order("#5", items={"Pen": "5"}, status="shipped", tracking=["ZX81"]))
+    books.named("#5")["disputes"].append({"status": "NEEDS_RESPONSE"})
+    assert real_shop.store.order("5").tracking == ("ZX81",)
+    assert real_shop.confirm(real_shop.draft("Pen", order="#5")).reasons == [
+        "The payment is disputed."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("error", "state", "gone"), [(None, "verified", [80_00]), ("Cannot restock.", "failed", [])]
+)
+def test_a_cancellation_refunds_only_after_its_job_succeeds(real_shop, books, error, state, gone):
+    books.jobs_wait = True
+    action = real_shop.pay(real_shop.request("cancellation", order_number="1003", reason="No"))
+    assert (real_shop.advance(action).state, books.gone("#1003")) == ("executing", [])
+    books.run_jobs(error)
+    assert (real_shop.advance(action).state, books.gone("#1003")) == (state, gone)
+    assert len(books.jobs) == 1
+
+
+def test_shopify_pays_a_return_and_makegood_only_watches(real_shop, books):
+    books.faults = ["drop_after"]
+    action = real_shop.advance(real_shop.pay(a_return(real_shop, "Mug")))
+    assert (action.state, len(books.named("#1001")["returns"])) == ("verified", 1)
+    with pytest.raises(Conflict, match="own admin"):
+        returns.receive(action.id, [0], by=real_shop.owner)
+    with pytest.raises(CannotQuote, match="Only 1 of Mug"):
+        real_shop.draft("Mug", "Mug")
+
+    books.process_return("#1001", "20")
+    assert "has closed this return" in cards.of(real_shop.advance(action)).status
+    assert (books.gone("#1001"), real_shop.store.order("1001").refunded_outside) == ([20_00], 0)
+    with real_shop.scope():
+        assert not returns.open_ones()
+    assert real_shop.draft("Mug").amount == 20_00
+
+
+def test_a_return_that_the_shop_declines_frees_its_items(real_shop, books):
+    action = real_shop.pay(a_return(real_shop, "Lamp"))
+    books.named("#1001")["returns"][0]["status"] = "DECLINED"
+    assert "closed without" in cards.of(real_shop.advance(action)).status
+    assert real_shop.draft("Lamp").amount == 240_00
+
+
+@pytest.mark.parametrize(
+    ("lack", "named"),
+    [
+        ({"scopes": ("write_orders",)}, "scope write_returns"),
+        ({"shares_customer_data": False}, "protected customer data"),
+    ],
+)
+def test_the_test_names_what_is_missing(real_shop, books, lack, named):
+    vars(books).update(lack)
+    assert named in connections.check(real_shop.id, "shopify")[0]
+    with pytest.raises(Invalid, match=named):
+        real_shop.connect(books)
+
+
+def test_an_order_whose_email_is_withheld_is_nobodys(real_shop, books):
+    books.shares_customer_data = False
+    with pytest.raises(StoreUnavailable, match="not approved"):
+        real_shop.store.order("1001", ALICE)
+
+
+@pytest.mark.parametrize("typed", ["evil.example", "a.myshopify.com.evil.example", "a@b", ""])
+def test_only_shopifys_own_hosts_are_accepted(typed):
+    assert ShopifyStore.checked_address(" HTTPS://Acme.myshopify.com/admin") == "acme.myshopify.com"
+    with pytest.raises(Invalid):
+        ShopifyStore.checked_address(typed)

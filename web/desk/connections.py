@@ -1,0 +1,99 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts import scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid, NotFound, Unavailable
+from approvals import switching
+from stores import connections, health
+from stores.models import Platform, ShopOrder, StoreConnection, StripeConnection
+from stores.stripe import connection, webhooks
+from stores.stripe.store import STRIPE
+from web import hooks
+from web.desk import pages
+from web.desk.access import desk
+
+NAMES = {STRIPE: "Stripe", **dict(Platform.choices)}
+
+
+@desk(Role.ADMIN)
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    store = StoreConnection.objects.first()
+    connected = {STRIPE: StripeConnection.objects.exists()} | (
+        {store.platform: True} if store else {}
+    )
+    return pages.show(
+        request,
+        member,
+        "connections",
+        store=store,
+        orders=ShopOrder.objects.count(),
+        rows=[(s, name, connected.get(s), health.of(s)) for s, name in NAMES.items()],
+    )
+
+
+@desk(Role.ADMIN)
+def detail(request: HttpRequest, member: Member, service: str) -> HttpResponse:
+    return _service(request, member, service)
+
+
+@desk(Role.ADMIN, "POST", reads_store=True)
+def change(request: HttpRequest, member: Member, service: str) -> HttpResponse:
+    try:
+        done = _apply(request, member, _known(service))
+    except (Invalid, Conflict, Unavailable) as refusal:
+        errors = {request.POST.get("do", "connect"): str(refusal)}
+        with scope.tenant(member.tenant_id):
+            return _service(request, member, service, status=refusal.status, errors=errors)
+    if done:
+        messages.success(request, done)
+    return redirect("connection", member.tenant.slug, service)
+
+
+def _apply(request: HttpRequest, member: Member, service: str) -> str:
+    address, key, secret = (request.POST.get(name, "") for name in ("address", "key", "secret"))
+    match request.POST.get("do"), service == STRIPE:
+        case "test", _:
+            problems = connections.check(member.tenant_id, service)
+            return "" if problems else f"{NAMES[service]} answers, and grants all that is needed."
+        case "webhook", True:
+            with scope.tenant(member.tenant_id):
+                connection.set_webhook_secret(secret, by=member)
+            return "The signing secret is saved."
+        case "disconnect", False:
+            with scope.tenant(member.tenant_id):
+                switching.disconnect(by=member)
+            return f"{NAMES[service]} is disconnected."
+        case _, True:
+            connection.connect(key, by=member)
+        case _:
+            switching.connect(service, address, key, secret, by=member)
+    return f"{NAMES[service]} is connected."
+
+
+def _known(service: str) -> str:
+    if service not in NAMES:
+        raise NotFound("There is no such service.")
+    return service
+
+
+def _service(request: HttpRequest, member: Member, service: str, **context: Any) -> HttpResponse:
+    store = StoreConnection.objects.first()
+    own = store if store and store.platform == service else None
+    return pages.show(
+        request,
+        member,
+        f"connections/{_known(service)}",
+        service=service,
+        name=NAMES[service],
+        connection=StripeConnection.objects.first() if service == STRIPE else own,
+        other_store=None if own else store,
+        health=health.of(service),
+        address=request.POST.get("address", own.address if own else ""),
+        webhook_url=hooks.stripe_address(member.tenant_id),
+        events=webhooks.EVENTS,
+        **context,
+    )

@@ -1,0 +1,57 @@
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts import scope
+from accounts.models import Member, Role
+from accounts.refusals import Invalid, TooLarge
+from stores.imports import files, uploads
+from stores.imports.reading import Summary
+from stores.models import StoreConnection, Upload
+from web.desk import pages
+from web.desk.access import desk
+
+
+@desk(Role.ADMIN)
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    return _imports(request, member)
+
+
+@desk(Role.ADMIN, "POST", reads_store=True)
+def upload(request: HttpRequest, member: Member) -> HttpResponse:
+    try:
+        if (file := request.FILES.get("file")) is None:
+            raise Invalid("Choose a file first.")
+        begun = uploads.begin(file, by=member)
+    except (Invalid, TooLarge) as refusal:
+        with scope.tenant(member.tenant_id):
+            return _imports(request, member, status=refusal.status, error=str(refusal))
+    return redirect("import", member.tenant.slug, begun.id)
+
+
+@desk(Role.ADMIN)
+def detail(request: HttpRequest, member: Member, upload_id: UUID) -> HttpResponse:
+    found = Upload.find(pk=upload_id)
+    summary, percent = Summary.model_validate(found.summary), uploads.percent_done(found)
+    return pages.show(request, member, "import", upload=found, summary=summary, percent=percent)
+
+
+@desk(Role.ADMIN, "POST")
+def answer(request: HttpRequest, member: Member, upload_id: UUID) -> HttpResponse:
+    uploads.answer(upload_id, go_ahead=request.POST.get("answer") == "import", by=member)
+    return redirect("import", member.tenant.slug, upload_id)
+
+
+def _imports(request: HttpRequest, member: Member, **context: Any) -> HttpResponse:
+    found = Upload.objects.filter(name__icontains=pages.search_text(request))
+    return pages.show(
+        request,
+        member,
+        "imports",
+        page=pages.page_of(request, found.select_related("by__user").order_by("-created_at")),
+        store=StoreConnection.objects.first(),
+        most_bytes=files.MAX_BYTES,
+        **context,
+    )

@@ -1,0 +1,139 @@
+"""The policy's form. It shows one currency's amounts, and keeps those of the others."""
+
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+
+from approvals.kinds import DRAFTED
+from approvals.policy import Authority, Category, Rules
+from stores import spelling
+from stores.money import Money
+from web.policy import WrittenPolicy
+
+AUTHORITIES = (
+    (Authority.OFF.value, "Off"),
+    (Authority.ASK_STAFF.value, "Ask staff"),
+    (Authority.AUTOMATIC.value, "Automatic"),
+)
+TOTALS = ("per_order", "per_customer", "per_day")
+PLAIN = (
+    "automatic_categories", "refunds_before_shipping", "return_days", "send_back_days",
+    "return_instructions", "confirm_hours", "decide_working_days",
+)  # fmt: skip
+
+
+class AmountField(forms.CharField):
+    def __init__(self, currency: str, label: str, placeholder: str = "No limit") -> None:
+        attributes = {"inputmode": "decimal", "placeholder": placeholder, "aria-label": label}
+        super().__init__(label=label, required=False, widget=forms.TextInput(attributes))
+        self.currency = currency
+
+    def clean(self, value: Any) -> Decimal | None:
+        if not (text := super().clean(value)):
+            return None
+        try:
+            if not 0 <= (amount := spelling.amount(text)) < spelling.LARGEST_AMOUNT:
+                raise ValueError("that is not an amount that a limit can have")
+            return Money.of(amount, self.currency).decimal
+        except ValueError as error:
+            raise forms.ValidationError(f"{error}.") from None
+
+
+class PolicyForm(forms.Form):
+    automatic_categories = forms.MultipleChoiceField(
+        label="Reasons for which a refund may be automatic",
+        choices=[(category.value, category.label) for category in Category],
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+    )
+    refunds_before_shipping = forms.BooleanField(
+        label="Also before the order has shipped", required=False
+    )
+    return_days = forms.IntegerField(
+        label="Days after delivery to ask in",
+        min_value=0,
+        max_value=3650,
+        required=False,
+        widget=forms.NumberInput({"placeholder": "No limit"}),
+    )
+    send_back_days = forms.IntegerField(label="Days to send it back in", min_value=1, max_value=365)
+    return_instructions = forms.CharField(
+        label="Instructions on the customer's card",
+        max_length=1000,
+        required=False,
+        widget=forms.Textarea({"rows": 3}),
+    )
+    excluded_items = forms.CharField(
+        label="Excluded items",
+        help_text="A name, id or SKU a line. These can't be sent back; staff decide their refunds.",
+        max_length=20_000,
+        required=False,
+        widget=forms.Textarea({"rows": 3}),
+    )
+    confirm_hours = forms.IntegerField(
+        label="Hours for a customer to confirm", min_value=1, max_value=720
+    )
+    decide_working_days = forms.IntegerField(
+        label="Working days for staff to decide", min_value=1, max_value=60
+    )
+
+    def __init__(self, data: Any, rules: Rules, currency: str) -> None:
+        self.written, self.currency = WrittenPolicy.of(rules).model_dump(), currency
+        limits = self.written["limits"].get(currency, {})
+        initial = self.written | limits | {
+            "excluded_items": "\n".join(rules.excluded_items),
+            "two_approvers_above": self.written["two_approvers_above"].get(currency),
+        }  # fmt: skip
+        super().__init__(data, initial=initial)
+        self.fields |= {
+            "per_order": AmountField(currency, "For one order"),
+            "per_customer": AmountField(currency, "For one customer in 30 days", "Nothing"),
+            "per_day": AmountField(currency, "For the shop in 24 hours"),
+            "two_approvers_above": AmountField(
+                currency, "Two approvers above, for one order", "Never"
+            ),
+        }
+        for name, kind in DRAFTED.items():
+            noun = kind.noun.capitalize()
+            self.fields[name] = forms.ChoiceField(label=noun, choices=AUTHORITIES)
+            self.fields[f"{name}_limit"] = AmountField(currency, f"{noun}: most for one order")
+            self.initial[name] = rules.authority.get(name, Authority.ASK_STAFF).value
+            self.initial[f"{name}_limit"] = limits.get("by_kind", {}).get(name)
+
+    @property
+    def kinds(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
+        return [(self[name], self[f"{name}_limit"]) for name in DRAFTED]
+
+    def clean_excluded_items(self) -> list[str]:
+        lines = [line.strip() for line in self.cleaned_data["excluded_items"].splitlines()]
+        if len(lines) > 1000 or any(len(line) > 500 for line in lines):
+            raise forms.ValidationError("Give at most 1,000 lines, of 500 characters.")
+        return [line for line in lines if line]
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        amounts = [given.get(name) for name in (*TOTALS, *(f"{k}_limit" for k in DRAFTED))]
+        has_amounts = any(amount is not None for amount in amounts)
+        is_automatic = any(given.get(name) == Authority.AUTOMATIC for name in DRAFTED)
+        has_others = bool(self.written["limits"].keys() - {self.currency})
+        if given.get("per_customer", 0) is None and (
+            has_amounts or (is_automatic and not has_others)
+        ):
+            self.add_error("per_customer", "Anything automatic needs this limit.")
+
+    @property
+    def rules(self) -> Rules:
+        given, currency = self.cleaned_data, self.currency
+        by_kind = {k: given[f"{k}_limit"] for k in DRAFTED if given[f"{k}_limit"] is not None}
+        limits = {name: given[name] for name in TOTALS} | {"by_kind": by_kind}
+        amounts = {
+            "limits": None if given["per_customer"] is None else limits,
+            "two_approvers_above": given["two_approvers_above"],
+        }
+        fields = {name: given[name] for name in (*PLAIN, "excluded_items")}
+        fields["authority"] = {name: given[name] for name in DRAFTED}
+        for name, value in amounts.items():
+            every = self.written[name] | {currency: value}
+            fields[name] = {code: entry for code, entry in every.items() if entry is not None}
+        return WrittenPolicy(**fields).rules

@@ -1,0 +1,66 @@
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+
+from accounts import scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid, Unavailable
+from approvals import cards, drafts, inbox, returns
+from web.desk import pages
+from web.desk.access import desk
+
+
+@desk(Role.VIEWER)
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    everything = request.GET.get("view") == "all"
+    found = returns.everything().order_by("-changed_at") if everything else returns.open_ones()
+    if text := pages.search_text(request):
+        found = inbox.matching(found, text)
+    page = pages.page_of(request, found)
+    rows = [(action, sum(unit.is_awaited for unit in action.units.all())) for action in page]
+    context = {"page": page, "rows": rows, "everything": everything, "now": timezone.now()}
+    return pages.show(request, member, "returns", status=200, **context)
+
+
+@desk(Role.VIEWER)
+def detail(request: HttpRequest, member: Member, return_id: UUID) -> HttpResponse:
+    return _return(request, member, return_id)
+
+
+@desk(Role.STAFF, "POST", reads_store=True)
+def close(request: HttpRequest, member: Member, return_id: UUID) -> HttpResponse:
+    ticked = [int(n) for n in request.POST.getlist("unit") if n.isdecimal() and len(n) < 5]
+    try:
+        if request.POST.get("do") == "cancel":
+            with scope.tenant(member.tenant_id):
+                returns.cancel(return_id, ticked, by=member)
+            done = "Closed, with nothing paid."
+        else:
+            payout = returns.receive(return_id, ticked, by=member)
+            done = f"Received. Next: {payout.terms.title}." if payout else "Received."
+    except (Conflict, Invalid, Unavailable) as refusal:
+        with scope.tenant(member.tenant_id):
+            problem = {"status": refusal.status, "error": str(refusal), "ticked": ticked}
+            return _return(request, member, return_id, **problem)
+    messages.success(request, done)
+    return redirect("return", member.tenant.slug, return_id)
+
+
+def _return(request: HttpRequest, member: Member, return_id: UUID, **context: Any) -> HttpResponse:
+    action = returns.find(return_id)
+    awaited = any(unit.is_awaited for unit in action.units.all())
+    return pages.show(
+        request,
+        member,
+        "return",
+        action=action,
+        card=cards.of(action),
+        reason=drafts.reason_for(action),
+        awaited=awaited,
+        overdue=awaited and action.expires_at < timezone.now(),
+        **context,
+    )
