@@ -72,9 +72,9 @@ def _of_a_return(action: Action) -> Status:
     awaited = sum(unit.is_awaited for unit in units)
     received = sum(u.outcome == ReturnUnit.Outcome.RECEIVED and not u.is_awaited for u in units)
     if awaited and action.terms.store_pays:
-        return "wait", "Your return is requested. The shop will review it, and write to you."
+        return "wait", "Requested. The shop will review it, and write to you."
     if awaited:
-        rest = "the items" if awaited == len(units) else f"the other {awaited}"
+        rest = "the items" if awaited == len(units) else "the rest"
         return "wait", f"{KINDS[action.kind].done} Please send {rest} back by {due}."
     if not received:
         return "over", "This was closed without the items. You can ask for a person."

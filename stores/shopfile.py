@@ -1,4 +1,4 @@
-"""The shop file's format. docs/shop-file.md describes it for merchants."""
+"""The shop file's format. docs/imports.md describes it for merchants."""
 
 from collections import Counter
 from decimal import Decimal

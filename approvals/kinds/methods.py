@@ -56,14 +56,14 @@ def settle(
 ) -> tuple[Charge | None, tuple[Share, ...], tuple[Row, ...]]:
     """A price difference, which the customer pays if it is positive."""
     if extra > 0:
-        row = Row(label=f"Charged to {method.label}", detail=when, amount=extra)
+        row = Row(label=f"Charge to {method.label}", detail=when, amount=extra)
         return charge(extra, case, method), (), (row,)
     shares = refund(-extra, case, method)
     return None, shares, rows(shares, when) or (Row(label="Price difference", amount=0),)
 
 
 def rows(shares: Sequence[Share], when: str = "") -> tuple[Row, ...]:
-    return tuple(Row(label=f"Refunded to {s.label}", detail=when, amount=s.amount) for s in shares)
+    return tuple(Row(label=f"Refund to {s.label}", detail=when, amount=s.amount) for s in shares)
 
 
 def listed(shares: Sequence[Share]) -> str:

@@ -29,7 +29,7 @@ def quote(request: PaymentChange, case: Case) -> Quote:
     effect = Effect(
         title=f"Pay with {new.label} instead",
         differences=(Difference(label="Paid with", before=old.label, after=new.label),),
-        rows=(Row(label=f"Charged to {new.label}", amount=old.amount), *methods.rows(shares)),
+        rows=(Row(label=f"Charge to {new.label}", amount=old.amount), *methods.rows(shares)),
         change=SetPayment(charge=methods.charge(old.amount, case, new)),
     )
     return Quote(effect, shares, value=order.value)

@@ -81,5 +81,5 @@ def _count(item_ids: list[str]) -> str:
     return "1 item" if len(item_ids) == 1 else f"{len(item_ids)} items"
 
 
-RETURN = Kind("return", "return", Return, quote_return, "Your return is open.")
-EXCHANGE = Kind("exchange", "exchange", items.SwapRequest, quote_exchange, "Your exchange is open.")
+RETURN = Kind("return", "return", Return, quote_return, "Accepted.")
+EXCHANGE = Kind("exchange", "exchange", items.SwapRequest, quote_exchange, "Accepted.")

@@ -1,6 +1,8 @@
 """The shop file, read a row at a time."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from decimal import Decimal
 from typing import IO, Any
 
@@ -29,13 +31,19 @@ class Source:
 
     def __init__(self, text: IO[str], progress: Callable[[], None]) -> None:
         self.text, self.progress, self.of_this_row = text, progress, 0
+        self.stopped_by: Exception | None = None
 
     def read(self, size: int) -> bytes:
+        """The parser cleans up only at an end of input, so that is how every stop looks to it."""
         self.progress()
         self.of_this_row += size
         if self.of_this_row > LONGEST_ROW:
-            raise Refusal(f"A row of the shop file has at most {LONGEST_ROW // 2**20} MB.")
-        return self.text.read(size).encode()
+            self.stopped_by = Refusal(f"A row of a shop file has at most {LONGEST_ROW >> 20} MB.")
+        try:
+            return b"" if self.stopped_by else self.text.read(size).encode()
+        except UnicodeError as error:
+            self.stopped_by = error
+            return b""
 
 
 def read(text: IO[str], reading: Reading, progress: Callable[[], None]) -> None:
@@ -57,12 +65,16 @@ def read(text: IO[str], reading: Reading, progress: Callable[[], None]) -> None:
             elif (value := _value(first, events)) not in (None, "") or name not in ROWS:
                 _other(name, value, reading)
     except (ijson.JSONError, ValueError) as error:
-        if isinstance(error, UnicodeError):
-            raise
+        if source.stopped_by:
+            raise source.stopped_by from None
         rows = reading.counts.total() + problems.count
         cause = str(error)[:200].rstrip(".")
         where = f", after row {rows:,}" if rows else ""
         raise Refusal(f"The shop file is not valid JSON{where}: {cause}.") from None
+    finally:
+        source.stopped_by = EOFError()
+        with suppress(ijson.JSONError):
+            deque(events, maxlen=0)
 
 
 def _section(name: str, events: Events, reading: Reading, source: Source) -> None:

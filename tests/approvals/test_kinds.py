@@ -62,13 +62,13 @@ def shown(action):
         (
             "2027-03-01",
             ("Mon 1 Mar 2027", "Express", "$12.00"),
-            ("Charged to Visa 4242", "$7.00"),
+            ("Charge to Visa 4242", "$7.00"),
             92,
         ),
         (
             "2027-03-09",
             ("Tue 9 Mar 2027", "Economy", "$0.00"),
-            ("Refunded to Visa 4242", "$5.00"),
+            ("Refund to Visa 4242", "$5.00"),
             80,
         ),
     ],
@@ -96,7 +96,7 @@ def test_an_item_change_charges_the_gift_card_and_moves_its_balance(shop):
     action = do(shop, "item_change", **TO_RED, payment_method_id="gift")
     assert shown(action) == (
         [("Shirt", "blue · $40.00", "red · $44.00")],
-        [("Charged to your gift card", "$4.00")],
+        [("Charge to your gift card", "$4.00")],
     )
     assert (action.amount, units(shop)) == (-4_00, [("blue", 1), ("red", 1)])
     assert (net_paid(shop), shop.gift_balance()) == ({"visa": 85, "gift": 4}, "1.00")
@@ -119,7 +119,7 @@ def test_changing_the_payment_and_then_cancelling_gives_the_price_back_once(shop
     do(shop, "payment_change", payment_method_id="paypal")
     assert (net_paid(shop), shop.store.order("7").paid) == ({"paypal": 85}, 85_00)
     action = do(shop, "cancellation", **CANCEL)
-    assert (shown(action)[1], net_paid(shop)) == ([("Refunded to PayPal", "$85.00")], {})
+    assert (shown(action)[1], net_paid(shop)) == ([("Refund to PayPal", "$85.00")], {})
 
 
 def test_a_cancellation_after_a_refund_to_another_method_returns_only_the_rest(shop):

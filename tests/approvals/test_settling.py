@@ -101,7 +101,7 @@ def test_a_worker_that_stalls_past_its_deadline_does_not_send(real_shop, account
         return committed
 
     monkeypatch.setattr(paying, "_commit_to_send", commit_and_stall)
-    assert (real_shop.pay(real_shop.draft("mug")).state, account.posts) == ("unknown", [])
+    assert (real_shop.pay(real_shop.draft("mug")).state, account.posts) == ("executing", [])
 
 
 def test_after_a_doubt_is_closed_nothing_on_that_order_is_automatic(real_shop, account):

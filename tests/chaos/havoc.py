@@ -78,7 +78,7 @@ class Havoc:
                 await self.signal(worker, signal.SIGKILL)
 
     async def freeze_a_worker(self):
-        """One that is in a model call. It wakes with its answer as its successor waits for theirs."""
+        """One in a model call. It wakes to its answer while its successor waits for theirs."""
         for worker in self.random.sample(["worker-1", "worker-2"], 2):
             if await self.freeze(worker):
                 self.world.faults["runs taken over from a frozen worker"] += 1

@@ -26,7 +26,7 @@ def test_a_customer_sees_the_fee_before_rescheduling(shop, chat):
     expect(chat.card.locator(".after")).to_have_text(
         ["to Sat 6 Mar 2027", "to Saturday", "to $9.00"]
     )
-    expect(chat.card).to_contain_text("Charged to Visa 4242$9.00")
+    expect(chat.card).to_contain_text("Charge to Visa 4242$9.00")
     assert len(shop.record("7")["payments"]) == 1
     chat.press("Confirm")
     expect(chat.card).to_contain_text("Rescheduled, and verified")
@@ -43,7 +43,7 @@ def test_an_item_is_exchanged_and_settled_when_staff_receive_it(shop, chat, new_
     expect(chat.card).to_contain_text("From blue · $40.00to grey · $30.00")
     expect(chat.card).to_contain_text("Pack the items securely")
     chat.press("Confirm")
-    expect(chat.card).to_contain_text("Your exchange is open")
+    expect(chat.card).to_contain_text("Accepted. Please send")
 
     staff = new_browser()
     staff.add_cookies(

@@ -67,7 +67,7 @@ def test_bob_sees_nothing_of_alices_on_the_same_browser(shop, chat_as):
 def test_alices_unsent_words_never_reach_bob_but_outlive_her_own_new_token(shop, chat_as):
     chat, held = chat_as(ALICE), []
     chat.write("Hello")
-    expect(chat.log).to_contain_text("Which would you like?")
+    expect(chat.log).to_contain_text("Which of these would you like?")
     chat.box.fill("Half a thought")
     with chat.page.expect_response("**/session"):
         chat.page.evaluate("token => Makegood.identify(token)", shop_token(shop, ALICE, sub="8"))

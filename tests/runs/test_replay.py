@@ -44,7 +44,7 @@ def test_a_replay_repeats_no_finished_step(
     shop.do_job(lifecycle.PERFORM, run.id, runner.perform)
 
     assert len(script.requests) == 2
-    assert "no order nope" in script.requests[1].results[0]
+    assert "No order nope" in script.requests[1].results[0]
     with shop.scope():
         assert Run.objects.get().status == "completed"
         assert [step.key for step in Step.objects.all()] == ["m1", "m1.t0", "m1.t1", "m2"]

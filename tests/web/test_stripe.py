@@ -154,7 +154,7 @@ def test_a_pause_at_the_desk_holds_a_refund_and_resuming_pays_it(shop, account):
     desk = shop.desk()
     desk.post("policy/pause/", paused="yes")
     action = confirmed(shop)
-    assert "Payments are paused" in desk.get("approvals/").text
+    assert "changes are paused" in desk.get("approvals/").text
     assert account.posts == []
     desk.post("policy/pause/", paused="no")
     assert shop.api.reaches(action, "verified")
