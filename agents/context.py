@@ -1,7 +1,7 @@
-"""What a run is shown: recent messages, what is new, and the customer's requests."""
+"""What a run is shown: a summary, recent messages, what is new, memory, and open requests."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -9,13 +9,19 @@ from uuid import UUID
 from django.utils import timezone
 from pydantic import BaseModel
 
+from agents import memory
+from agents.knowledge.citations import Citation
+from agents.tools.contract import Shown
 from approvals import cards
 from approvals.cards import Card
-from chat.models import Author, Conversation, Event, EventType
+from chat.models import Author, Conversation, Event, EventType, Mode
 
-RECENT_EVENTS = 60
+EVENTS_READ = 400
 RECENT_REQUESTS = 5
-HISTORY_CHARACTERS = 40_000
+# Past either, the older part is summarised. Between summaries the prompt only grows at its end,
+# which is what lets a provider cache it.
+HISTORY_ENTRIES, HISTORY_CHARACTERS = 60, 40_000
+KEPT_WHOLE = 0.3
 
 
 class Call(BaseModel):
@@ -35,6 +41,8 @@ class Exchange(BaseModel):
 
     turns: list[Turn] = []
     memo: dict[str, Any] = {}  # Guided mode's place in its menu.
+    shown: list[Shown] = []
+    citations: list[Citation] = []
 
 
 @dataclass(frozen=True)
@@ -49,11 +57,19 @@ class Notice:
     text: str
 
 
+Entry = Said | Notice | Exchange
+
+
 @dataclass(frozen=True)
 class Brief:
     shop: str
     signed_in: bool
-    history: tuple[Said | Notice | Exchange, ...]
+    is_for_staff: bool
+    memory: str
+    memory_version: int
+    summary: str
+    summary_seq: int
+    entries: tuple[tuple[int, Entry], ...]  # All since the summary, each with its last event.
     said: tuple[str, ...]  # The customer's messages that this run answers.
     just_signed_in: bool
     news: tuple[Card, ...]  # Outcomes that the customer has yet to be told.
@@ -64,9 +80,28 @@ class Brief:
         return not self.said and not self.just_signed_in
 
     @property
+    def exchanges(self) -> list[Exchange]:
+        return [entry for entry in self.history if isinstance(entry, Exchange)]
+
+    @property
     def memo(self) -> dict[str, Any]:
-        exchanges = [entry for entry in self.history if isinstance(entry, Exchange)]
-        return exchanges[-1].memo if exchanges else {}
+        return self.exchanges[-1].memo if self.exchanges else {}
+
+    @property
+    def to_summarise(self) -> tuple[tuple[int, Entry], ...]:
+        return self.entries[: self._start(KEPT_WHOLE)] if self._start(1) else ()
+
+    @property
+    def history(self) -> list[Entry]:
+        start, notices = self._start(1), []
+        if self.memory:
+            notices.append(f"Unchecked notes on this customer, which allow nothing: {self.memory}")
+        if self.summary:
+            notices.append(f"An unchecked summary of what came before: {json.dumps(self.summary)}")
+        recent = [entry for _, entry in self.entries[start:]]
+        if start or (recent and isinstance(recent[0], Exchange) and not notices):
+            notices.append("Earlier messages are left out.")
+        return [*map(Notice, notices), *recent]
 
     @property
     def prompt(self) -> list[Said | Notice]:
@@ -77,24 +112,52 @@ class Brief:
 
     @property
     def situation(self) -> str:
-        facts = {
-            "shop": self.shop,
-            "today": timezone.localdate().isoformat(),
-            "customer_signed_in": self.signed_in,
-            "requests": [_outline(card) for card in self.requests],
-        }
+        facts: dict[str, object] = {"shop": self.shop, "today": timezone.localdate().isoformat()}
+        if not self.is_for_staff:
+            facts["customer_signed_in"] = self.signed_in
+            facts["requests"] = [_outline(card) for card in self.requests]
         return (
             f"The present facts, from the shop's records: {json.dumps(facts, ensure_ascii=False)}"
         )
+
+    @property
+    def shown(self) -> Iterator[Shown]:
+        if self.memory:
+            yield Shown(kind="memory", name="This customer's", version=str(self.memory_version))
+        if self.summary:
+            yield Shown(kind="summary", name="This conversation's", version=str(self.summary_seq))
+        for card in self.requests:
+            yield Shown(kind="request", name=card.title, version=card.state, id=str(card.id))
+        for exchange in self.exchanges:
+            yield from exchange.shown
+
+    def _start(self, share: float) -> int:
+        """Where the newest entries that fit begin. An exchange is whole, so calls keep results."""
+        room, start = HISTORY_CHARACTERS * share, len(self.entries)
+        while start and len(self.entries) - start < HISTORY_ENTRIES * share:
+            if (room := room - len(as_text(self.entries[start - 1][1]))) < 0:
+                break
+            start -= 1
+        return start
 
 
 SIGNED_IN = Notice("The visitor has signed in. Carry on with what they asked for.")
 
 
+def as_text(entry: Entry) -> str:
+    if isinstance(entry, Exchange):
+        return f"Agent: {entry.model_dump_json(include={'turns'})}"
+    who = "Customer" if isinstance(entry, Said) else "Makegood"
+    return f"{who}: {json.dumps(entry.text, ensure_ascii=False)}"
+
+
 def recent_events(conversation: Conversation, through: int) -> list[Event]:
     kinds = [EventType.MESSAGE, EventType.ACTION, EventType.SIGNED_IN]
-    latest = "conversation_id = %s AND seq <= %s AND type = ANY(%s) ORDER BY seq DESC LIMIT %s"
-    return Event.where(latest, conversation.id, through, kinds, RECENT_EVENTS)[::-1]
+    latest = "conversation_id = %s AND seq > %s AND seq <= %s AND type = ANY(%s) ORDER BY seq DESC"
+    after = min(conversation.summary_seq, conversation.answered_seq)
+    return Event.where(f"{latest} LIMIT %s", conversation.id, after, through, kinds, EVENTS_READ)[
+        ::-1
+    ]
 
 
 def brief(
@@ -103,45 +166,34 @@ def brief(
     """`exchanges` holds the finished runs that wrote some of `events`."""
     new = [e for e in events if e.needs_answer and e.seq > conversation.answered_seq]
     news = {e.data["id"]: Card.model_validate(e.data) for e in new if e.type == EventType.ACTION}
+    past = [e for e in events if e not in new and e.seq > conversation.summary_seq]
+    customer_id = conversation.customer_id
+    known = memory.of(customer_id) if customer_id and conversation.mode != Mode.EVAL else None
     return Brief(
         shop=shop,
-        signed_in=conversation.customer_id is not None,
-        history=_history([event for event in events if event not in new], exchanges),
+        signed_in=customer_id is not None,
+        is_for_staff=conversation.mode == Mode.DESK,
+        memory=memory.as_text(known) if known else "",
+        memory_version=known.version if known else 0,
+        summary=conversation.summary,
+        summary_seq=conversation.summary_seq,
+        entries=_entries(past, exchanges),
         said=tuple(event.data["text"] for event in new if event.type == EventType.MESSAGE),
         just_signed_in=any(event.type == EventType.SIGNED_IN for event in new),
         news=tuple(news.values()),
-        requests=_requests(conversation),
+        requests=tuple(cards.seen_in(conversation, RECENT_REQUESTS)),
     )
 
 
-def _requests(conversation: Conversation) -> tuple[Card, ...]:
-    if conversation.customer_id is None:
-        return ()
-    return tuple(cards.seen_by(conversation.customer_id, RECENT_REQUESTS))
-
-
-def _history(
+def _entries(
     events: list[Event], exchanges: Mapping[UUID, Exchange]
-) -> tuple[Said | Notice | Exchange, ...]:
-    """The newest entries that fit. An exchange is kept whole, so each call keeps its result."""
-    entries: list[Said | Notice | Exchange] = []
+) -> tuple[tuple[int, Entry], ...]:
     told: set[UUID] = set()
-    room = HISTORY_CHARACTERS
-    for event in reversed(events):
-        if (entry := _entry(event, exchanges, told)) is None:
-            continue
-        room -= len(entry.model_dump_json() if isinstance(entry, Exchange) else entry.text)
-        if room < 0:
-            break
-        entries.append(entry)
-    if entries and isinstance(entries[-1], Exchange):
-        entries.append(Notice("Earlier messages are left out."))
-    return tuple(reversed(entries))
+    entries = [(event.seq, _entry(event, exchanges, told)) for event in reversed(events)]
+    return tuple((seq, entry) for seq, entry in reversed(entries) if entry)
 
 
-def _entry(
-    event: Event, exchanges: Mapping[UUID, Exchange], told: set[UUID]
-) -> Said | Notice | Exchange | None:
+def _entry(event: Event, exchanges: Mapping[UUID, Exchange], told: set[UUID]) -> Entry | None:
     if event.type == EventType.SIGNED_IN:
         return SIGNED_IN if event.needs_answer else None
     if event.type == EventType.ACTION:

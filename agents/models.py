@@ -1,12 +1,22 @@
+from django.contrib.postgres.search import SearchVectorField
 from django.db import models
 
-from accounts.models import TenantModel
+from accounts.models import Member, TenantModel
 from approvals.models import Mandate
+from chat.models import Customer
+
+
+class Audience(models.TextChoices):
+    CUSTOMERS = "customers"
+    STAFF = "staff"
 
 
 class Agent(TenantModel):
     slug = models.SlugField(db_index=False)
+    audience = models.CharField(max_length=10, choices=Audience, default=Audience.CUSTOMERS)
     mandate = models.OneToOneField(Mandate, models.PROTECT, related_name="+")
+    draft = models.JSONField()
+    # Empty: it has not been published, or has been taken offline.
     live = models.ForeignKey("AgentVersion", models.PROTECT, null=True, related_name="+")
 
     class Meta:
@@ -17,8 +27,100 @@ class AgentVersion(TenantModel):
     append_only = True
 
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="versions", db_index=False)
-    number = models.PositiveIntegerField()
+    number = models.PositiveIntegerField(null=True)  # Empty: a draft, as it was when it was tried.
     spec = models.JSONField()
+    note = models.TextField(blank=True)
+    by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
 
     class Meta:
+        verbose_name = "version"
         constraints = (models.UniqueConstraint(fields=("agent", "number"), name="one_version"),)
+
+
+class Provider(models.TextChoices):
+    ANTHROPIC = "anthropic", "Anthropic"
+    OPENAI = "openai", "OpenAI"
+    GOOGLE = "google", "Google"
+    COMPATIBLE = "compatible", "OpenAI-compatible"
+
+
+class OwnModel(TenantModel):
+    """A model on the tenant's own key, which is a `Secret`. Another model is another row."""
+
+    name = models.TextField()  # As a spec names it.
+    provider = models.CharField(max_length=20, choices=Provider)
+    model = models.TextField()
+    address = models.TextField(blank=True)
+    last_four = models.CharField(max_length=4, blank=True)
+    # US dollars for a million tokens.
+    input_price = models.DecimalField(max_digits=10, decimal_places=4, null=True)
+    output_price = models.DecimalField(max_digits=10, decimal_places=4, null=True)
+    tested_at = models.DateTimeField(null=True)
+    problem = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name = "model"
+        constraints = (models.UniqueConstraint(fields=("tenant", "name"), name="one_own_model"),)
+
+    def __str__(self) -> str:
+        return f"{self.model} ({self.address or self.get_provider_display()})"
+
+
+class Memory(TenantModel):
+    customer = models.OneToOneField(Customer, models.CASCADE, related_name="+")
+    notes = models.JSONField(default=dict)
+    summary = models.TextField(blank=True)
+    version = models.PositiveIntegerField(default=0)
+    edited_at = models.DateTimeField(null=True)  # By staff.
+
+
+class Crawl(TenantModel):
+    url = models.TextField()
+    is_running = models.BooleanField(default=True)
+    found = models.PositiveIntegerField(default=0)
+    read = models.PositiveIntegerField(default=0)
+    problem = models.TextField(blank=True)
+    synced_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = "site"
+        constraints = (models.UniqueConstraint(fields=("tenant", "url"), name="one_crawl"),)
+
+
+class Article(TenantModel):
+    class Stage(models.TextChoices):
+        READING = "reading", "Reading"
+        INDEXING = "indexing", "Indexing"
+        READY = "done", "Ready"
+        FAILED = "failed", "Not read"
+
+    title = models.TextField()
+    text = models.TextField(blank=True)  # Markdown.
+    version = models.PositiveIntegerField(default=1)
+    changed_at = models.DateTimeField()
+    stage = models.CharField(max_length=10, choices=Stage)
+    problem = models.TextField(blank=True)
+    file_name = models.TextField(blank=True)
+    url = models.TextField(blank=True)
+    crawl = models.ForeignKey(Crawl, models.CASCADE, null=True, related_name="articles")
+
+    class Meta:
+        indexes = (models.Index(fields=("tenant", "-changed_at"), name="articles_by_time"),)
+
+    @property
+    def path(self) -> str:
+        return f"{self.tenant_id}/knowledge/{self.id}"
+
+
+class Passage(TenantModel):
+    """Where pgvector is installed, `knowledge.vectors` gives it an `embedding` column too."""
+
+    article = models.ForeignKey(Article, models.CASCADE, related_name="passages")
+    version = models.PositiveIntegerField()
+    position = models.PositiveIntegerField()
+    heading = models.TextField()
+    text = models.TextField()
+    words = SearchVectorField()
+
+    class Meta:
+        indexes = (models.Index(fields=("tenant",), name="passages_by_tenant"),)

@@ -1,26 +1,106 @@
-from functools import cache
+"""Models, on the operator's key or on a tenant's own."""
 
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cache, lru_cache
+from typing import Any, cast
+
+import httpx2
 from pydantic_ai.models import Model, infer_model
+from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
+
+from agents.models import Provider
+from jobs import outbound
+
+ADDRESSES = {
+    Provider.ANTHROPIC: "https://api.anthropic.com",
+    Provider.OPENAI: "https://api.openai.com/v1",
+    Provider.GOOGLE: "https://generativelanguage.googleapis.com",
+}
+KEY_HEADERS = {Provider.ANTHROPIC: ("x-api-key", "{}"), Provider.GOOGLE: ("x-goog-api-key", "{}")}
+SAFE_HEADERS = (
+    "host",
+    "accept",
+    "content-type",
+    "content-length",
+    "anthropic-version",
+    "anthropic-beta",
+)
+ANTHROPIC_CACHING = {
+    "anthropic_cache_tool_definitions": True,
+    "anthropic_cache_instructions": True,
+    "anthropic_cache_messages": True,
+}
+
+
+@dataclass(frozen=True)
+class Rates:
+    """US dollars for a million tokens."""
+
+    input: Decimal
+    output: Decimal
+
+
+@dataclass(frozen=True)
+class Login:
+    provider: Provider
+    model: str
+    address: str
+    key: str = field(repr=False)
+    rates: Rates | None = None
 
 
 @cache
 def language_model(name: str) -> Model:
     """One for the process: each new client would build its own SSL context and connections."""
-    model = infer_model(name)
-    # The SDKs would retry by themselves, and sleep for as long as a provider asks.
+    return _without_retries(infer_model(name))
+
+
+@lru_cache(maxsize=256)
+def own_model(login: Login) -> Model:
+    """For the process's own loop. Each SDK is slow to import, so only the one in use is."""
+    address = login.address or ADDRESSES[login.provider]
+    given: dict[str, Any] = {"base_url": address, "api_key": "set-later"}
+    given["http_client"] = outbound.streaming_client(lambda request: _sign(request, login))
+    if login.provider == Provider.ANTHROPIC:
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        return _without_retries(AnthropicModel(login.model, provider=AnthropicProvider(**given)))
+    if login.provider == Provider.GOOGLE:
+        from pydantic_ai.models.google import GoogleModel
+        from pydantic_ai.providers.google import GoogleProvider
+
+        return GoogleModel(login.model, provider=GoogleProvider(**given))
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    return _without_retries(OpenAIChatModel(login.model, provider=OpenAIProvider(**given)))
+
+
+def settings_for(model: Model) -> ModelSettings:
+    """OpenAI and Google cache a repeated prefix unasked."""
+    model = model.wrapped if isinstance(model, WrapperModel) else model
+    if model.system == "anthropic":
+        return cast(ModelSettings, ANTHROPIC_CACHING)
+    # OpenAI's newer models take tools over Chat Completions only with reasoning off.
+    is_chat = type(model).__name__ == "OpenAIChatModel"
+    if is_chat and model.profile.get("openai_chat_function_tools_require_reasoning_off"):
+        return ModelSettings(thinking=False)
+    return ModelSettings()
+
+
+def _sign(request: httpx2.Request, login: Login) -> None:
+    """The SDKs add keys and headers from the operator's environment, so only known ones stay."""
+    kept = {name: value for name, value in request.headers.items() if name in SAFE_HEADERS}
+    name, form = KEY_HEADERS.get(login.provider, ("authorization", "Bearer {}"))
+    signature = {name: form.format(login.key)} if login.key else {}
+    request.headers = httpx2.Headers(kept | signature | {"user-agent": "Makegood"})
+
+
+def _without_retries(model: Model) -> Model:
+    """The SDKs would retry by themselves, and sleep for as long as a provider asks."""
     if hasattr(client := getattr(model, "client", None), "max_retries"):
         client.max_retries = 0  # type: ignore[union-attr]
     return model
-
-
-@cache
-def settings_for(name: str) -> ModelSettings:
-    settings = ModelSettings()
-    # OpenAI's newer models take tools over Chat Completions only with reasoning off.
-    profile = language_model(name).profile
-    if name.startswith("openai-chat:") and profile.get(
-        "openai_chat_function_tools_require_reasoning_off"
-    ):
-        settings["thinking"] = False
-    return settings

@@ -1,49 +1,84 @@
 """Everything that an agent version fixes."""
 
 from decimal import Decimal
+from enum import StrEnum
+from typing import Annotated
 
 from django.conf import settings
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from agents.guided.moves import MAIN
-from agents.tools import TOOLS
+from agents.tools import FOR_CUSTOMERS
 from approvals.policy import Frozen
+from stores.spelling import Storable
 
 GUIDED = "guided"
+OPERATORS = "default"
+OWN = "own/"  # How the name of a model on the tenant's own key begins.
 
 INSTRUCTIONS = """\
-You are the support agent of an online shop. Be brief, warm and exact.
+You are the support agent of an online shop.
 Help with this shop's orders, refunds and returns, and politely decline anything else.
 Look an order up before you speak of it. If several orders or items could be meant, ask which.
 Before drafting a refund, learn which items it is for and what went wrong.
 Put all the items of one return, exchange or item change into a single draft."""
 
+Line = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80), Storable
+]
+Paragraph = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000), Storable]
+Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=12_000), Storable]
+
+
+class Tone(StrEnum):
+    WARM = "warm"
+    PLAIN = "plain"
+    FORMAL = "formal"
+    PLAYFUL = "playful"
+
+    @property
+    def instruction(self) -> str:
+        return {
+            Tone.WARM: "Be brief, warm and exact.",
+            Tone.PLAIN: "Be brief and exact, with no small talk.",
+            Tone.FORMAL: "Be courteous and formal, with no slang or emoji.",
+            Tone.PLAYFUL: "Be light and friendly, but never about money or a complaint.",
+        }[self]
+
 
 class Budgets(Frozen):
     """The most that one run may use."""
 
-    model_calls: int = Field(12, ge=1)
-    tool_calls: int = Field(16, ge=0)
-    tokens: int = Field(100_000, ge=1)
-    cost: Decimal = Field(Decimal("1.00"), gt=0)  # US dollars.
-    seconds: float = Field(180, gt=0)
+    model_calls: int = Field(12, ge=1, le=50)
+    tool_calls: int = Field(16, ge=0, le=100)
+    tokens: int = Field(100_000, ge=1, le=1_000_000)
+    cost: Decimal = Field(Decimal("1.00"), gt=0, le=20, decimal_places=6)  # US dollars.
+    seconds: float = Field(180, gt=0, le=600)
 
 
 class Spec(Frozen):
-    name: str = "Support"
-    instructions: str = INSTRUCTIONS
-    greeting: str = "Hello! I can look up your orders, and help with refunds, returns and changes."
-    suggestions: tuple[str, ...] = MAIN
-    tools: tuple[str, ...] = tuple(TOOLS)
-    model: str = ""  # Empty: the operator's default.
-    fallback_model: str = ""  # Likewise.
+    name: Line = "Support"
+    instructions: Prose = INSTRUCTIONS
+    tone: Tone = Tone.WARM
+    procedures: Prose = ""
+    greeting: Paragraph = "Hello! I can look up your orders, and help with refunds and returns."
+    suggestions: tuple[Line, ...] = Field(MAIN, max_length=8)
+    tools: tuple[Line, ...] = Field(FOR_CUSTOMERS, max_length=64)
+    model: Paragraph = OPERATORS
+    fallback_model: Paragraph = ""  # Empty: the operator's fallback, if the model is theirs.
     budgets: Budgets = Budgets()
 
     @property
     def model_name(self) -> str:
-        return self.model or settings.MAKEGOOD_MODEL or GUIDED
+        return _named(self.model)
 
     @property
     def fallback_names(self) -> list[str]:
-        name = self.fallback_model or settings.MAKEGOOD_FALLBACK_MODEL
-        return [name] if name else []
+        if self.fallback_model:
+            return [_named(self.fallback_model)]
+        name = settings.MAKEGOOD_FALLBACK_MODEL
+        return [name] if name and not self.model.startswith(OWN) else []
+
+
+def _named(choice: str) -> str:
+    return (settings.MAKEGOOD_MODEL or GUIDED) if choice in (OPERATORS, "") else choice

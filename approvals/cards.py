@@ -47,6 +47,7 @@ class Card(BaseModel):
     @property
     def subject(self) -> str:
         what = f"{self.total} refund" if self.kind == "refund" else KINDS[self.kind].noun
+        what += f" “{self.title}”" if self.kind == "tool" else ""
         return f"{what} on order {self.order_number}" if self.order_number else what
 
     @property
@@ -70,7 +71,7 @@ def of(action: Action) -> Card:
         total=str(action.money),
         changes=list(effect.differences),
         rows=[
-            Row(label=row.label, detail=row.detail, amount=str(Money(row.amount, action.currency)))
+            Row(label=row.label, detail=row.detail, amount=_money(row.amount, action))
             for row in effect.rows
         ],
         note="" if is_over else effect.note,
@@ -79,11 +80,18 @@ def of(action: Action) -> Card:
     )
 
 
-def seen_by(customer_id: UUID, limit: int) -> list[Card]:
-    """Their latest, leaving out drafts that were withdrawn before they were shown."""
+def _money(amount: int | None, action: Action) -> str:
+    return "" if amount is None else str(Money(amount, action.currency))
+
+
+def seen_in(conversation: Conversation, limit: int) -> list[Card]:
+    """Its customer's latest, leaving out drafts that were withdrawn before they were shown."""
+    if conversation.customer_id is None:
+        return []
     shown = "EXISTS (SELECT FROM approvals_showing WHERE action_id = approvals_action.id)"
-    latest = f"customer_id = %s AND {shown} ORDER BY created_at DESC LIMIT %s"
-    actions = Action.where(latest, customer_id, limit)
+    latest = f"customer_id = %s AND trial_id IS NOT DISTINCT FROM %s AND {shown}"
+    whose = conversation.customer_id, conversation.trial_id
+    actions = Action.where(f"{latest} ORDER BY created_at DESC LIMIT %s", *whose, limit)
     prefetch_related_objects(actions, "legs")
     return [of(action) for action in actions]
 

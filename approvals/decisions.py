@@ -30,7 +30,9 @@ def confirm(tenant_id: UUID, action_id: UUID, digest: str) -> Action:
     with scope.tenant(tenant_id):
         action = Action.find(pk=action_id)
         email = action.customer.email
-    found = evidence.gather(connections.store_of(tenant_id), email, action.order_number)
+    found = evidence.gather(
+        connections.store_of(tenant_id, action.trial_id), email, action.order_number
+    )
     with scope.tenant(tenant_id):
         action = _answerable(action_id, digest, State.AWAITING_CUSTOMER)
         action.reserved_at = timezone.now()

@@ -14,8 +14,9 @@ from approvals.models import Action, Leg, Party, PolicyRevision, ReturnUnit
 from approvals.policy import Ruling, Verdict
 from approvals.quotes import CannotQuote, Quote, fingerprint
 from approvals.states import OPEN, State
-from chat.models import Conversation, Mode
+from chat.models import Conversation
 from stores.changes import OpenReturn
+from stores.trials import TrialStore
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def propose(
     order, customer = evidence.order, conversation.customer
     if customer is None or customer.email != order.email:
         raise CannotQuote("That order is not this customer's.")
-    if conversation.mode != Mode.LIVE:
+    if isinstance(evidence.store, TrialStore) != (conversation.trial_id is not None):
         raise CannotQuote("A trial conversation cannot hold or move real money.")
     ledger.lock_order(customer.id, order.key)
 
@@ -61,7 +62,7 @@ def propose(
     verdict = limits.judge(action, evidence)
     action.state = State.DENIED if verdict.ruling == Ruling.DENY else action.state
     action.reasons = list(verdict.reasons)
-    action.save(update_fields=["state", "reasons"])
+    action.save(update_fields=["state", "reasons", "hearing"])
     ledger.record(action, "", Party.AGENT, remark=request.reason or "")
     return Draft(action, verdict, is_new=True)
 
@@ -91,6 +92,7 @@ def write(
         kind=kind,
         request=request.model_dump(mode="json", exclude={"reason"}),
         store=evidence.store.identity,
+        trial_id=conversation.trial_id,
         order_number=order.number,
         order_key=order.key,
         currency=order.currency,

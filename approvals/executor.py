@@ -16,8 +16,8 @@ from stores.orders import Order
 def advance(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
         action = Action.objects.select_related("customer", "revision").get(pk=lease.subject)
-        store = connections.store_of(lease.tenant_id)
-        if action.state == State.APPROVED and pauses.is_on(action.revision.mandate_id):
+        store = connections.present(action.trial_id)
+        if action.state == State.APPROVED and pauses.is_on(action):
             pauses.wait_out(action)
             return
     if action.state in WAITING:
@@ -61,7 +61,7 @@ def _begin(lease: Lease, store: Store, seen: Action) -> Action:
     with ledger.leased(lease) as action:
         if pauses.holding(action):
             pauses.wait_out(action)
-        elif connections.present().identity != store.identity:
+        elif connections.present(action.trial_id).identity != store.identity:
             queue.schedule(ledger.ADVANCE, action.id)
         elif recheck.clear(action, found):
             assert found is not None
@@ -82,4 +82,6 @@ def _route(action: Action, store: Store, order: Order) -> None:
     for leg in parts:
         leg.save(update_fields=["route"])
     action.credential = store.credential if any(leg.route for leg in parts) else "Play money"
+    if action.kind == "tool" and not action.trial_id:
+        action.credential = "tool's own login"
     ledger.move(action, State.EXECUTING, Party.SYSTEM)

@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from django.db.models import Q, QuerySet
 
 from accounts import scope
 from accounts.database import rows
 from approvals.models import Action, Leg, ReturnUnit
+from approvals.quotes import Item
 from approvals.states import OPEN, LegState, State
+from stores.money import Money
 from stores.orders import Order, RefundStatus, ReturnStatus
 
 ANY_ON_ORDER = "SELECT FROM approvals_action WHERE tenant_id = %s AND order_key = %s LIMIT 1"
@@ -20,7 +23,7 @@ class Holds:
     order: Order
     amounts: Counter[str] = field(default_factory=Counter)  # By payment.
     owed: int = 0  # For goods that are on their way back.
-    shipping: bool = False
+    shipping: int = 0
     open_kinds: set[str] = field(default_factory=set)
     # By item. The store's own count of refunded units may include those that are settled.
     claimed: Counter[str] = field(default_factory=Counter)
@@ -34,6 +37,17 @@ class Holds:
     def left(self) -> int:
         return max(0, sum(self.left_of(payment.id) for payment in self.order.payments) - self.owed)
 
+    @property
+    def shipping_left(self) -> int:
+        return max(0, self.order.shipping - self.shipping)
+
+    def present_id(self, item: Item) -> str:
+        """An import can give an item another id: a spreadsheet drops an SKU's zeros, say."""
+        lines = self.order.lines
+        named = (line for line in lines if (line.name, line.detail) == (item.name, item.detail))
+        is_there = any(line.item_id == item.item_id for line in lines)
+        return item.item_id if is_there else next((line.item_id for line in named), item.item_id)
+
     def units_taken(self, item_id: str) -> int:
         refunded = sum(line.refunded for line in self.order.lines if line.item_id == item_id)
         return max(refunded, self.settled[item_id]) + self.claimed[item_id]
@@ -46,7 +60,7 @@ class Holds:
         effect = action.terms
         items = () if effect.claims_items == "no" else effect.items
         units = all(item.quantity <= self.units_left(item.item_id) for item in items)
-        return units and not (effect.shipping and self.shipping)
+        return units and effect.shipping <= self.shipping_left
 
     def can_pay(self, action: Action) -> bool:
         legs = [leg for leg in action.legs.all() if not leg.is_change]
@@ -57,13 +71,15 @@ class Holds:
 def committed(recorded: Collection[str | None] = ()) -> QuerySet[Leg]:
     """Legs that are done, or may yet be. A `recorded` key counts whatever its leg says."""
     may_go = Q(action__state__in=OPEN) & ~Q(state=LegState.FAILED)
-    gone = Q(state__in=(LegState.PAID, LegState.PENDING)) | Q(pk__in=Leg.ids_in(recorded))
+    gone = Q(state__in=(LegState.PAID, LegState.SENT, LegState.PENDING)) | Q(
+        pk__in=Leg.ids_in(recorded)
+    )
     return Leg.objects.filter(may_go | gone)
 
 
 def on(order: Order, store: str, besides: Action | None = None) -> Holds:
     """`store` is its identity. Needs the order's lock, if the answer is to be relied on."""
-    holds = Holds(order, shipping=order.shipping_refunded)
+    holds = Holds(order, shipping=order.shipping * order.shipping_refunded)
     for entry in order.returns:
         if entry.key is None and entry.status != ReturnStatus.CANCELLED:
             holds.claimed.update(entry.item_ids)
@@ -94,27 +110,43 @@ def _add_actions(holds: Holds, actions: QuerySet[Action]) -> None:
 
     for action, settled in is_settled.items():
         effect, is_open = action.terms, action.state in OPEN
-        units = {item.item_id: item.quantity for item in effect.items}
+        units = {holds.present_id(item): item.quantity for item in effect.items}
         if effect.claims_items == "for good":
             (holds.settled if settled else holds.claimed).update(units)
         elif effect.claims_items == "while open" and is_open:
             holds.claimed.update(units)
-        holds.shipping |= bool(effect.shipping)
+        holds.shipping += effect.shipping
         if is_open:
             holds.open_kinds.add(action.kind)
-            holds.owed += max(0, action.amount) if effect.is_return else 0
+            holds.owed += action.value if effect.is_return else 0
 
 
 def _add_returns(holds: Holds, actions: QuerySet[Action]) -> None:
     units = ReturnUnit.objects.filter(action__in=actions.filter(state=State.VERIFIED))
-    owed: Counter[object] = Counter()
-    for unit in units.select_related("payout"):
+    for unit in units.select_related("action", "payout"):
+        item_id = holds.present_id(
+            next(i for i in unit.action.terms.items if i.item_id == unit.item_id)
+        )
         if unit.is_awaited:
-            holds.claimed[unit.item_id] += 1
-            owed[unit.action_id] += unit.amount
+            holds.claimed[item_id] += 1
+            holds.owed += max(0, unit.amount)
         elif unit.outcome == ReturnUnit.Outcome.RECEIVED and not unit.new_label:
-            holds.settled[unit.item_id] += 1
+            holds.settled[item_id] += 1
         # Once an exchange is made, the order holds the new unit in place of this one.
         elif unit.payout and not unit.payout.legs.filter(position=0, state=LegState.PAID).exists():
-            holds.claimed[unit.item_id] += 1
-    holds.owed += (+owed).total()
+            holds.claimed[item_id] += 1
+
+
+def charged_to(method_id: str, email: str, store: str) -> Decimal:
+    """What the shop has been asked to charge to it, on any order, and has not yet."""
+    asked = Action.objects.filter(customer__email=email, store=store, state=State.AWAITING_SHOP)
+    return sum(
+        (
+            Money(change.charge.amount, action.currency).decimal
+            for action in asked
+            if (change := action.terms.change)
+            and change.charge
+            and change.charge.method_id == method_id
+        ),
+        Decimal(0),
+    )

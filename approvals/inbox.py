@@ -7,7 +7,8 @@ from approvals.models import NEEDS_A_PERSON, Action
 
 def everything() -> QuerySet[Action]:
     return (
-        Action.objects.select_related("customer")
+        Action.real()
+        .select_related("customer")
         .prefetch_related("legs", "units__payout")
         .order_by("-changed_at")
     )

@@ -15,7 +15,7 @@ from accounts.refusals import Conflict
 from approvals import cards, mandates
 from approvals.models import Action, Leg, Party, Remark, Transition
 from approvals.quotes import fingerprint
-from approvals.states import MOVES, NEWS, WAITING, State
+from approvals.states import MOVES, NEWS, UNDONE, WAITING, State
 from chat import feed
 from chat.models import Conversation
 from jobs import queue
@@ -81,7 +81,7 @@ def move(
     if target not in MOVES.get(source, ()):
         raise Conflict(f"That is no longer possible. The request now stands as: {source.label}.")
     action.state, action.reasons, action.changed_at = target, list(reasons), timezone.now()
-    action.flagged = target == State.FAILED and by == Party.SYSTEM
+    action.flagged = _leaves_something_owed(action, by)
     if target == State.AWAITING_STAFF:
         days = mandates.rules_of(action.revision).decide_working_days
         action.approver = action.second_approver = None
@@ -93,6 +93,13 @@ def move(
 
     # Someone who never answered a card, or who asked for another, needs no message about it.
     announce(action, news=target in NEWS and action.reserved_at is not None)
+
+
+def _leaves_something_owed(action: Action, by: Party | Member) -> bool:
+    if action.kind != "return_payout":
+        return action.state == State.FAILED and by == Party.SYSTEM
+    # The shop has the goods.
+    return action.state == State.FAILED or (action.state in UNDONE and by == Party.SYSTEM)
 
 
 def announce(action: Action, *, news: bool) -> None:

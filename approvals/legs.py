@@ -1,28 +1,42 @@
 """A leg as the store is asked for it: the action's change, or one of its refunds."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
+
+from django.utils import timezone
 
 from approvals.models import Leg
 from approvals.states import LegState
-from stores.changes import Change
-from stores.interface import ChangeOrder, Outcome, RefundOrder, Store
+from stores.changes import CallEndpoint, Change
+from stores.endpoints import calls
+from stores.interface import ChangeOrder, Outcome, RefundOrder, Store, StoreBusy
 from stores.orders import Order
+
+ENDPOINT_KEY_LIFETIME = timedelta(hours=23)
 
 
 def route(store: Store, order: Order, leg: Leg) -> str | None:
+    if call := _call(leg):
+        return "" if leg.action.trial_id else call.name
     if leg.is_change:
         return store.route_for_change(order)
     return store.route_for(order, leg.payment_id, leg.method_id, leg.amount)
 
 
 def send(store: Store, leg: Leg, send_by: datetime) -> None:
-    if leg.is_change:
+    if call := _call(leg):
+        if leg.route:
+            calls.call(_line(leg, call), call.arguments, leg.key)
+        if not (leg.route and call.has_read_back):
+            leg.state = LegState.SENT
+    elif leg.is_change:
         leg.reference = store.change(change_order(leg, send_by=send_by))
     else:
         store.refund(_refund_order(leg, send_by))
 
 
 def read_back(store: Store, leg: Leg) -> Outcome | None:
+    if call := _call(leg):
+        return calls.read_back(_line(leg, call), leg.key) if leg.route else None
     if leg.is_change:
         return store.find_change(change_order(leg))
     found = store.find_refund(_refund_order(leg))
@@ -31,10 +45,19 @@ def read_back(store: Store, leg: Leg) -> Outcome | None:
 
 def note_done(store: Store, leg: Leg) -> None:
     """The shop did it by hand."""
-    if leg.is_change:
-        store.note_change(change_order(leg), leg.reference)
-    else:
+    if not leg.is_change:
         store.note_refund(_refund_order(leg), leg.reference)
+    elif not _call(leg):
+        store.note_change(change_order(leg), leg.reference)
+
+
+def is_safe_to_repeat(store: Store, leg: Leg, sent_at: datetime) -> bool:
+    if call := _call(leg):
+        return call.honours_key and timezone.now() - sent_at < ENDPOINT_KEY_LIFETIME
+    if leg.is_change and leg.route:
+        # No store takes a key for one, but a repeat is harmless once the first cannot arrive.
+        return leg.send_deadline is None or leg.send_deadline < timezone.now()
+    return timezone.now() - sent_at < (store.key_lifetime or timedelta(0))
 
 
 def change_order(
@@ -56,6 +79,18 @@ def change_order(
     )
 
 
+def _call(leg: Leg) -> CallEndpoint | None:
+    change = leg.action.terms.change
+    return change if isinstance(change, CallEndpoint) else None
+
+
+def _line(leg: Leg, call: CallEndpoint) -> calls.Line:
+    line = calls.open_line(leg.tenant_id, call.name, leg.action.customer.email)
+    if line.revision != call.revision:
+        raise StoreBusy("The tool has been changed since this was approved.")
+    return line
+
+
 def _refund_order(leg: Leg, send_by: datetime | None = None) -> RefundOrder:
     effect = leg.action.terms
     # After a change, the money is a price difference, and refunds no item.
@@ -69,6 +104,7 @@ def _refund_order(leg: Leg, send_by: datetime | None = None) -> RefundOrder:
         payment_id=leg.payment_id,
         method_id=leg.method_id,
         money=leg.money,
+        asked_at=leg.created_at,
         units=tuple((item.item_id, item.quantity, item.amount) for item in items),
         shipping=effect.shipping if leg.position == 0 else 0,
     )

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from django.db.models import Q, Sum
+from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
 from approvals import holds, mandates, policy
 from approvals.evidence import Evidence
 from approvals.models import Action, Leg
-from approvals.states import LegState
+from approvals.states import LegState, State
 from stores import addresses
-from stores.changes import SetAddress
+from stores.changes import CallEndpoint, SetAddress
 from stores.money import Money
 from stores.orders import Order, Status
 
@@ -30,14 +30,18 @@ def judge(action: Action, evidence: Evidence) -> policy.Verdict:
         )
         for revision in (mandates.present(action.revision.mandate_id), action.revision)
     ]
-    return max(verdicts, key=lambda verdict: verdict.ruling)
+    verdict = max(verdicts, key=lambda verdict: verdict.ruling)
+    if action.state == State.AWAITING_CUSTOMER:
+        heard = policy.Hearing(proposal=proposal, facts=facts, ruling=verdict.ruling)
+        action.hearing = heard.model_dump(mode="json")
+    return verdict
 
 
 def _proposal(action: Action, order: Order) -> policy.Proposal:
     effect, change = action.terms, action.terms.change
     products = {line.item_id: line.product_id for line in order.lines}
     return policy.Proposal(
-        kind=action.kind,
+        kind=f"tool:{change.name}" if isinstance(change, CallEndpoint) else action.kind,
         value=Money(action.value, action.currency),
         category=effect.category,
         itemised=effect.category is None or bool(effect.items or effect.shipping),
@@ -56,19 +60,17 @@ def _facts(action: Action, evidence: Evidence) -> policy.Facts:
     now = timezone.now()
     # Limits are first come, first served: a later request never costs an earlier one its place.
     ahead = Q(action__reserved_at__lt=action.reserved_at or now) | Q(state=LegState.PAID)
-    same_order = Q(action__order_key=action.order_key)
+    same_order = Q(action__order_key=action.order_key, action__trial_id=action.trial_id)
 
     def within(window: timedelta) -> Q:
         return Q(action__changed_at__gt=now - window) | ~Q(state=LegState.PAID)
 
     legs = holds.committed().filter(ahead, action__currency=action.currency)
-    legs = legs.exclude(action=action.pk)
+    legs = legs.filter(action__trial_id=action.trial_id).exclude(action=action.pk)
     own = legs.filter(action__customer=action.customer_id).aggregate(
         customer=Sum("weight", filter=within(CUSTOMER_WINDOW), default=0),
-        repeat=Sum(
-            "weight",
-            filter=within(CUSTOMER_WINDOW) & Q(action__effect_key=action.effect_key),
-            default=0,
+        repeat=Count(
+            "id", filter=within(CUSTOMER_WINDOW) & Q(action__effect_key=action.effect_key)
         ),
     )
     on_order = legs.filter(same_order).aggregate(

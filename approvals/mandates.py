@@ -1,8 +1,8 @@
 from uuid import UUID
 
 from accounts import audit
-from accounts.models import Member
-from accounts.refusals import Conflict
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid
 from approvals.models import Mandate, PolicyRevision
 from approvals.policy import Rules
 
@@ -36,6 +36,14 @@ def revise(
     )
     audit.record("policy.revised", by, revision=str(revision.id), granted_model=granted_model)
     return revision
+
+
+def hand_over(mandate_id: UUID, owner: Member, *, by: Member) -> None:
+    """The next revision carries their name."""
+    if not (owner.is_at_least(Role.ADMIN) and owner.user.is_active):
+        raise Invalid("A policy's owner is an admin or an owner of the shop.")
+    if Mandate.objects.filter(pk=mandate_id).exclude(owner=owner).update(owner=owner):
+        audit.record("policy.handed_over", by, mandate=str(mandate_id), owner=str(owner.id))
 
 
 def present(mandate_id: UUID) -> PolicyRevision:

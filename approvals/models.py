@@ -53,6 +53,7 @@ class Action(TenantModel):
     kind = models.CharField(max_length=30)
     request = models.JSONField()
     store = models.TextField()  # Its identity.
+    trial_id = models.UUIDField(null=True)  # Set if that store is a throwaway copy.
     order_number = models.TextField(blank=True)  # Empty: it is about the customer's account.
     order_key = models.TextField()
     effect = models.JSONField()
@@ -73,6 +74,7 @@ class Action(TenantModel):
 
     state = models.CharField(max_length=20, choices=State)
     reasons = models.JSONField(default=list)  # Why it is in that state, for staff.
+    hearing = models.JSONField(null=True)  # What the policy was last asked, before any approval.
     expires_at = models.DateTimeField()  # For an open return, when its goods are due.
     changed_at = models.DateTimeField()
     reserved_at = models.DateTimeField(null=True)  # Its place in the queue for the limits.
@@ -103,6 +105,10 @@ class Action(TenantModel):
             ),
             models.Index(fields=("tenant", "order_key"), name="actions_by_order"),
         )
+
+    @classmethod
+    def real(cls) -> "models.QuerySet[Action]":
+        return cls.objects.filter(trial_id=None)
 
     @property
     def money(self) -> Money:

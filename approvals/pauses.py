@@ -22,16 +22,19 @@ def holding(action: Action) -> bool:
     """Needs the ledger's locks, which a tenant's or an agent's switch takes too."""
     with connection.cursor() as cursor:
         cursor.execute(SERVICE_LOCK.format("_shared"))
-    return is_on(action.revision.mandate_id)
+    return is_on(action)
 
 
 def wait_out(action: Action) -> None:
     queue.schedule(ledger.ADVANCE, action.id, at=timezone.now() + LOOK_AGAIN, unless_sooner=True)
 
 
-def is_on(mandate_id: UUID) -> bool:
-    flags = Mandate.objects.values_list("paused", "tenant__paused").get(pk=mandate_id)
-    return any(flags) or ServicePause.objects.exists()
+def is_on(action: Action) -> bool:
+    """A trial has no effect to stop, and is how a paused agent gets mended."""
+    flags = Mandate.objects.values_list("paused", "tenant__paused").get(
+        pk=action.revision.mandate_id
+    )
+    return not action.trial_id and (any(flags) or ServicePause.objects.exists())
 
 
 def switch(*, paused: bool, by: Member | None, mandate_id: UUID | None = None) -> None:

@@ -72,11 +72,7 @@ def _is_still_wanted(lease: Lease, store: Store, leg: Leg) -> bool:
 def _may_send(store: Store, leg: Leg) -> bool:
     if leg.first_sent_at is None:
         return True
-    if leg.is_change and leg.route:
-        # No store takes a key for one, but a repeat is harmless once the first cannot arrive.
-        is_safe = leg.send_deadline is None or leg.send_deadline < timezone.now()
-    else:
-        is_safe = timezone.now() - leg.first_sent_at < (store.key_lifetime or timedelta(0))
+    is_safe = legs.is_safe_to_repeat(store, leg, leg.first_sent_at)
     return is_safe and leg.sends < MOST_SENDS and leg.state != LegState.PENDING
 
 

@@ -100,6 +100,16 @@ class Ruling(IntEnum):
     ASK_TWO = 2
     DENY = 3
 
+    @property
+    def label(self) -> str:
+        return ("Automatic", "Staff decide", "Two approvers", "Not allowed")[self]
+
+
+class Hearing(Frozen):
+    proposal: Proposal
+    facts: Facts
+    ruling: Ruling
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -150,7 +160,7 @@ def _doubts(rules: Rules, proposal: Proposal, facts: Facts) -> list[str]:
     closed_in_doubt = "An earlier refund of this order was closed in doubt, and may yet be paid."
     checks = (
         (facts.disputed, "The payment is disputed."),
-        (facts.repeat, "The same thing was paid in the last 30 days."),
+        (facts.repeat, "The same thing was done in the last 30 days."),
         (facts.doubt, closed_in_doubt),
         (not proposal.itemised, "It is a bare amount, with no items behind it."),
         (proposal.is_return and not in_time, "No date shows that it is within the return window."),

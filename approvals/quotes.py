@@ -35,7 +35,7 @@ class Difference(Frozen):
 class Row(Frozen):
     label: str
     detail: str = ""
-    amount: int
+    amount: int | None = None
 
 
 class Effect(Frozen):

@@ -7,6 +7,7 @@ from django.utils import timezone
 from accounts import scope
 from approvals import alerts, cards, ledger, legs, returns
 from approvals.models import Action, Leg, Party
+from approvals.settling import STALLED_CHANGE
 from approvals.states import IN_FLIGHT, MOVES, LegState, State
 from jobs import queue
 from jobs.leases import Lease
@@ -44,6 +45,8 @@ def conclude(action: Action) -> None:
         target = State.EXECUTING
     elif LegState.PENDING in states:
         target = State.PENDING
+    elif LegState.SENT in states:
+        target = State.SENT
     else:
         target = State.FAILED if LegState.FAILED in states else State.VERIFIED
     if target != State.EXECUTING and target in MOVES[action.state]:
@@ -126,6 +129,11 @@ def _revise(leg: Leg, record: Outcome | None) -> str | None:
 
 def _flag_if_stuck(action: Action, causes: list[str]) -> None:
     patience = STUCK_AFTER.get(State(action.state))
+    if (
+        action.state == State.PENDING
+        and action.legs.filter(amount=0, state=LegState.PENDING).exists()
+    ):
+        patience = STALLED_CHANGE
     if patience and _age(action) > patience and not action.flagged:
         ledger.flag(action, ["It is taking longer than it should.", *causes])
 

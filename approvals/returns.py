@@ -26,7 +26,7 @@ Outcome = ReturnUnit.Outcome
 
 
 def everything() -> QuerySet[Action]:
-    opened = Action.objects.filter(state=State.VERIFIED, kind__in=("return", "exchange"))
+    opened = Action.real().filter(state=State.VERIFIED, kind__in=("return", "exchange"))
     return opened.select_related("customer").prefetch_related("legs", "units__payout")
 
 
@@ -67,13 +67,23 @@ def receive(action_id: UUID, positions: Collection[int], *, by: Member) -> Actio
 
 
 def cancel(action_id: UUID, positions: Collection[int], *, by: Member) -> Action:
-    """These units will not come, or are not accepted. Nothing is paid, and they are free again."""
+    """These units are not coming, so they are free again. Call it outside any transaction."""
     members.require(by, Role.STAFF)
-    action = ledger.lock(find(action_id).id)
-    _close(action, connections.present(), _awaited(action, positions), Outcome.CANCELLED)
-    audit.record("return.cancelled", by, action=str(action.id), units=sorted(positions))
-    ledger.announce(action, news=True)
-    return action
+    with scope.tenant(by.tenant_id):
+        seen, store = find(action_id), connections.present()
+        key = seen.legs.get().key
+    if seen.terms.store_pays and store.identity == seen.store:
+        order = store.order(seen.order_number, seen.customer.email)
+        if order and any(
+            r.key == key and r.status != ReturnStatus.CANCELLED for r in order.returns
+        ):
+            raise Conflict("The store could still pay it. Decline or cancel it there instead.")
+    with scope.tenant(by.tenant_id):
+        action = ledger.lock(action_id)
+        _close(action, store, _awaited(action, positions), Outcome.CANCELLED)
+        audit.record("return.cancelled", by, action=str(action.id), units=sorted(positions))
+        ledger.announce(action, news=True)
+        return action
 
 
 def is_watched(action: Action) -> bool:
@@ -109,7 +119,7 @@ def _close(
         closing = legs.change_order(leg, CloseReturn(return_key=leg.key, amounts=amounts))
         store.note_change(replace(closing, key=uuid4().hex), outcome)
     if outcome == Outcome.CANCELLED:
-        freed = max(0, sum(amounts.values()))
+        freed = sum(max(0, amount) for amount in amounts.values())
         action.legs.filter(Q(weight__gt=0)).update(weight=Greatest(F("weight") - freed, 0))
     return units
 

@@ -20,6 +20,7 @@ from stores.orders import Order, RefundStatus
 
 MAX_REFERENCE = 200
 PROVIDER_APPROVAL = timedelta(days=15)  # Stripe's own approval requests last for 14.
+STALLED_CHANGE = timedelta(hours=1)
 
 
 def complete(action_id: UUID, *, done: bool, reference: str, by: Member) -> Action:
@@ -34,13 +35,13 @@ def complete(action_id: UUID, *, done: bool, reference: str, by: Member) -> Acti
 def settle(action_id: UUID, *, paid: bool, reference: str, by: Member) -> Action:
     """Close an action that is in doubt, or has failed. Call it outside any transaction."""
     members.require(by, Role.STAFF)
-    store = connections.store_of(by.tenant_id)
     with scope.tenant(by.tenant_id):
         seen = Action.find(pk=action_id)
+        store = connections.present(seen.trial_id)
         unpaid, email = _unpaid(seen), seen.customer.email
     if store.identity != seen.store:
         raise Conflict("Another store has been connected since, so this can only be closed.")
-    order = store.order(seen.order_number, email)
+    order = store.order(seen.order_number, email) if seen.order_number else None
     if any(_provider_has(store, leg) for leg in unpaid):
         with scope.tenant(by.tenant_id):
             look_now(action_id, by=by)
@@ -109,14 +110,25 @@ def _unpaid(action: Action) -> list[Leg]:
 
 
 def _is_with_the_provider(leg: Leg) -> bool:
-    waited = timezone.now() - (leg.first_sent_at or leg.created_at)
-    return leg.state == LegState.PENDING and (bool(leg.reference) or waited < PROVIDER_APPROVAL)
+    may_go_on = bool(leg.reference) or _waited(leg) < PROVIDER_APPROVAL
+    return leg.state == LegState.PENDING and may_go_on and not _has_stalled(leg)
+
+
+def _has_stalled(leg: Leg) -> bool:
+    """A bank can take weeks over a refund. A store makes a change at once, or never."""
+    return leg.is_change and _waited(leg) > STALLED_CHANGE
+
+
+def _waited(leg: Leg) -> timedelta:
+    return timezone.now() - (leg.first_sent_at or leg.created_at)
 
 
 def _provider_has(store: Store, leg: Leg) -> bool:
     # If it cannot be asked, the person's word stands, and reconciling goes on.
     with suppress(StoreUnavailable):
         record = legs.read_back(store, leg) if leg.first_sent_at else None
+        if record and record.status == RefundStatus.PENDING and _has_stalled(leg):
+            return False
         return bool(record and record.status != RefundStatus.FAILED and record.amount == leg.amount)
     return False
 

@@ -27,6 +27,7 @@ class LegState(models.TextChoices):
     PENDING = "pending", "Processing"
     UNKNOWN = "unknown", "Unclear"
     PAID = "paid", "Done"
+    SENT = "sent", "Sent"
     FAILED = "failed", "Failed"
 
 
@@ -59,7 +60,7 @@ WAITING = (State.AWAITING_CUSTOMER, State.AWAITING_STAFF)
 IN_FLIGHT = (State.EXECUTING, State.PENDING, State.UNKNOWN)
 OPEN = (*WAITING, State.APPROVED, *IN_FLIGHT, State.AWAITING_SHOP)
 UNDONE = (State.DENIED, State.DECLINED, State.REJECTED, State.EXPIRED, State.WITHDRAWN)
-SETTLED_LEGS = (LegState.PAID, LegState.FAILED)
+SETTLED_LEGS = (LegState.PAID, LegState.SENT, LegState.FAILED)
 # Outcomes that the customer did not bring about, and so has to be told.
 NEWS = (
     State.VERIFIED,

@@ -3,7 +3,7 @@
 from accounts import audit, members, scope, secrets, tenants
 from accounts.models import Member, Role, Secret
 from accounts.refusals import Conflict, Invalid
-from approvals import ledger
+from approvals import ledger, returns
 from approvals.models import Action
 from approvals.states import IN_FLIGHT, State
 from stores import connections, remote
@@ -49,8 +49,12 @@ def disconnect(*, by: Member) -> None:
 def _require_nothing_under_way(identity: str) -> None:
     """Only the store that was asked can say what became of a request."""
     scope.lock(ledger.LIMIT)
-    under_way = Action.objects.filter(state__in=(*IN_FLIGHT, State.AWAITING_SHOP))
+    under_way = Action.real().filter(state__in=(*IN_FLIGHT, State.AWAITING_SHOP))
     if count := under_way.exclude(store=identity).count():
         raise Conflict(
             f"Finish the requests that are under way at the present store first. There are {count}."
+        )
+    if count := returns.open_ones().exclude(store=identity).count():
+        raise Conflict(
+            f"Receive or close the present store's open returns first. There are {count}."
         )

@@ -73,6 +73,8 @@ def _of_a_return(action: Action) -> Status:
     received = sum(u.outcome == ReturnUnit.Outcome.RECEIVED and not u.is_awaited for u in units)
     if awaited and action.terms.store_pays:
         return "wait", "Requested. The shop will review it, and write to you."
+    if any(unit.is_awaited and unit.outcome for unit in units):
+        return "wait", "We have what you sent back. Our team has yet to settle it."
     if awaited:
         rest = "the items" if awaited == len(units) else "the rest"
         return "wait", f"{KINDS[action.kind].done} Please send {rest} back by {due}."

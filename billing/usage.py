@@ -5,6 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 from uuid import UUID
 
+from dateutil.relativedelta import relativedelta
 from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
@@ -39,7 +40,11 @@ def record_run(run_id: UUID) -> None:
 
 def this_period() -> Period:
     start = timezone.now().replace(day=1, hour=0, minute=0, second=0, microsecond=0)
-    totals = UsageRecord.objects.filter(created_at__gte=start).aggregate(
+    return between(start, start + relativedelta(months=1))
+
+
+def between(start: datetime, end: datetime) -> Period:
+    totals = UsageRecord.objects.filter(created_at__gte=start, created_at__lt=end).aggregate(
         runs=Count("id", filter=Q(meter=Meter.RUN)), cost=Sum("cost_micros", default=0)
     )
     return Period(start, totals["runs"], dollars(totals["cost"]))

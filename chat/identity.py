@@ -38,10 +38,12 @@ def email_in(shop_token: str) -> str:
         raise Unauthorized(f"The shop's sign-in token was refused: {error}.") from None
 
 
-def arrive() -> tuple[Visitor, str]:
+def arrive(agent_id: UUID) -> tuple[Visitor, str]:
     token = token_urlsafe(32)
     visitor = Visitor.objects.create(
-        token_hash=keys.fingerprint(token), expires_at=timezone.now() + ANONYMOUS_FOR
+        agent_id=agent_id,
+        token_hash=keys.fingerprint(token),
+        expires_at=timezone.now() + ANONYMOUS_FOR,
     )
     return visitor, token
 
@@ -98,5 +100,11 @@ def _theirs(visitor: Visitor, narrowing: str, *params: object) -> Conversation |
         own, who = "customer_id = %s AND visitor_id IS NOT NULL", visitor.customer_id
     else:
         own, who = "visitor_id = %s AND customer_id IS NULL", visitor.id
-    found = Conversation.where(f"{own} AND mode = %s {narrowing}", who, Mode.LIVE, *params)
+    found = Conversation.where(
+        f"{own} AND mode = %s AND agent_id = %s {narrowing}",
+        who,
+        Mode.LIVE,
+        visitor.agent_id,
+        *params,
+    )
     return next(iter(found), None)

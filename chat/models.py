@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from django.db import models
 
 from accounts.models import Member, TenantModel
@@ -15,6 +17,7 @@ class Mode(models.TextChoices):
     LIVE = "live"
     PLAYGROUND = "playground"
     EVAL = "eval"
+    DESK = "desk"  # A member, with an agent for staff.
 
 
 class Author(models.TextChoices):
@@ -50,6 +53,7 @@ class Customer(TenantModel):
 class Visitor(TenantModel):
     """One browser's session in the widget. It signs in at most once."""
 
+    agent_id = models.UUIDField()
     token_hash = models.CharField(max_length=64, unique=True)
     customer = models.ForeignKey(Customer, models.PROTECT, null=True, related_name="+")
     proof = models.CharField(max_length=10, choices=Proof, blank=True)
@@ -69,7 +73,9 @@ class SignInCode(TenantModel):
 
 class Conversation(TenantModel):
     agent_id = models.UUIDField()
+    version_id = models.UUIDField(null=True)  # Empty: whichever is live.
     mode = models.CharField(max_length=10, choices=Mode, default=Mode.LIVE)
+    member = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")  # If not live.
     visitor = models.ForeignKey(Visitor, models.PROTECT, null=True, related_name="+")
     customer = models.ForeignKey(Customer, models.PROTECT, null=True, related_name="+")
     proof = models.CharField(max_length=10, choices=Proof, blank=True)
@@ -79,6 +85,8 @@ class Conversation(TenantModel):
     last_message_at = models.DateTimeField(null=True)
     preview = models.CharField(max_length=120, blank=True)
     closed_at = models.DateTimeField(null=True)
+    summary = models.TextField(blank=True)
+    summary_seq = models.PositiveIntegerField(default=0)  # The last event that it covers.
 
     handed_off_at = models.DateTimeField(null=True)
     handoff_summary = models.TextField(blank=True)
@@ -100,6 +108,11 @@ class Conversation(TenantModel):
                 name="conversations_handed_off",
             ),
         )
+
+    @property
+    def trial_id(self) -> UUID | None:
+        """Of its own copy of the store. Only a live one uses the real store."""
+        return None if self.mode == Mode.LIVE else self.id
 
 
 class Event(TenantModel):

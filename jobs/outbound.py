@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -66,11 +67,56 @@ class _Guard(httpcore2.AnyIOBackend):
         raise httpcore2.ConnectError(failure)
 
 
+class _Capped(httpx2.AsyncByteStream):
+    def __init__(self, stream: Any) -> None:
+        self.stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self.stream:
+            if (size := size + len(chunk)) > MOST_BYTES:
+                raise httpx2.ReadError(f"The answer is longer than {MOST_BYTES:,} bytes.")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self.stream.aclose()
+
+
+@dataclass
+class _Streaming(httpx2.AsyncBaseTransport):
+    prepare: Callable[[httpx2.Request], None]
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        self.prepare(request)
+        request.headers["Accept-Encoding"] = "identity"
+        response = await _transport().handle_async_request(request)
+        # Else an SDK could unpack an answer past the cap, or follow it to another site with a key.
+        for name in ("Content-Encoding", "Location"):
+            response.headers.pop(name, None)
+        response.stream = _Capped(response.stream)
+        return response
+
+
 @cache
 def client() -> httpx2.AsyncClient:
-    """For the process's own loop. Tenants share it, so it keeps no cookies."""
+    """For the process's own loop."""
+    return _client(_transport())
+
+
+def streaming_client(prepare: Callable[[httpx2.Request], None]) -> httpx2.AsyncClient:
+    """For an SDK on that loop, whose caller limits the time. `prepare` sees each request last."""
+    return _client(_Streaming(prepare))
+
+
+@cache
+def _transport() -> httpx2.AsyncHTTPTransport:
     transport = httpx2.AsyncHTTPTransport(limits=httpx2.Limits(max_keepalive_connections=50))
     transport._pool._network_backend = _Guard()  # httpx has no public way to set it.
+    return transport
+
+
+def _client(transport: httpx2.AsyncBaseTransport) -> httpx2.AsyncClient:
+    """Tenants share it, so it keeps no cookies."""
     return httpx2.AsyncClient(
         transport=transport,
         trust_env=False,  # A proxy would resolve names out of the guard's sight.

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from accounts import members, scope, tenants
 from accounts.models import Member, Role, Tenant, User
-from agents import versions
+from agents import editing, versions
 from agents.models import Agent
 from agents.spec import Spec
 from approvals import mandates
@@ -33,7 +33,8 @@ def tenant(
     created = tenants.create(slug, name, sandbox=sandbox)
     with scope.tenant(created.id):
         owner = members.add(owner_email, Role.OWNER)
-        agent = versions.create_agent(owner, Spec())
+        agent = editing.create("support", versions.DEFAULT_AGENT, by=owner)
+        versions.publish(agent, Spec(), by=None, note="As it comes")
         if rules:
             mandates.revise(agent.mandate_id, rules, granted_model="", by=None)
     return Provisioned(created, owner, agent)

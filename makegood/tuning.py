@@ -13,7 +13,7 @@ def load_models() -> None:
 
     for name in {settings.MAKEGOOD_MODEL, settings.MAKEGOOD_FALLBACK_MODEL} - {"", GUIDED}:
         with suppress(Exception):  # A run that needs it records why it cannot be used.
-            providers.settings_for(name)
+            providers.settings_for(providers.language_model(name))
 
 
 def collect_less_often() -> None:

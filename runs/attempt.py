@@ -2,20 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import UUID
 
 from django.utils import timezone
+from pydantic_ai.exceptions import UserError
+from pydantic_ai.models import Model
 
 from accounts import scope, tenants
 from accounts.database import rows
-from agents import context, versions
+from agents import context, own_models, providers, tools, versions
 from agents.context import Brief, Exchange
-from agents.spec import Spec
-from agents.tools.contract import Caller
+from agents.providers import Login, Rates
+from agents.spec import OWN, Spec
+from agents.tools.contract import Caller, Tool
 from approvals import mandates
 from chat import feed
-from chat.models import Author, Conversation, Customer, Event, EventType
+from chat.models import Author, Conversation, Customer, Event, EventType, Mode
 from jobs.leases import Lease
 from runs.models import ACTIVE, Run, Status, Step
 from stores import connections
@@ -37,9 +40,14 @@ class Attempt:
     mandate_id: UUID
     brief: Brief
     caller: Caller
+    tools: tuple[Tool[Any], ...]
+    logins: dict[str, Login]
     identities: dict[str, str]
     steps: dict[str, Step]
     may_have_lost_a_call: bool
+
+    def rates_of(self, model: str) -> Rates | None:
+        return self.logins[model].rates if model in self.logins else None
 
     def take_lost_call(self) -> bool:
         """True once after a crash, which may have cut off a model call that was never recorded."""
@@ -70,21 +78,32 @@ def begin(lease: Lease) -> Attempt | None:
         return None
     [conversation] = Conversation.where("id = %s", run.conversation_id)
     version, is_first = versions.pinned(run.version_id), run.through_seq is None
-    if run.through_seq is None:
+    through, spec = (
+        conversation.last_seq if run.through_seq is None else run.through_seq,
+        version.spec,
+    )
+    events, store = (
+        context.recent_events(conversation, through),
+        connections.present(conversation.trial_id),
+    )
+    brief = context.brief(conversation, tenants.present().name, events, exchanges_in(events))
+    if is_first:
         run.status, run.started_at = Status.RUNNING, timezone.now()
-        run.through_seq, run.model = conversation.last_seq, version.spec.model_name
-        run.save(update_fields=["status", "started_at", "through_seq", "model"])
+        run.through_seq, run.model = through, spec.model_name
+        run.shown = [shown.model_dump() for shown in dict.fromkeys(brief.shown)]
+        run.save(update_fields=["status", "started_at", "through_seq", "model", "shown"])
 
-    events, store = context.recent_events(conversation, run.through_seq), connections.present()
     customer_id = conversation.customer_id
     email = Customer.where("id = %s", customer_id)[0].email if customer_id else None
     return Attempt(
         lease=lease,
         run=run,
-        spec=version.spec,
+        spec=spec,
         mandate_id=version.mandate_id,
-        brief=context.brief(conversation, tenants.present().name, events, _exchanges(events)),
-        caller=Caller(lease.tenant_id, email, store),
+        brief=brief,
+        caller=Caller(lease.tenant_id, email, store, Mode(conversation.mode)),
+        tools=tools.usable(spec.tools, store),
+        logins=own_models.logins([run.model, *spec.fallback_names]),
         identities={
             "customer": str(customer_id or ""),
             "proof": conversation.proof,
@@ -97,7 +116,15 @@ def begin(lease: Lease) -> Attempt | None:
     )
 
 
-def _exchanges(events: list[Event]) -> dict[UUID, Exchange]:
+def model_named(name: str, logins: dict[str, Login]) -> Model:
+    if not name.startswith(OWN):
+        return providers.language_model(name)
+    if name not in logins:
+        raise UserError("The shop has removed this model.")
+    return providers.own_model(logins[name])
+
+
+def exchanges_in(events: list[Event]) -> dict[UUID, Exchange]:
     messages = [event.data for event in events if event.type == EventType.MESSAGE]
     run_ids = [UUID(message["run_id"]) for message in messages if message["author"] == Author.AGENT]
     finished = Run.where("id = ANY(%s) AND exchange <> ''", run_ids) if run_ids else []

@@ -11,6 +11,7 @@ from jobs.leases import Lease
 from runs import lifecycle
 from runs.lifecycle import CLOSE_IDLE, IDLE
 from runs.models import Status, Stop
+from stores import trials
 
 
 def watch(conversation: Conversation) -> None:
@@ -22,16 +23,18 @@ def watch(conversation: Conversation) -> None:
 def close_if_idle(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
         conversation = feed.lock(lease.subject)
-        if conversation.closed_at or not conversation.last_message_at:
+        last = conversation.last_message_at or conversation.created_at
+        if conversation.closed_at:
             return
-        if conversation.last_message_at + IDLE > timezone.now() or has_open_business(conversation):
+        if last + IDLE > timezone.now() or has_open_business(conversation):
             watch(conversation)
         else:
             close(conversation)
 
 
 def has_open_business(conversation: Conversation) -> bool:
-    return bool(conversation.handed_off_at) or conversation.actions.filter(state__in=OPEN).exists()
+    is_handed_off = conversation.handed_off_at and not conversation.trial_id
+    return bool(is_handed_off) or conversation.actions.filter(state__in=OPEN).exists()
 
 
 def close(conversation: Conversation) -> None:
@@ -41,3 +44,7 @@ def close(conversation: Conversation) -> None:
     conversation.closed_at = timezone.now()
     conversation.save(update_fields=["closed_at"])
     feed.append(conversation, EventType.CLOSED, {})
+    if conversation.trial_id:
+        trials.discard(conversation.trial_id)
+    elif conversation.customer_id:
+        queue.schedule(lifecycle.REMEMBER, conversation.id)

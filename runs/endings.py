@@ -3,6 +3,7 @@
 from typing import Any
 
 from agents.guided.moves import PERSON
+from agents.knowledge import citations
 from agents.spec import GUIDED
 from agents.tools.contract import Observation
 from approvals import cards
@@ -25,13 +26,21 @@ def complete(conversation: Conversation, journal: Journal) -> None:
     run = attempt.run
     menu = (journal.responses[-1].metadata or {}) if journal.author == GUIDED else {}
     journal.exchange.memo = menu.get("memo", {})
-    run.reply, run.exchange = journal.exchange.turns[-1].text, journal.exchange.model_dump_json()
+    text, run.exchange = journal.exchange.turns[-1].text, journal.exchange.model_dump_json()
+    run.reply = citations.without_marks(text)
+    earlier = (one for exchange in attempt.brief.exchanges for one in exchange.citations)
+    cited = citations.cited(text, journal.exchange.citations, earlier)
+    sources = {"sources": [one.model_dump(exclude={"mark"}) for one in cited]} if cited else {}
 
     choices = list(menu.get("choices", ()))
     refused = any(o.offers_person for o in seen) or any(c.tone == "bad" for c in attempt.brief.news)
-    if refused and PERSON not in choices and not conversation.handed_off_at:
+    if (
+        refused
+        and PERSON not in choices
+        and not (conversation.handed_off_at or attempt.brief.is_for_staff)
+    ):
         choices.append(PERSON)
-    feed.say(conversation, Author.AGENT, run.reply, run_id=str(run.id), choices=choices)
+    feed.say(conversation, Author.AGENT, run.reply, run_id=str(run.id), choices=choices, **sources)
     _show_cards(conversation, attempt, seen)
 
     if attempt.brief.said and journal.author != GUIDED and conversation.mode == Mode.LIVE:
@@ -45,7 +54,9 @@ def fail(conversation: Conversation, run: Run, reason: Stop) -> None:
     news = [event.data for event in unanswered if event.type == EventType.ACTION]
     lines = [cards.Card.model_validate(card).sentence for card in news]
     if len(news) < len(unanswered) or not news:
-        lines.append(APOLOGY)
+        lines.append(
+            f"I couldn't finish. {reason.label}." if conversation.mode == Mode.DESK else APOLOGY
+        )
     run.reply = "\n\n".join(lines)
     feed.say(conversation, Author.AGENT, run.reply, run_id=str(run.id), choices=[])
     if APOLOGY in lines and not conversation.handed_off_at:

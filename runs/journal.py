@@ -3,26 +3,24 @@
 import asyncio
 import json
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from django.utils import timezone
 from pydantic_ai import RunContext, ToolFailed
-from pydantic_ai.capabilities import (
-    WrapModelRequestHandler,
-)
-from pydantic_ai.messages import ModelResponse, ToolCallPart
+from pydantic_ai.capabilities import WrapModelRequestHandler
+from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models import ModelRequestContext
 
-from accounts import scope
-from agents.context import Call, Exchange, Turn
+from agents import harness
+from agents.claims import checking, reading
+from agents.context import Call, Exchange, Notice, Turn
 from agents.harness import Deps, Runtime
+from agents.knowledge import citations
 from agents.spec import GUIDED
 from agents.tools.contract import Commit, Observation
 from approvals.drafts import Origin
-from billing import usage
 from billing.usage import Spend
 from chat import feed
 from chat.models import Author, Conversation
@@ -30,6 +28,7 @@ from jobs import leases
 from runs import budgets, fallbacks, records
 from runs.attempt import Attempt, Interrupted
 from runs.fallbacks import CallFailed, CutOff, Remedy
+from runs.keeping import Keeper
 from runs.models import Step, StepKind
 
 logger = logging.getLogger(__name__)
@@ -53,8 +52,8 @@ class Journal:
     """Steps are keyed by position: `m2` is the second model call, and `m2.t0` its first tool."""
 
     def __init__(self, attempt: Attempt, model: str) -> None:
-        self.attempt = attempt
-        self.model = model
+        self.attempt, self.keeper = attempt, Keeper(attempt)
+        self.model, self.rates = model, attempt.rates_of(model)
         self.steps = attempt.steps
         self.responses: list[ModelResponse] = []
         self.exchange = Exchange()
@@ -65,17 +64,42 @@ class Journal:
         """The model that wrote the latest response, which on a replay may not be this one."""
         return self.steps[f"m{len(self.responses)}"].name
 
+    async def show(self, text: str) -> None:
+        """Text that is still being written, as far as the first sentence that is held back."""
+        if held := self._unsupported(text):
+            text = text[: text.index(held[0])]
+        if text.strip():
+            run = self.attempt.run
+            await feed.stream(run.conversation_id, run.id, citations.without_marks(text))
+
     async def model_step(
         self, request: ModelRequestContext, handler: WrapModelRequestHandler
     ) -> ModelResponse:
+        response, held = await self._respond(request, handler)
+        if held and not response.tool_calls:
+            again = Notice(checking.ASK_AGAIN.format(held=json.dumps("".join(held).strip())))
+            messages = [*request.messages, response, ModelRequest(parts=[harness.part(again)])]
+            response, held = await self._respond(replace(request, messages=messages), handler)
+        if held:
+            rest = checking.without(response.text or "", held)
+            said = [] if response.tool_calls else [TextPart(f"{checking.NOTHING_DONE} {rest}")]
+            kept = [part for part in response.parts if not isinstance(part, TextPart)]
+            response = replace(response, parts=[*kept, *said])
+        self.exchange.turns.append(Turn(text=records.text_of(response)))
+        return response
+
+    async def _respond(
+        self, request: ModelRequestContext, handler: WrapModelRequestHandler
+    ) -> tuple[ModelResponse, list[str]]:
+        """With the sentences that the claim check held back."""
         key = f"m{len(self.responses) + 1}"
         if key in self.steps:
             response = records.load_response(self.steps[key].output)
         else:
             response = await self._call_model(key, request, handler)
         self.responses.append(response)
-        self.exchange.turns.append(Turn(text=records.text_of(response)))
-        return response
+        check = self.steps.get(f"{key}.check")
+        return response, json.loads(check.output)["held"] if check else []
 
     async def _call_model(
         self, key: str, request: ModelRequestContext, handler: WrapModelRequestHandler
@@ -85,19 +109,9 @@ class Journal:
         given = records.dump_request(request, first=key == "m1")
         prompt = budgets.tokens_in(records.size_of(request))
         if self.model != GUIDED:
-            if self.attempt.take_lost_call():
-                lost = self._open(key, StepKind.MODEL, self.model, given)
-                spend = budgets.estimate(request.model, prompt, 0)
-                await self._keep_failure(
-                    lost, "Its worker was lost.", Remedy.NONE, spend, billed=False
-                )
-            longest = budgets.allow_model_call(
-                self.attempt.spec.budgets, self.steps.values(), request.model, prompt
-            )
-            settings = (request.model_settings or {}) | {"max_tokens": longest}
-            request = replace(request, model_settings=settings)
+            request = await self._within_budget(key, request, given, prompt)
 
-        step, response = self._open(key, StepKind.MODEL, self.model, given), None
+        step, response = self.keeper.open(key, StepKind.MODEL, self.model, given), None
         try:
             response = await handler(request)
             if self.model != GUIDED and records.is_cut_off(response):
@@ -105,63 +119,78 @@ class Journal:
         except (Exception, asyncio.CancelledError) as error:
             if self.model == GUIDED:
                 raise
-            refused = records.cost_nothing(error)
-            spend = Spend() if refused else budgets.spend_on(request.model, prompt, response)
+            spend = budgets.spend_on_failure(request.model, self.rates, prompt, response, error)
             raise await self._failure(step, error, spend) from None
-        step.output = records.dump_response(response)
-        is_free = self.model == GUIDED
-        spend = (
-            Spend(cost_micros=0) if is_free else budgets.spend_on(request.model, prompt, response)
-        )
+        step.output, spend = records.dump_response(response), Spend(cost_micros=0)
+        if self.model != GUIDED:
+            spend = budgets.spend_on(request.model, self.rates, prompt, response)
+        check = self._check(key, response.text or "")
         # The last response's text is the reply, which is posted when the run ends.
-        await self._keep(
-            step, spend, aside=records.text_of(response) if response.tool_calls else ""
+        is_aside = (
+            response.tool_calls and records.text_of(response) and not (check and check.failed)
         )
+        aside = partial(self._say, text=records.text_of(response)) if is_aside else None
+        await self.keeper.keep(step, spend, aside, check=check)
         return response
+
+    async def _within_budget(
+        self, key: str, request: ModelRequestContext, given: str, prompt: int
+    ) -> ModelRequestContext:
+        if self.attempt.take_lost_call():
+            lost = self.keeper.open(key, StepKind.MODEL, self.model, given)
+            spend = budgets.spend_on(request.model, self.rates, prompt, None)
+            await self.keeper.keep_failure(
+                lost, "Its worker was lost.", Remedy.NONE, spend, billed=False
+            )
+        longest = budgets.allow_model_call(
+            self.attempt.spec.budgets, self.steps.values(), request.model, self.rates, prompt
+        )
+        settings = (request.model_settings or {}) | {"max_tokens": longest}
+        return replace(request, model_settings=settings)
+
+    def _say(self, conversation: Conversation, text: str) -> None:
+        text = citations.without_marks(text)
+        feed.say(conversation, Author.AGENT, text, run_id=str(self.attempt.run.id))
+
+    def _check(self, key: str, text: str) -> Step | None:
+        """A text that claims nothing needs no verdict."""
+        claims = [s.strip() for s in reading.sentences(text) if reading.claims_in(s)]
+        if not claims or self.model == GUIDED or self.attempt.brief.is_for_staff:
+            return None
+        step = self.keeper.open(f"{key}.check", StepKind.CHECK, "claims", json.dumps(claims))
+        held = self._unsupported(text)
+        step.output, step.failed = json.dumps({"held": held}), bool(held)
+        return step
+
+    def _unsupported(self, text: str) -> list[str]:
+        return [] if self.attempt.brief.is_for_staff else checking.unsupported(text, self._facts())
+
+    def _facts(self) -> Iterator[checking.Fact]:
+        brief = self.attempt.brief
+        for card in {card.id: card for card in (*brief.news, *brief.requests)}.values():
+            yield from checking.of_action(card.kind, card.order_number, card.state, card.amount)
+        for exchange in (*brief.exchanges, self.exchange):
+            for call in (call for turn in exchange.turns for call in turn.calls):
+                # What became of an earlier run's draft is on its card, and not in its result.
+                if exchange is self.exchange or not call.tool.startswith("draft_"):
+                    yield from checking.of_result(call.tool, call.result)
 
     async def unusable(self, error: Exception) -> BaseException:
         """The model could not even be built: its key is missing, say."""
         key = f"m{sum(key.count('.') == 0 for key in self.steps) + 1}"
-        step = self._open(key, StepKind.MODEL, self.model, "[]")
+        step = self.keeper.open(key, StepKind.MODEL, self.model, "[]")
         logger.warning("%s cannot be used: %s", self.model, error)
-        await self._keep_failure(step, "It is not set up.", Remedy.NEXT_MODEL, Spend())
+        await self.keeper.keep_failure(step, "It is not set up.", Remedy.NEXT_MODEL, Spend())
         return CallFailed()
 
     async def _failure(self, step: Step, error: BaseException, spend: Spend) -> BaseException:
-        await self._keep_failure(step, records.cause_of(error), fallbacks.remedy_for(error), spend)
+        remedy = fallbacks.remedy_for(error)
+        await self.keeper.keep_failure(step, records.cause_of(error), remedy, spend)
         if isinstance(error, asyncio.CancelledError):
             return error
         logger.warning("%s failed in run %s: %r", self.model, self.attempt.run.id, error)
         failures = len(fallbacks.remedies(self.steps.values(), self.model))
         return CallFailed(fallbacks.wait_before(error, failures))
-
-    async def _keep_failure(
-        self, step: Step, cause: str, remedy: Remedy, spend: Spend, *, billed: bool = True
-    ) -> None:
-        step.key += f".x{sum(known.startswith(f'{step.key}.x') for known in self.steps)}"
-        step.failed, step.output = True, json.dumps({"error": cause, "remedy": remedy})
-        await self._keep(step, spend, billed=billed)
-
-    async def _keep(
-        self, step: Step, spend: Spend, aside: str = "", *, billed: bool = True
-    ) -> None:
-        """The call was made, so it is recorded and counted even if the run has been stopped."""
-        run, lease = self.attempt.run, self.attempt.lease
-        step.input_tokens, step.output_tokens = spend.input_tokens, spend.output_tokens
-        step.cost_micros = spend.cost_micros
-
-        def keep() -> None:
-            if aside:
-                conversation = feed.lock(run.conversation_id)
-                if self.attempt.is_running():
-                    feed.say(conversation, Author.AGENT, aside, run_id=str(run.id))
-            lease.verify()
-            _close(step)
-            if spend.input_tokens and billed:
-                usage.record_model_call(run.id, step.key, step.name, spend)
-
-        await scope.run(lease.tenant_id, keep)
-        self.steps[step.key] = step
 
     async def tool_step(self, call: ToolCallPart, prepare: Prepare) -> dict[str, Any]:
         ids = [asked.tool_call_id for asked in self.responses[-1].tool_calls]
@@ -169,10 +198,12 @@ class Journal:
         arguments = records.arguments_of(call)
         if key not in self.steps:
             budgets.allow_tool_call(self.attempt.spec.budgets, self.steps.values())
-            step = self._open(key, StepKind.TOOL, call.tool_name, json.dumps(arguments))
+            step = self.keeper.open(key, StepKind.TOOL, call.tool_name, json.dumps(arguments))
             await self._call_tool(step, prepare)
         seen = Observation.model_validate_json(self.steps[key].output)
         self.observations.append(seen)
+        self.exchange.shown += seen.shown
+        self.exchange.citations += seen.citations
         self.exchange.turns[-1].calls.append(
             Call(tool=call.tool_name, arguments=arguments, result=seen.result, failed=seen.failed)
         )
@@ -187,22 +218,14 @@ class Journal:
         prepared = await prepare()
         if isinstance(prepared, Observation):
             step.output, step.failed = prepared.model_dump_json(), prepared.failed
-            await self._keep(step, Spend())
+            await self.keeper.keep(step, Spend())
             return
 
         def apply(conversation: Conversation) -> None:
             origin = Origin(run.id, step.key, attempt.mandate_id, run.version_id, self.author)
             observation = prepared(conversation, origin)
             step.output, step.failed = observation.model_dump_json(), observation.failed
-            _close(step)
+            self.keeper.close(step)
 
         await attempt.write(apply)
         self.steps[step.key] = step
-
-    def _open(self, key: str, kind: StepKind, name: str, given: str) -> Step:
-        return Step(run=self.attempt.run, key=key, kind=kind, name=name, input=given)
-
-
-def _close(step: Step) -> None:
-    step.milliseconds = max(0, round((timezone.now() - step.created_at).total_seconds() * 1000))
-    step.save()

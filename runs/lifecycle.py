@@ -4,15 +4,17 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from agents import versions
 from agents.models import Agent
 from approvals import drafts
 from approvals.models import Action
-from chat import feed
+from chat import feed, handoff
 from chat.models import Conversation, EventType
 from jobs import broadcast, queue
 from runs.models import ACTIVE, Run, Status, Stop, Trigger
 
 PERFORM = "runs.perform_run"
+REMEMBER = "runs.summarise_customer"
 CLOSE_IDLE = "runs.close_idle"
 STOPS = "runs.stopped"
 IDLE = timedelta(hours=24)
@@ -20,15 +22,17 @@ IDLE = timedelta(hours=24)
 
 def enqueue(conversation: Conversation, trigger: Trigger, key: str = "", digest: str = "") -> Run:
     [agent] = Agent.where("id = %s", conversation.agent_id)
-    assert agent.live_id is not None
+    version_id = conversation.version_id or agent.live_id
     run = Run(
         conversation=conversation,
-        version_id=agent.live_id,
+        version_id=version_id or versions.published(agent)[0].id,
         trigger=trigger,
         request_key=key,
         request_hash=digest,
     )
-    if conversation.taken_by_id:
+    if version_id is None and trigger == Trigger.MESSAGE:
+        handoff.request(conversation, "The agent is offline.")
+    if conversation.taken_by_id or version_id is None:
         run.status, run.stop_reason = Status.COMPLETED, Stop.WITH_STAFF
         run.finished_at = timezone.now()
         feed.mark_answered(conversation, conversation.last_seq)

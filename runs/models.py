@@ -51,6 +51,7 @@ class Run(TenantModel):
     # Pinned at the first start, so that a replay sees what the first attempt saw.
     model = models.TextField(blank=True)
     through_seq = models.PositiveIntegerField(null=True)
+    shown = models.JSONField(default=list)  # Before its first step. Each step has its own.
 
     reply = models.TextField(blank=True)
     exchange = models.TextField(blank=True)
@@ -76,6 +77,7 @@ class Run(TenantModel):
 class StepKind(models.TextChoices):
     MODEL = "model"
     TOOL = "tool"
+    CHECK = "check"
 
 
 class Step(TenantModel):

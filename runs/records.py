@@ -7,6 +7,7 @@ from typing import Any
 import pydantic_core
 from pydantic_ai.messages import (
     ModelMessagesTypeAdapter,
+    ModelRequest,
     ModelResponse,
     ToolCallPart,
     ToolReturnPart,
@@ -38,6 +39,11 @@ def dump_request(request: ModelRequestContext, *, first: bool) -> str:
         elif isinstance(part, ToolReturnPart):
             new.append({part.tool_name: part.content})
     return json.dumps(new, default=str)
+
+
+def dump_asking(request: ModelRequest) -> str:
+    texts = [part.content for part in request.parts if isinstance(part, UserPromptPart)]
+    return json.dumps([{"instructions": request.instructions}, *({"message": t} for t in texts)])
 
 
 def cause_of(error: BaseException) -> str:

@@ -1,13 +1,15 @@
 """A run as its page and the API show it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from agents.tools.contract import Observation, Shown
 from billing.usage import dollars
-from runs.models import Step, StepKind
+from runs import summaries
+from runs.models import Run, Step, StepKind
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,12 @@ class StepReport:
     failed: bool
     usage: Usage
 
+    @property
+    def label(self) -> str:
+        if self.kind == StepKind.MODEL:
+            return "Summary of the conversation" if self.key == summaries.KEY else "Model call"
+        return f"Tool: {self.name}" if self.kind == StepKind.TOOL else "Claim check"
+
 
 def usage_of(steps: Sequence[Step]) -> Usage:
     unpriced = any(step.cost_micros is None and step.input_tokens for step in steps)
@@ -39,11 +47,22 @@ def usage_of(steps: Sequence[Step]) -> Usage:
     )
 
 
+def shown_to(run: Run, steps: Iterable[Step]) -> list[Shown]:
+    """The records, passages and memory that its model saw, with their versions."""
+    found = [Shown(**stored) for stored in run.shown]
+    for step in steps:
+        if step.kind == StepKind.TOOL:
+            found += Observation.model_validate_json(step.output).shown
+        elif step.key == summaries.KEY:
+            found.append(Shown(kind="summary", name="This conversation's", version="Written now"))
+    return list(dict.fromkeys(found))
+
+
 def of_step(step: Step) -> StepReport:
     output = json.loads(step.output)
     if step.kind == StepKind.TOOL:
         output = output["result"]
-    elif not step.failed:
+    elif step.kind == StepKind.MODEL and not step.failed:
         output = [shown for part in output[0]["parts"] if (shown := _part(part))]
     given = json.loads(step.input)
     return StepReport(step.key, step.kind, step.name, given, output, step.failed, usage_of([step]))

@@ -11,14 +11,13 @@ from pydantic_ai.models import Model
 from pydantic_ai.usage import UsageLimits
 
 from accounts import scope
-from agents import harness, providers, tools
+from agents import harness, providers
 from agents.guided.model import guided_model
 from agents.spec import GUIDED
-from chat import feed
 from jobs import leases, loop, queue
 from jobs.leases import Lease
 from runs import attempt as attempts
-from runs import budgets, endings, fallbacks, lifecycle, stops
+from runs import budgets, endings, fallbacks, lifecycle, stops, summaries
 from runs.attempt import Attempt, Interrupted
 from runs.journal import Journal, Journaled
 from runs.models import Stop
@@ -82,26 +81,27 @@ async def _answer(attempt: Attempt) -> Journal | Stop:
 
 async def _converse(attempt: Attempt, choice: fallbacks.Choice, seconds: float) -> Journal | Stop:
     journal = Journal(attempt, choice.model)
-    brief = replace(attempt.brief, history=()) if choice.without_history else attempt.brief
     try:
-        model = _model(attempt, choice.model, seconds)
+        model = _model(attempt, journal, seconds)
     except (UserError, ImportError, ValueError) as error:
         raise await journal.unusable(error) from None
-    offered = tools.usable(attempt.spec.tools, attempt.caller.store)
-    await harness.build(attempt.spec, offered, Journaled, may_draft=not brief.is_follow_up).run(
+    if isinstance(model, Streamed) and not attempt.steps:
+        await summaries.catch_up(
+            attempt, choice.model, Streamed(model.wrapped, None, model.patience)
+        )
+    brief = replace(attempt.brief, entries=()) if choice.without_history else attempt.brief
+    await harness.agent_for(attempt.spec, attempt.tools, brief, Journaled).run(
         message_history=harness.messages(brief),
         model=model,
-        model_settings=None if choice.model == GUIDED else providers.settings_for(choice.model),
+        model_settings=providers.settings_for(model),
         deps=harness.Deps(attempt.caller, brief, journal),
         usage_limits=UNCOUNTED,
     )
     return journal if journal.exchange.turns[-1].text else Stop.MODEL_ERROR
 
 
-def _model(attempt: Attempt, name: str, seconds: float) -> Model:
-    run = attempt.run
-    if name == GUIDED:
-        return guided_model(attempt.brief, standing_in=run.model != GUIDED)
-    show = partial(feed.stream, run.conversation_id, run.id)
+def _model(attempt: Attempt, journal: Journal, seconds: float) -> Model:
+    if journal.model == GUIDED:
+        return guided_model(attempt.brief, standing_in=attempt.run.model != GUIDED)
     patience = min(settings.MAKEGOOD_MODEL_TIMEOUT, seconds / 2)
-    return Streamed(providers.language_model(name), show, patience)
+    return Streamed(attempts.model_named(journal.model, attempt.logins), journal.show, patience)

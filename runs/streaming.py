@@ -1,5 +1,4 @@
 import asyncio
-import re
 from collections.abc import Awaitable, Callable
 
 from pydantic_ai.messages import (
@@ -14,14 +13,14 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 
-SENTENCE_END = re.compile(r"[.!?…؟](?=\s)|[。！？\n]")
+from agents.claims.reading import SENTENCE_END
 
 
 class Streamed(WrapperModel):
     """Streams every request, and shows the text so far each time that a sentence ends."""
 
     def __init__(
-        self, wrapped: Model, show: Callable[[str], Awaitable[None]], patience: float
+        self, wrapped: Model, show: Callable[[str], Awaitable[None]] | None, patience: float
     ) -> None:
         super().__init__(wrapped)
         self.show = show
@@ -51,7 +50,8 @@ class Streamed(WrapperModel):
             return stream.get()
 
     async def _write(self, text: str) -> None:
-        start = max(0, len(self.written) - 1)
+        start, before = max(0, len(self.written) - 4), len(self.written)
         self.written += text
-        if ends := [match.end() for match in SENTENCE_END.finditer(self.written, start)]:
+        ends = [match.end() for match in SENTENCE_END.finditer(self.written, start)]
+        if self.show and ends and ends[-1] >= before:
             await self.show(self.written[: ends[-1]])

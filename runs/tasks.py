@@ -1,5 +1,6 @@
 from jobs import lanes
-from runs import closing, lifecycle, runner
+from runs import closing, lifecycle, remembering, runner
 
 lanes.RUNS.task(lifecycle.PERFORM, runner.perform)
 lanes.ERRANDS.task(lifecycle.CLOSE_IDLE, closing.close_if_idle)
+lanes.ERRANDS.task(lifecycle.REMEMBER, remembering.summarise_customer)

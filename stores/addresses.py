@@ -38,6 +38,17 @@ def same_country(one: Address, other: Address) -> bool:
     return len({country_code(a.country) or a.country.casefold() for a in (one, other)}) == 1
 
 
+def same_place(one: Address, other: Address) -> bool:
+    """Whatever the case, the punctuation, a spreadsheet's dropped zeros or a country's spelling."""
+
+    def letters(address: Address) -> list[str]:
+        with suppress(ValueError):
+            address = coded(address)
+        return ["".join(filter(str.isalnum, part)).lstrip("0") for part in _plain(address)]
+
+    return one == other or letters(one) == letters(other)
+
+
 def coded(address: Address) -> Address:
     """With the codes that Shopify and WooCommerce keep."""
     if (country := country_code(address.country)) is None:

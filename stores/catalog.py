@@ -1,4 +1,4 @@
-"""What a store knows besides orders. Neither prices nor balances name a currency."""
+"""What a store knows besides orders."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ class Product:
     id: str
     name: str
     variants: tuple[Variant, ...]
+    currency: str  # Of its prices. Empty if that is not known.
 
 
 @dataclass(frozen=True)

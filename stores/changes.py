@@ -1,7 +1,7 @@
 """What a store can be asked to do besides refunding. Amounts are minor units."""
 
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -83,6 +83,17 @@ class CloseReturn(BaseChange):
     amounts: dict[int, int]  # By each unit's position in the return.
 
 
+class CallEndpoint(BaseChange):
+    """It goes to one of the tenant's own tools, and not to the store."""
+
+    type: Literal["endpoint"] = "endpoint"
+    name: str
+    revision: int
+    arguments: dict[str, Any]
+    honours_key: bool
+    has_read_back: bool
+
+
 Change = Annotated[
     Cancel
     | SetAddress
@@ -91,6 +102,7 @@ Change = Annotated[
     | SetPayment
     | SwapItems
     | OpenReturn
-    | CloseReturn,
+    | CloseReturn
+    | CallEndpoint,
     Field(discriminator="type"),
 ]

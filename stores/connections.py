@@ -5,7 +5,7 @@ from uuid import UUID
 from accounts import scope
 from accounts.database import rows
 from accounts.refusals import NotFound
-from stores import health
+from stores import health, trials
 from stores.builtin.store import BuiltinStore
 from stores.interface import Store, StoreUnavailable
 from stores.models import Platform, StripeConnection
@@ -29,13 +29,15 @@ CONNECTED = """
 """
 
 
-def store_of(tenant_id: UUID) -> Store:
+def store_of(tenant_id: UUID, trial_id: UUID | None = None) -> Store:
     with scope.tenant(tenant_id):
-        return present()
+        return present(trial_id)
 
 
-def present() -> Store:
+def present(trial_id: UUID | None = None) -> Store:
     tenant_id = scope.current()
+    if trial_id:
+        return trials.open_one(trial_id, present(), tenant_id)
     [(sandbox, one_change, last_four, has_webhooks, platform, *store)] = rows.fetch(
         CONNECTED, tenant_id
     )

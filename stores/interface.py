@@ -58,6 +58,7 @@ class RefundOrder(Instruction):
     payment_id: str
     method_id: str
     money: Money
+    asked_at: datetime
     # What it is for. Of several refunds for the same things, only the first names them.
     units: tuple[tuple[str, int, int], ...] = ()  # Each item's id, quantity and amount.
     shipping: int = 0

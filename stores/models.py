@@ -1,18 +1,24 @@
 """The built-in store, whose records are a shop file's rows, and the connections to others."""
 
+from uuid import UUID
+
 from django.db import models
 
 from accounts.models import Member, TenantModel
 
+REAL = UUID(int=0)  # In place of the id of a trial that a row was copied for.
+
 
 class ShopSettings(TenantModel):
-    record = models.JSONField()
+    record = models.JSONField(default=dict)
+    currencies = models.JSONField(default=list)  # Those that its orders have come in.
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("tenant",), name="one_shop_a_tenant"),)
 
 
 class ShopCustomer(TenantModel):
+    copy = models.UUIDField(default=REAL)
     email = models.EmailField()
     record = models.JSONField()
     # By gift card: what Makegood has added to the balance in the record.
@@ -22,7 +28,7 @@ class ShopCustomer(TenantModel):
     class Meta:
         verbose_name = "customer"
         constraints = (
-            models.UniqueConstraint(fields=("tenant", "email"), name="one_shop_customer"),
+            models.UniqueConstraint(fields=("tenant", "copy", "email"), name="one_shop_customer"),
         )
 
 
@@ -35,6 +41,7 @@ class ShopProduct(TenantModel):
 
 
 class ShopOrder(TenantModel):
+    copy = models.UUIDField(default=REAL)
     key = models.TextField()
     email = models.EmailField()
     record = models.JSONField()
@@ -43,7 +50,9 @@ class ShopOrder(TenantModel):
 
     class Meta:
         verbose_name = "order"
-        constraints = (models.UniqueConstraint(fields=("tenant", "key"), name="one_shop_order"),)
+        constraints = (
+            models.UniqueConstraint(fields=("tenant", "copy", "key"), name="one_shop_order"),
+        )
         indexes = (models.Index(fields=("tenant", "email"), name="shop_orders_by_customer"),)
 
 
@@ -56,6 +65,7 @@ class ShopRefund(TenantModel):
     payment_id = models.TextField()
     method_id = models.TextField(blank=True)
     amount = models.BigIntegerField()
+    asked_at = models.DateTimeField()
 
     class Meta:
         ordering = ("created_at",)
@@ -103,6 +113,19 @@ class StoreConnection(TenantModel):
     class Meta:
         verbose_name = "connected store"
         constraints = (models.UniqueConstraint(fields=("tenant",), name="one_store_a_tenant"),)
+
+
+class Endpoint(TenantModel):
+    """Its Authorization header is a `Secret`."""
+
+    name = models.CharField(max_length=40)
+    definition = models.JSONField()
+    revision = models.PositiveIntegerField(default=0)
+    has_secret = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name = "tool"
+        constraints = (models.UniqueConstraint(fields=("tenant", "name"), name="one_endpoint"),)
 
 
 class Health(TenantModel):

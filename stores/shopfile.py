@@ -79,6 +79,7 @@ class Variant(Record):
 class Product(Record):
     id: Id
     name: Name
+    currency: Currency | None = None
     variants: list[Variant]
 
 
@@ -89,6 +90,8 @@ class Line(Record):
     options: dict[Text, Text] | None = None
     quantity: int = Field(ge=1, le=1_000_000)
     unit_price: Amount
+    paid: Amount | None = None
+    refunded: int | None = Field(None, ge=0)
 
 
 class Payment(Record):
@@ -158,7 +161,8 @@ class Order(Record):
         if not match_key(self.number):
             raise ValueError("the number is empty")
         fees = [option.fee for option in self.delivery_options or ()]
-        for amount in (*fees, *(entry.amount for entry in self.returns)):
+        paid = [line.paid for line in self.lines]
+        for amount in (*fees, *paid, *(entry.amount for entry in self.returns)):
             self.minor(amount)
         if self.minor(self.discount) > self.goods + self.minor(self.tax) + self.minor(
             self.shipping

@@ -3,4 +3,4 @@ from stores.imports import uploads
 from stores.stripe import webhooks
 
 lanes.ERRANDS.task(webhooks.READ_PAYMENT, webhooks.read_payment)
-lanes.ERRANDS.task(uploads.WORK, uploads.work)
+lanes.READING.task(uploads.WORK, uploads.work)

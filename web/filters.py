@@ -27,6 +27,7 @@ TONES = {
         "running",
         "reading",
         "importing",
+        "indexing",
     ),
 }
 
@@ -62,6 +63,11 @@ def relative(moment: datetime) -> str:
 @register.filter
 def readable(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+@register.filter
+def words(name: str) -> str:
+    return name.replace("_", " ").capitalize()
 
 
 @register.filter

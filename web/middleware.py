@@ -7,13 +7,18 @@ from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
 from accounts.refusals import NotFound, Refusal, TooLarge, Unavailable
+from agents.knowledge import extraction
 from stores.imports import files
 
 logger = logging.getLogger(__name__)
 
 LARGEST_BODY = 256 * 2**10
 POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'"
-IMPORT_PATHS = re.compile(r"/api/v1/shop|/t/[\w-]+/imports/upload/")
+LARGER_BODIES = {
+    re.compile(r"/api/v1/shop|/t/[\w-]+/imports/upload/"): files.MAX_BYTES,
+    re.compile(r"/api/v1/articles/upload|/t/[\w-]+/knowledge/upload/"): 5 * extraction.MOST_BYTES,
+    re.compile(r"/api/v1/articles.*|/t/[\w-]+/knowledge/.*"): 2 * 2**20,
+}
 JSON_PATHS = ("/api/", "/widget/api/", "/hooks/")
 
 
@@ -23,7 +28,8 @@ class Guard(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return refused(request, Refusal("The address holds a NUL character."))
-        limit = LARGEST_BODY + (files.MAX_BYTES if IMPORT_PATHS.fullmatch(request.path) else 0)
+        larger = (size for paths, size in LARGER_BODIES.items() if paths.fullmatch(request.path))
+        limit = LARGEST_BODY + next(larger, 0)
         if int(request.META.get("CONTENT_LENGTH") or 0) > limit:
             return refused(request, TooLarge(f"The request's body is over {limit:,} bytes."))
         return None

@@ -1,5 +1,6 @@
 """A policy as people and programs write it: amounts are decimals, and kinds have names."""
 
+import re
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
@@ -14,8 +15,8 @@ DEFAULT = Rules()
 
 
 def _kind(name: str) -> str:
-    if name not in DRAFTED:
-        raise ValueError(f"the kinds of action are {', '.join(DRAFTED)}")
+    if name not in DRAFTED and not re.fullmatch(r"tool:[a-z][a-z0-9_]{0,39}", name):
+        raise ValueError(f"the kinds of action are {', '.join(DRAFTED)} and tool:NAME")
     return name
 
 

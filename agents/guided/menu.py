@@ -27,6 +27,8 @@ def on_offer(choices: Collection[str], tools: Collection[str]) -> list[str]:
 
 
 def next_move(brief: Brief, results: Results, tools: Collection[str]) -> Say | Use:
+    if brief.is_for_staff:
+        return Say("I need a language model to answer. An admin can add one under Models.", ())
     place = Place.model_validate(brief.memo)
     news = [card.sentence for card in brief.news]
     if brief.is_follow_up:
@@ -48,7 +50,9 @@ def _hear(place: Place, text: str) -> Place:
     answers_a_question = place.asked in ("items", "reason")
     is_a_button = text in (*MAIN, CANCEL)
     # "It was returned to the sender" and "where I left it" are reasons, and no new request.
-    is_loose = intent == Intent.TRACK or (place.asked == "reason" and intent in TOOL_FOR)
+    is_loose = intent in (Intent.TRACK, Intent.QUESTION) or (
+        place.asked == "reason" and intent in TOOL_FOR
+    )
     if answers_a_question and is_loose and not is_a_button:
         intent = None
     if intent and (intent != place.intent or text in MAIN):
@@ -60,6 +64,8 @@ def _hear(place: Place, text: str) -> Place:
         place.order = number
     elif place.asked == "order" and not intent and len(text.split()) <= 2:
         place.order = text.split()[-1][:100]
+    if place.intent == Intent.QUESTION and number:  # It is about an order, and not the shop.
+        place.intent = words.intent(text, besides=Intent.QUESTION)
     if place.asked == "reason" and answers_a_question:
         place.reason = text[:1000]
         place.category = REASONS.get(text) or words.category(text) or Category.OTHER
@@ -81,8 +87,8 @@ def _answer(brief: Brief, place: Place, results: Results, tools: Collection[str]
     if place.intent == Intent.STOP:
         unconfirmed = any(card.state == State.AWAITING_CUSTOMER for card in brief.requests)
         return _unsure(brief) if unconfirmed else Say("No problem. Is there anything else?")
-    if place.intent is None and place.order is None:
-        return _unsure(brief)
+    if place.intent == Intent.QUESTION or (place.intent is None and place.order is None):
+        return _look_up(brief, place, results, tools)
     if place.intent in TOOL_FOR and TOOL_FOR[place.intent] not in tools:
         return Say("I can't do that here, but a person can.", (PERSON,))
     if not brief.signed_in:
@@ -94,6 +100,19 @@ def _answer(brief: Brief, place: Place, results: Results, tools: Collection[str]
     if place.intent == Intent.NEWS and brief.requests:
         return Say("\n\n".join(card.sentence for card in brief.requests), (PERSON,))
     return _with_order(place, results, tools)
+
+
+def _look_up(brief: Brief, place: Place, results: Results, tools: Collection[str]) -> Say | Use:
+    text = " ".join(brief.said)
+    is_a_question = place.intent == Intent.QUESTION or "?" in text or len(text.split()) > 3
+    if not is_a_question or "search_knowledge" not in tools:
+        return _unsure(brief)
+    if "search_knowledge" not in results:
+        return Use("search_knowledge", {"query": text[-500:]})
+    if found := results["search_knowledge"].get("passages"):
+        return Say(f"This may help:\n\n{found[0]['text']}")
+    unsure = _unsure(brief)
+    return Say(f"I don't know the answer to that. {unsure.text}", unsure.choices)
 
 
 def _unsure(brief: Brief) -> Say:

@@ -11,6 +11,7 @@ class Intent(StrEnum):
     PERSON = "person"
     STOP = "stop"
     NEWS = "news"
+    QUESTION = "question"
     CANCEL = "cancel"
     RETURN = "return"
     REFUND = "refund"
@@ -24,6 +25,7 @@ INTENTS = {
     Intent.STOP: rf"never ?mind|start (over|again)|forget it|{UNWANTED} (an?|the|any|to) {ASKS}"
     rf"|(don'?t|do not) cancel|cancel (that|(my|the) {ASKS})$",
     Intent.NEWS: r"any (news|updates?)|(where is|where's|status of) (my|the) (refund|return)",
+    Intent.QUESTION: r"polic(y|ies)|how (long|much|does|many)|do you|(what|when) (is|are) your",
     Intent.CANCEL: "cancel",
     Intent.RETURN: r"return|send (\w+ ){0,3}back",
     Intent.REFUND: r"refund\w*|money back|reimburse\w*",
@@ -53,8 +55,8 @@ def has(pattern: str, text: str) -> bool:
     )
 
 
-def intent(text: str) -> Intent | None:
-    return next((name for name, pattern in INTENTS.items() if has(pattern, text)), None)
+def intent(text: str, besides: Intent | None = None) -> Intent | None:
+    return next((name for name in INTENTS if name != besides and has(INTENTS[name], text)), None)
 
 
 def category(text: str) -> Category | None:

@@ -1,12 +1,15 @@
 """Every tool that an agent can be given. None of them changes a store."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
 
-from agents.tools import catalog, drafting, orders, people
-from agents.tools.contract import Tool
+from agents.models import Audience
+from agents.tools import analysis, catalog, drafting, endpoints, knowledge, orders, people
+from agents.tools.contract import Permission, Tool
 from approvals.kinds import DRAFTED
+from stores.endpoints.definition import Definition
 from stores.interface import Store
+from stores.models import Endpoint
 
 _ALL: list[Tool[Any]] = [
     orders.search_orders,
@@ -14,12 +17,38 @@ _ALL: list[Tool[Any]] = [
     catalog.get_account,
     catalog.search_products,
     catalog.get_product,
+    knowledge.search_knowledge,
     *map(drafting.tool_for, DRAFTED.values()),
+    knowledge.remember,
     people.request_sign_in,
     people.hand_off,
+    analysis.sum_refunds,
+    analysis.list_actions,
+    analysis.list_conversations,
+    analysis.read_conversation,
+    analysis.get_usage,
 ]
 TOOLS = {tool.name: tool for tool in _ALL}
+FOR_STAFF = tuple(tool.name for tool in _ALL if tool.contract.permission == Permission.STAFF)
+FOR_CUSTOMERS = tuple(name for name in TOOLS if name not in FOR_STAFF)
 
 
-def usable(names: Iterable[str], store: Store) -> tuple[str, ...]:
-    return tuple(name for name in names if TOOLS[name].needs in (None, *store.abilities))
+def offered_to(audience: Audience) -> dict[str, Tool[Any]]:
+    """Those that an admin can choose from."""
+    if audience == Audience.STAFF:
+        return {name: TOOLS[name] for name in (*FOR_STAFF, "search_knowledge")}
+    return {name: TOOLS[name] for name in FOR_CUSTOMERS} | _own()
+
+
+def usable(names: Collection[str], store: Store) -> tuple[Tool[Any], ...]:
+    """Without those that the store cannot serve, or that have been removed."""
+    known = TOOLS if TOOLS.keys() >= set(names) else TOOLS | _own()
+    found = (known[name] for name in names if name in known)
+    return tuple(tool for tool in found if tool.needs in (None, *store.abilities))
+
+
+def _own() -> dict[str, Tool[Any]]:
+    return {
+        row.name: endpoints.tool_for(Definition.model_validate(row.definition))
+        for row in Endpoint.objects.order_by("name")
+    }

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from accounts.refusals import Refusal
 from agents.tools.contract import Caller, Commit, Observation, Permission, Tool
 from approvals.drafts import Origin
-from chat.models import Conversation
+from chat.models import Conversation, Mode
 from stores.interface import StoreRefused, StoreUnavailable
 
 logger = logging.getLogger(__name__)
@@ -46,28 +46,39 @@ def _within_budget(observation: Observation) -> Observation:
 
 
 def _attempt(tool: Tool[Any], caller: Caller, raw: RawArguments) -> Observation | Commit:
-    if tool.contract.permission != Permission.ANYONE and caller.email is None:
+    permission = tool.contract.permission
+    if permission == Permission.STAFF and caller.mode != Mode.DESK:
+        return Observation.failure("Only staff can use this.")
+    if permission in (Permission.CUSTOMER, Permission.MANDATE) and caller.email is None:
         return Observation.failure(NOT_SIGNED_IN).model_copy(update={"asks_sign_in": True})
     try:
         text = raw if isinstance(raw, str) else json.dumps(raw)
         arguments = tool.arguments.model_validate_json(text or "{}")
     except ValidationError as error:
-        problems = [
-            f"{'.'.join(map(str, problem['loc'])) or 'arguments'}: {problem['msg']}"
-            for problem in error.errors()[:5]
-        ]
-        return Observation.failure(f"Invalid arguments. {'; '.join(problems)}")
+        return Observation.failure(problems_in(error))
     try:
         return tool.prepare(caller, arguments)
     except (StoreUnavailable, StoreRefused) as error:
         logger.warning("The store failed in %s: %s", tool.name, error)
         return Observation.failure(STORE_AWAY, offers_person=True)
+    except Refusal as refusal:
+        return Observation.failure(str(refusal))
+
+
+def problems_in(error: ValidationError) -> str:
+    problems = [
+        f"{'.'.join(map(str, problem['loc'])) or 'arguments'}: {problem['msg']}"
+        for problem in error.errors()[:5]
+    ]
+    return f"Invalid arguments. {'; '.join(problems)}"
 
 
 def cut(result: dict[str, Any], budget: int = RESULT_CHARACTERS) -> dict[str, Any]:
     """Halve the largest list or text until it fits, so that what is left keeps its shape."""
     if _size(result) <= budget:
         return result
+    if _size(result) > 8 * budget and "answer" in result:  # A tenant's own tool, of any shape.
+        result = {"answer": json.dumps(result["answer"], ensure_ascii=False)[: 2 * budget]}
     result = deepcopy(result) | {"cut": "Too long: part of this result is left out."}
     while _size(result) > budget:
         parts = list(_shrinkable(result))

@@ -2,7 +2,7 @@ from dataclasses import asdict, replace
 
 from pydantic import Field
 
-from agents.tools.contract import Arguments, Caller, Observation, Permission, tool
+from agents.tools.contract import Arguments, Caller, Observation, Permission, Shown, tool
 from agents.tools.orders import READS_ORDERS
 from stores.interface import Ability
 from stores.spelling import Id, Text
@@ -42,7 +42,8 @@ def get_account(caller: Caller, _nothing: Arguments) -> Observation:
     ]
     address = account.address and asdict(account.address)
     return Observation(
-        result={"name": account.name, "address": address, "payment_methods": methods}
+        result={"name": account.name, "address": address, "payment_methods": methods},
+        shown=[Shown.of("account", caller.customer_email, account)],
     )
 
 
@@ -53,7 +54,8 @@ def search_products(caller: Caller, search: Search) -> Observation:
     found = caller.store.search_products(words, PRODUCTS_LISTED + 1)
     listed = [{"product_id": product.id, "name": product.name} for product in found]
     return Observation(
-        result={"products": listed[:PRODUCTS_LISTED], "more": len(found) > PRODUCTS_LISTED}
+        result={"products": listed[:PRODUCTS_LISTED], "more": len(found) > PRODUCTS_LISTED},
+        shown=[Shown.of("product list", search.query or "All", listed)],
     )
 
 
@@ -72,4 +74,7 @@ def get_product(caller: Caller, wanted: OneProduct) -> Observation:
         }
         for v in sorted(found[0].variants, key=lambda variant: not variant.available)
     ]
-    return Observation(result={"name": found[0].name, "variants": variants})
+    return Observation(
+        result={"name": found[0].name, "currency": found[0].currency or None, "variants": variants},
+        shown=[Shown.of("product", found[0].name, found[0])],
+    )

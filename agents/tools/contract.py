@@ -10,8 +10,10 @@ from uuid import UUID
 from pydantic import BaseModel, ConfigDict
 from pydantic.json_schema import GenerateJsonSchema
 
+from agents.knowledge.citations import Citation
 from approvals.drafts import Origin
-from chat.models import Conversation
+from approvals.quotes import fingerprint
+from chat.models import Conversation, Mode
 from stores.interface import Ability, Store
 
 
@@ -32,11 +34,20 @@ class Undo(StrEnum):
     REVERSIBLE = "reversible"
     COMPENSATABLE = "compensatable"
 
+    @property
+    def explained(self) -> str:
+        return {
+            Undo.IDEMPOTENT: "No need: doing it again changes nothing more.",
+            Undo.REVERSIBLE: "What it writes can be taken back.",
+            Undo.COMPENSATABLE: "It cannot be taken back, only made up for.",
+        }[self]
+
 
 class Permission(StrEnum):
     ANYONE = "anyone"
     CUSTOMER = "a verified customer"
     MANDATE = "a verified customer, and the agent's mandate"
+    STAFF = "a member of staff"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +68,7 @@ class Caller:
     tenant_id: UUID
     email: str | None
     store: Store
+    mode: Mode = Mode.LIVE
 
     @property
     def customer_email(self) -> str:
@@ -64,11 +76,27 @@ class Caller:
         return self.email
 
 
+class Shown(BaseModel, frozen=True):
+    """Something that the model was shown."""
+
+    kind: str
+    name: str
+    version: str
+    id: str = ""
+
+    @classmethod
+    def of(cls, kind: str, name: str, content: object) -> "Shown":
+        """A store's record has no version of its own, so its content gives one."""
+        return cls(kind=kind, name=name, version=fingerprint(content)[:8])
+
+
 class Observation(BaseModel):
     """`result` is for the model. The rest is for the customer, once the reply is whole."""
 
     result: dict[str, Any]
     failed: bool = False
+    shown: list[Shown] = []
+    citations: list[Citation] = []
     order_cards: list[dict[str, Any]] = []
     action_id: UUID | None = None
     asks_sign_in: bool = False
@@ -83,7 +111,7 @@ class Observation(BaseModel):
 Commit = Callable[[Conversation, Origin], Observation]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tool(Generic[Args]):
     name: str
     description: str

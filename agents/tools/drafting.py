@@ -1,5 +1,6 @@
 """A draft tool for each kind of action."""
 
+from functools import partial
 from typing import Any
 
 from agents.tools.contract import (
@@ -33,21 +34,19 @@ DRAFTS = Contract(
 
 
 def tool_for(kind: Kind[Any]) -> Tool[Any]:
-    def prepare(caller: Caller, request: Request) -> Observation | Commit:
-        number = getattr(request, "order_number", "")
-        found = evidence.gather(caller.store, caller.customer_email, number, fresh=True)
-        if found is None and number:
-            return no_such_order(number, caller)
-        if found is None:
-            return Observation.failure("The shop has no account for this customer.")
+    name, needs = f"draft_{kind.name}", Ability(kind.name)
+    return Tool(name, described(kind.quote), kind.request, DRAFTS, partial(prepare, kind), needs)
 
-        def commit(conversation: Conversation, origin: drafts.Origin) -> Observation:
-            return observe(drafts.propose(conversation, origin, kind.name, request, found))
 
-        return commit
+def prepare(kind: Kind[Any], caller: Caller, request: Request) -> Observation | Commit:
+    number = getattr(request, "order_number", "")
+    if (found := evidence.gather(caller.store, caller.customer_email, number, fresh=True)) is None:
+        return no_such_order(number, caller)
 
-    name = f"draft_{kind.name}"
-    return Tool(name, described(kind.quote), kind.request, DRAFTS, prepare, Ability(kind.name))
+    def commit(conversation: Conversation, origin: drafts.Origin) -> Observation:
+        return observe(drafts.propose(conversation, origin, kind.name, request, found))
+
+    return commit
 
 
 def observe(draft: drafts.Draft) -> Observation:
@@ -60,8 +59,9 @@ def observe(draft: drafts.Draft) -> Observation:
         result={
             "action_id": str(card.id),
             "state": card.state.value,
+            "order": card.order_number,
             "summary": card.title,
-            "details": shown + [f"{row.label}: {row.amount}" for row in card.rows],
+            "details": shown + [f"{row.label}: {row.amount or row.detail}" for row in card.rows],
             "amount": card.amount,
             "currency": card.currency,
             "already_requested": not draft.is_new,

@@ -12,6 +12,7 @@ from agents.tools.contract import (
     Contract,
     Observation,
     Permission,
+    Shown,
     Undo,
     tool,
 )
@@ -61,6 +62,7 @@ def search_orders(caller: Caller, search: Search) -> Observation:
             "more": len(found) - len(shown),
         },
         order_cards=[card(order) for order in shown],
+        shown=[Shown.of("order", order.number, order) for order in shown],
     )
 
 
@@ -85,8 +87,7 @@ def get_order(caller: Caller, wanted: OneOrder) -> Observation:
         "paid_with": [{"id": p.method_id, "label": p.label} for p in order.payments],
         "can_be_sent_back": order.may_have_arrived,
         "shipping": str(order.money(order.shipping).decimal),
-        "shipping_refundable": bool(order.shipping) and not held.shipping,
-        "refunded": str(order.money(order.refunded).decimal),
+        "shipping_refundable": held.shipping_left > 0,
         "left_to_refund": str(order.money(held.left).decimal),
         "items": [
             {
@@ -103,7 +104,11 @@ def get_order(caller: Caller, wanted: OneOrder) -> Observation:
         ],
     }
     known = {name: value for name, value in details.items() if value is not None}
-    return Observation(result=_summary(order) | known, order_cards=[card(order)])
+    return Observation(
+        result=_summary(order) | known,
+        order_cards=[card(order)],
+        shown=[Shown.of("order", order.number, order)],
+    )
 
 
 def card(order: Order) -> dict[str, Any]:
@@ -123,6 +128,7 @@ def _summary(order: Order) -> dict[str, Any]:
         "placed_at": order.placed_at and order.placed_at.date().isoformat(),
         "currency": order.currency,
         "paid": str(order.money(order.paid).decimal),
+        "refunded": str(order.money(order.refunded).decimal),
     }
 
 

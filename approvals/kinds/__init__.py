@@ -6,6 +6,7 @@ from approvals.kinds import (
     addresses,
     cancellation,
     delivery_date,
+    endpoint,
     item_change,
     payment_change,
     payout,
@@ -28,4 +29,7 @@ DRAFTED: dict[str, Kind[Any]] = {
         delivery_date.KIND,
     )
 }
-KINDS: dict[str, Kind[Any]] = DRAFTED | {payout.KIND.name: payout.KIND}
+KINDS: dict[str, Kind[Any]] = DRAFTED | {
+    payout.KIND.name: payout.KIND,
+    endpoint.KIND.name: endpoint.KIND,
+}

@@ -30,7 +30,8 @@ def quote_for_order(request: NewOrderAddress, case: Case) -> Quote:
 
 def quote_for_account(request: NewAddress, case: Case) -> Quote:
     """Propose a new default address for the customer's account. Orders keep their own."""
-    assert case.evidence.account is not None
+    if case.evidence.account is None:
+        raise CannotQuote("The shop has no account for this customer.")
     change = SetAccountAddress(before=case.evidence.account.address, after=_address(request, case))
     return Quote(_effect("Change your account's address", change))
 

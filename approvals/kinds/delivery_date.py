@@ -18,7 +18,9 @@ def quote(request: Rescheduling, case: Case) -> Quote:
     of fee or service."""
     order = case.order
     case.require_status(Status.UNFULFILLED, Status.SHIPPED, to="be rescheduled")
-    case.require_none_open("cancellation", "payment_change")
+    case.require_none_open("cancellation", "payment_change", "delivery_date")
+    if case.holds.shipping:
+        case.require_none_open("refund")
     old, new = _option(order, order.delivery_date), _option(order, request.date)
     if new is None:
         dates = ", ".join(sorted({str(option.date) for option in order.delivery_options}))
@@ -26,7 +28,7 @@ def quote(request: Rescheduling, case: Case) -> Quote:
     if new.date == order.delivery_date:
         raise CannotQuote(f"Order {order.number} is due on that date already.")
     # The present date's fee counts as paid only as far as shipping was charged, and kept.
-    paid = min(old.fee, order.shipping) if old and not case.holds.shipping else 0
+    paid = min(old.fee, case.holds.shipping_left) if old else 0
     charge, shares, rows = (
         methods.settle(new.fee - paid, case, methods.named(None, case))
         if new.fee != paid

@@ -9,10 +9,10 @@ from pydantic import Field, model_validator
 
 from approvals.kinds.base import Case, ItemIds, OrderRequest
 from approvals.quotes import CannotQuote, Difference, Item, Row
-from stores.catalog import Variant
+from stores.catalog import Product, Variant
 from stores.changes import Swap
 from stores.money import Money
-from stores.orders import Line
+from stores.orders import Line, Order
 from stores.spelling import Id
 
 
@@ -74,11 +74,9 @@ def swaps(
 ) -> tuple[tuple[Item, ...], tuple[Swap, ...], tuple[Difference, ...]]:
     order, old, made, shown = case.order, units(request.item_ids, case), [], []
     for (line, paid), new_id in zip(old, request.new_item_ids, strict=True):
-        variant = _variant(line, new_id, case)
-        price = minor(variant.price, order.currency)
-        # The new price bears the same share of discount and tax as the old one did.
-        rise = price - line.unit_price
-        extra = round(Decimal(rise * paid) / line.unit_price) if line.unit_price else rise
+        product, variant = _variant(line, new_id, case)
+        price = _price(line, product, variant, order.currency)
+        extra = _extra(price - line.unit_price, line, paid, order)
         made.append(
             Swap(
                 item_id=line.item_id,
@@ -115,14 +113,31 @@ def _require_units(item_id: str, count: int, case: Case) -> None:
         )
 
 
-def _variant(line: Line, variant_id: str, case: Case) -> Variant:
+def _variant(line: Line, variant_id: str, case: Case) -> tuple[Product, Variant]:
     same = (product for product in case.evidence.products if product.id == line.product_id)
-    found = [v for product in same for v in product.variants if v.id == variant_id]
+    found = [(product, v) for product in same for v in product.variants if v.id == variant_id]
     if not found:
         raise CannotQuote(f"{variant_id!r} is not a variant of {line.name}.")
-    if not found[0].available:
+    if not found[0][1].available:
         raise CannotQuote(f"That variant of {line.name} ({variant_id}) is not available.")
     return found[0]
+
+
+def _price(line: Line, product: Product, variant: Variant, currency: str) -> int:
+    if product.currency == currency:
+        return minor(variant.price, currency)
+    if any(old.id == line.item_id and old.price == variant.price for old in product.variants):
+        return line.unit_price
+    raise CannotQuote(f"The shop lists no price in {currency} for that variant of {line.name}.")
+
+
+def _extra(rise: int, line: Line, paid: int, order: Order) -> int:
+    """A drop gives back its share of what was paid. A rise is taxed, and earns no more discount."""
+    if rise < 0:
+        return round(Decimal(rise * paid) / line.unit_price)
+    taxed = sum(one.unit_price * one.quantity for one in order.lines) - order.discount
+    is_added = taxed > 0 and not order.tax_included
+    return rise + (round(Decimal(rise * order.tax) / taxed) if is_added else 0)
 
 
 def _described(options: str, price: Money) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from approvals import holds
 from approvals.kinds.base import Case
 from approvals.quotes import CannotQuote, Row, Share
 from stores.catalog import Method
@@ -29,15 +30,15 @@ def named(method_id: str | None, case: Case) -> Method:
 
 def refund(amount: int, case: Case, to: Method | None = None) -> tuple[Share, ...]:
     """Out of the order's payments: each back to its own method, unless `to` is none of theirs."""
-    order, holds, shares = case.order, case.holds, []
-    if amount > holds.left:
+    order, held, shares = case.order, case.holds, []
+    if amount > held.left:
         raise CannotQuote(
-            f"That comes to {order.money(amount)}, but only {order.money(holds.left)} of "
+            f"That comes to {order.money(amount)}, but only {order.money(held.left)} of "
             f"order {order.number} is left to refund."
         )
     is_original = to is None or any(p.method_id == to.id and p.refundable for p in order.payments)
     for payment in sorted(order.payments, key=lambda p: to is not None and p.method_id != to.id):
-        if part := min(amount, holds.left_of(payment.id)):
+        if part := min(amount, held.left_of(payment.id)):
             method = to if to and not is_original else Method(payment.method_id, payment.label)
             shares.append(Share(payment.id, method.id, method.label, part))
             amount -= part
@@ -46,8 +47,10 @@ def refund(amount: int, case: Case, to: Method | None = None) -> tuple[Share, ..
 
 def charge(amount: int, case: Case, method: Method) -> Charge:
     money = case.order.money(amount)
-    if method.balance is not None and method.balance < money.decimal:
-        raise CannotQuote(f"The gift card holds {method.balance}, which does not cover {money}.")
+    if method.balance is not None:
+        asked = holds.charged_to(method.id, case.order.email, case.evidence.store.identity)
+        if (left := method.balance - asked) < money.decimal:
+            raise CannotQuote(f"The gift card has {left} left, which does not cover {money}.")
     return Charge(method_id=method.id, amount=amount)
 
 

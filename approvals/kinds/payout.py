@@ -16,7 +16,7 @@ class Payout(OrderRequest):
 
 
 def quote(request: Payout, case: Case) -> Quote:
-    amount = sum(row.amount for row in request.rows)
+    amount = sum(row.amount or 0 for row in request.rows)
     charge, shares, rows = methods.settle(-amount, case, methods.named(request.method_id, case))
     if request.swaps:
         change = SwapItems(swaps=tuple(request.swaps), charge=charge, is_exchange=True)

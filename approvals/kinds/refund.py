@@ -41,7 +41,7 @@ def quote(request: Refund, case: Case) -> Quote:
     """Propose a refund to the original payment, with no goods sent back. Prefer item_ids to an
     amount. For a change of mind prefer a return or, before shipping, a cancellation."""
     order, refunded = case.order, items.grouped(items.units(request.item_ids or (), case))
-    shipping = _shipping(case.holds) if request.shipping else 0
+    shipping = _shipping(case) if request.shipping else 0
     amount = sum(item.amount for item in refunded) + shipping
     amount += items.minor(request.amount or Decimal(0), order.currency)
     if amount <= 0:
@@ -74,12 +74,13 @@ def still_stands(action: Action, holds: Holds) -> bool:
     )
 
 
-def _shipping(holds: Holds) -> int:
-    if not holds.order.shipping:
-        raise CannotQuote(f"No shipping was charged on order {holds.order.number}.")
-    if holds.shipping:
+def _shipping(case: Case) -> int:
+    if not case.order.shipping:
+        raise CannotQuote(f"No shipping was charged on order {case.order.number}.")
+    if not case.holds.shipping_left:
         raise CannotQuote("Shipping has been refunded already, or is part of an open request.")
-    return holds.order.shipping
+    case.require_none_open("delivery_date")
+    return case.holds.shipping_left
 
 
 def _basis(order: Order, item_ids: list[str], *, shipping: bool) -> str:

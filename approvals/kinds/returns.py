@@ -49,6 +49,9 @@ def quote_exchange(request: items.SwapRequest, case: Case) -> Quote:
     exchanged, swaps, differences = items.swaps(request, case)
     extra = sum(swap.extra for swap in swaps)
     _charge, _shares, rows = methods.settle(extra, case, method, ON_ARRIVAL)
+    # Units can arrive one by one, so a dearer one may never offset a cheaper one.
+    at_most = sum(max(0, -swap.extra) for swap in swaps)
+    methods.refund(at_most, case)
     effect = Effect(
         title=f"Exchange {_count(request.item_ids)}",
         differences=differences,
@@ -58,7 +61,7 @@ def quote_exchange(request: items.SwapRequest, case: Case) -> Quote:
         ),
         items=exchanged,
     )
-    return _sent_back(effect, -extra, case)
+    return _sent_back(effect, at_most, case)
 
 
 def _require_returnable(case: Case) -> None:
@@ -74,7 +77,7 @@ def _sent_back(effect: Effect, payout: int, case: Case) -> Quote:
         "send_back_days": case.rules.send_back_days,
         "store_pays": case.evidence.store.pays_returns,
     }
-    return Quote(effect.model_copy(update=terms), value=max(0, payout))
+    return Quote(effect.model_copy(update=terms), value=payout)
 
 
 def _count(item_ids: list[str]) -> str:

@@ -38,10 +38,16 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("agent_id", models.UUIDField()),
+                ("version_id", models.UUIDField(null=True)),
                 (
                     "mode",
                     models.CharField(
-                        choices=[("live", "Live"), ("playground", "Playground"), ("eval", "Eval")],
+                        choices=[
+                            ("live", "Live"),
+                            ("playground", "Playground"),
+                            ("eval", "Eval"),
+                            ("desk", "Desk"),
+                        ],
                         default="live",
                         max_length=10,
                     ),
@@ -63,8 +69,19 @@ class Migration(migrations.Migration):
                 ("last_message_at", models.DateTimeField(null=True)),
                 ("preview", models.CharField(blank=True, max_length=120)),
                 ("closed_at", models.DateTimeField(null=True)),
+                ("summary", models.TextField(blank=True)),
+                ("summary_seq", models.PositiveIntegerField(default=0)),
                 ("handed_off_at", models.DateTimeField(null=True)),
                 ("handoff_summary", models.TextField(blank=True)),
+                (
+                    "member",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.member",
+                    ),
+                ),
                 (
                     "taken_by",
                     models.ForeignKey(
@@ -148,6 +165,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("agent_id", models.UUIDField()),
                 ("token_hash", models.CharField(max_length=64, unique=True)),
                 (
                     "proof",

@@ -6,6 +6,8 @@ from pydantic_core import to_json
 
 from accounts import members, scope
 from accounts.models import Member, Role, Tenant
+from agents import editing, versions
+from agents.knowledge import articles
 from approvals.kinds import DRAFTED
 from approvals.policy import Authority, Limits, Rules
 from makegood import provision
@@ -18,6 +20,16 @@ RULES = Rules(
     return_days=30,
     return_instructions="Pack the items, add the order number, and take them to any post office.",
 )
+ARTICLES = {
+    "Shipping": "Orders leave us within two working days, and arrive in three to five more. "
+    "Shipping costs $6, and is free on orders over $50.\n\n## Abroad\n\n"
+    "We deliver to the United States and Canada. We do not ship to other countries yet.",
+    "Returns": "You can send anything back within 30 days of delivery, unused and in its box. "
+    "We refund it to the way you paid once it reaches us.",
+    "Warranty": "Everything that we sell is guaranteed against faults for two years. "
+    "If it breaks in normal use, we repair or replace it at no cost.",
+    "Opening hours": "Our support team answers from Monday to Friday, 9:00 to 17:00 Eastern Time.",
+}
 
 
 def plant() -> None:
@@ -36,6 +48,10 @@ def _plant(shop: shops.Shop) -> None:
     with scope.tenant(made.tenant.id):
         for role in (Role.ADMIN, Role.STAFF, Role.VIEWER):
             members.add(logins.address(shop, role), role)
+        for title, text in ARTICLES.items():
+            articles.write(None, title, text, by=made.owner)
+        analyst = editing.create("analyst", "analyst", by=made.owner)
+        versions.publish(analyst, editing.parse(analyst.draft), by=None, note="As it comes")
     files.load(BytesIO(to_json(shops.as_file(shop))), made.tenant.id, by=None)
 
 

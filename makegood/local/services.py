@@ -92,6 +92,8 @@ def _postgres(
             admin.execute("CREATE ROLE makegood LOGIN")
         if not admin.execute("SELECT FROM pg_database WHERE datname = 'makegood'").rowcount:
             admin.execute("CREATE DATABASE makegood OWNER makegood")
+    with psycopg.connect(address, dbname="makegood", autocommit=True) as admin:
+        admin.execute("CREATE EXTENSION IF NOT EXISTS vector")
 
 
 def _create_cluster(folder: Path) -> None:

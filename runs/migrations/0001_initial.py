@@ -70,6 +70,7 @@ class Migration(migrations.Migration):
                 ("request_hash", models.CharField(blank=True, max_length=64)),
                 ("model", models.TextField(blank=True)),
                 ("through_seq", models.PositiveIntegerField(null=True)),
+                ("shown", models.JSONField(default=list)),
                 ("reply", models.TextField(blank=True)),
                 ("exchange", models.TextField(blank=True)),
                 ("started_at", models.DateTimeField(null=True)),
@@ -111,7 +112,10 @@ class Migration(migrations.Migration):
                 ("key", models.CharField(max_length=30)),
                 (
                     "kind",
-                    models.CharField(choices=[("model", "Model"), ("tool", "Tool")], max_length=10),
+                    models.CharField(
+                        choices=[("model", "Model"), ("tool", "Tool"), ("check", "Check")],
+                        max_length=10,
+                    ),
                 ),
                 ("name", models.TextField()),
                 ("input", models.TextField()),

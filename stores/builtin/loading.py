@@ -13,13 +13,14 @@ from accounts.database import rows
 from accounts.refusals import Invalid
 from stores import shopfile
 from stores.builtin import writing
-from stores.imports.reading import Reading
-from stores.models import ShopCustomer, ShopOrder, ShopRefund, ShopSettings
+from stores.imports.reading import Reading, Remarks
+from stores.models import REAL, ShopCustomer, ShopOrder, ShopRefund, ShopSettings
 from stores.money import Money
 from stores.orders import match_key
 
 Row = dict[str, Any]
 
+FRESH: Row = {"copy": str(REAL), "changes": []}
 UPSERT = """
     INSERT INTO stores_shop{table} (id, tenant_id, created_at, {columns})
     SELECT gen_random_uuid(), %s, now(), {columns}
@@ -30,19 +31,24 @@ UPSERT = """
 
 def load(reading: Reading, progress: Callable[[float], None]) -> None:
     scope.be_patient()
-    writing.lock()
+    writing.lock(REAL)
+    shop = ShopSettings.objects.first() or ShopSettings()
     for [settings] in reading.batches("settings"):
-        ShopSettings.objects.update_or_create(defaults={"record": json.loads(settings)})
+        shop.record = json.loads(settings)
+    shop.currencies = sorted({*shop.currencies, *reading.currencies})
+    shop.save()
     for batch in reading.batches("products"):
         products = [{"key": record["id"], "record": record} for record in map(json.loads, batch)]
         _upsert("product", products, "key", "record")
     # An export knows less of a customer than a shop file does, so it replaces none.
     replaced = () if reading.is_export else ("record", "credits")
     for batch in reading.batches("customers"):
-        _upsert("customer", _customers([*map(json.loads, batch)]), "email", *replaced)
+        _upsert("customer", _customers([*map(json.loads, batch)]), "copy, email", *replaced)
     done = 0
     for batch in reading.batches("orders"):
-        _upsert("order", _orders(batch, reading), "key", "email", "record", "refunds_changed_at")
+        _upsert(
+            "order", _orders(batch, reading), "copy, key", "email", "record", "refunds_changed_at"
+        )
         progress((done := done + len(batch)) / reading.summary.orders)
 
 
@@ -53,7 +59,9 @@ def preview(reading: Reading) -> None:
 
 
 def _customers(records: list[Row]) -> list[Row]:
-    known = ShopCustomer.objects.filter(email__in=[record["email"] for record in records])
+    known = ShopCustomer.objects.filter(
+        copy=REAL, email__in=[record["email"] for record in records]
+    )
     credited = {row.email: row for row in known.exclude(credits={})}
     made = []
     for record in records:
@@ -62,7 +70,7 @@ def _customers(records: list[Row]) -> list[Row]:
             # The same balance as last time is a stale figure. A new one is the shop's own word.
             before, now = _balances(old.record), _balances(record)
             credits = {card: c for card, c in old.credits.items() if before[card] == now.get(card)}
-        made.append({"email": record["email"], "record": record, "credits": credits, "changes": []})
+        made.append({"email": record["email"], "record": record, "credits": credits} | FRESH)
     return made
 
 
@@ -72,7 +80,9 @@ def _balances(customer: Row) -> dict[str, Decimal]:
 
 def _orders(batch: list[bytes], reading: Reading) -> list[Row]:
     records = {match_key(record["number"]): record for record in map(json.loads, batch)}
-    known = {row.key: row for row in ShopOrder.where("key = ANY(%s)", list(records))}
+    known = {
+        row.key: row for row in ShopOrder.where("copy = %s AND key = ANY(%s)", REAL, list(records))
+    }
     reading.summary.updated += len(known)
     refunds = defaultdict(list)
     for refund in ShopRefund.where("order_id = ANY(%s)", [row.id for row in known.values()]):
@@ -88,13 +98,17 @@ def _orders(batch: list[bytes], reading: Reading) -> list[Row]:
                     f"changed in {old.record['currency']}, so its currency cannot change."
                 )
             if ours:
-                merge = _less_ours if reading.is_export else _without_ours
-                kept = merge(shopfile.Order.model_validate(record), old, ours, sandbox)
+                order = shopfile.Order.model_validate(record)
+                if reading.is_export:
+                    kept = _less_ours(order, old, [] if sandbox else ours, reading.summary.notes)
+                else:
+                    kept = _without_ours(order, old, ours, sandbox)
                 record["payments"] = [entry.stored() for entry in kept]
             if _refunds(record) == _refunds(old.record):
                 changed_at = old.refunds_changed_at
         made.append(
-            {"key": key, "email": record["email"], "record": record, "changes": []}
+            {"key": key, "email": record["email"], "record": record}
+            | FRESH
             | {"refunds_changed_at": changed_at.isoformat()}
         )
     return made
@@ -126,15 +140,21 @@ def _without_ours(
 
 
 def _less_ours(
-    order: shopfile.Order, old: ShopOrder, refunds: list[ShopRefund], sandbox: bool
+    order: shopfile.Order, old: ShopOrder, refunds: list[ShopRefund], notes: Remarks
 ) -> list[shopfile.Payment]:
     """Shopify's export gives one sum. What it has grown by is ours, as far as ours fit in it."""
     before = order.minor(sum(_refunds(old.record), Decimal(0)))
-    for entry in (entry for entry in order.payments if entry.kind == "refund" and not sandbox):
-        amount = order.minor(entry.amount)
+    for entry in (entry for entry in order.payments if entry.kind == "refund"):
+        amount = listed = order.minor(entry.amount)
         for refund in sorted(refunds, key=lambda refund: refund.created_at):
             amount -= refund.amount if refund.amount <= amount - before else 0
         entry.amount = Money(amount, order.currency).decimal
+        if before < amount < listed < order.total("charge"):
+            notes.add(
+                f"Order {order.number}: its refunded amount is taken to include the "
+                f"{Money(listed - amount, order.currency)} that was recorded in Makegood. "
+                "If that was paid outside Shopify, add it to “Refunded Amount”."
+            )
     return [entry for entry in order.payments if entry.amount]
 
 

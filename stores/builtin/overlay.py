@@ -12,10 +12,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from stores import changes, shopfile
+from stores import addresses, changes, shopfile
 from stores.addresses import Address
 from stores.changes import Change
-from stores.money import Money
+from stores.money import Money, share_out
 from stores.orders import Status
 
 
@@ -28,19 +28,22 @@ class Made(BaseModel):
     units: dict[str, int] = {}
     charges: int = 0
     returns: int = 0
+    charged: int = 0  # In all, because a file can merge charges.
 
 
 def read(stored: list[dict[str, Any]]) -> list[Made]:
     return [Made.model_validate(entry) for entry in stored]
 
 
-def with_counts(made: Made, order: shopfile.Order) -> Made:
-    counts = {
-        "units": _units(order, made.change),
-        "charges": len(_same_charges(order, made.change)),
-        "returns": len(_same_returns(order, made.change)),
-    }
-    return made.model_copy(update=counts)
+def anchored(made: Made, record: shopfile.Order | shopfile.Customer) -> Made:
+    """With what it replaces now, which another change may have altered since it was quoted."""
+    if isinstance(made.change, changes.SetAddress | changes.SetAccountAddress):
+        made.change = made.change.model_copy(update={"before": address_of(record)})
+    if isinstance(record, shopfile.Order):
+        made.units, made.charged = _units(record, made.change), record.total("charge")
+        made.charges = len(_same_charges(record, made.change))
+        made.returns = len(_same_returns(record, made.change))
+    return made
 
 
 def address_of(record: shopfile.Order | shopfile.Customer) -> Address | None:
@@ -51,7 +54,8 @@ def lay_address(
     record: shopfile.Order | shopfile.Customer,
     change: changes.SetAddress | changes.SetAccountAddress,
 ) -> None:
-    if address_of(record) in (None, change.before):
+    present = address_of(record)
+    if present is None or (change.before and addresses.same_place(present, change.before)):
         record.address = shopfile.Address(**asdict(change.after))
 
 
@@ -77,7 +81,8 @@ def lay(order: shopfile.Order, history: list[Made]) -> None:
 
 def _lay_charge(order: shopfile.Order, made: Made) -> None:
     charge = made.change.charge
-    if charge and len(_same_charges(order, made.change)) <= made.charges:
+    is_listed = len(_same_charges(order, made.change)) > made.charges
+    if charge and not is_listed and order.total("charge") < made.charged + charge.amount:
         order.payments.append(
             shopfile.Payment(
                 kind="charge",
@@ -126,7 +131,14 @@ def _swap(order: shopfile.Order, swap: changes.Swap) -> None:
         "options": swap.new_options,
         "unit_price": _decimal(order, swap.new_price),
         "quantity": 1,
+        "refunded": None,
     }
+    if order.discount:
+        _settle_shares(order)
+    if old.paid is not None:
+        unit = order.minor(old.paid) // old.quantity
+        old.paid = _decimal(order, order.minor(old.paid) - unit)
+        new["paid"] = _decimal(order, unit + swap.extra)
     order.lines.insert(order.lines.index(old) + 1, old.model_copy(update=new))
     old.quantity -= 1
     order.lines = [line for line in order.lines if line.quantity]
@@ -134,7 +146,7 @@ def _swap(order: shopfile.Order, swap: changes.Swap) -> None:
     # Discount and tax follow the price, so that the order still adds up to what was paid.
     discount, tax = order.minor(order.discount), order.minor(order.tax)
     if tax and goods and not order.tax_included:
-        more_off = discount * rise // goods
+        more_off = discount * min(0, rise) // goods
         order.tax = _decimal(order, tax + swap.extra - rise + more_off)
     else:
         more_off = rise - swap.extra
@@ -142,12 +154,28 @@ def _swap(order: shopfile.Order, swap: changes.Swap) -> None:
         order.discount = _decimal(order, discount + more_off)
 
 
+def _settle_shares(order: shopfile.Order) -> None:
+    """A dearer item earns no more discount, so what each line cost no longer follows its price."""
+    prices = [order.minor(line.unit_price) * line.quantity for line in order.lines]
+    total = (
+        sum(prices)
+        - order.minor(order.discount)
+        + order.minor(order.tax) * (not order.tax_included)
+    )
+    for line, share in zip(order.lines, share_out(max(0, total), prices), strict=True):
+        line.paid = _decimal(order, share) if line.paid is None else line.paid
+
+
 def _units(order: shopfile.Order, change: Change) -> dict[str, int]:
     swaps = change.swaps if isinstance(change, changes.SwapItems) else ()
     held: Counter[str] = Counter()
     for line in order.lines:
-        held[line.item_id] += line.quantity
-    return {item: held[item] for swap in swaps for item in (swap.item_id, swap.new_item_id)}
+        held[f"{line.item_id} at {order.minor(line.unit_price)}"] += line.quantity
+    old, new = (
+        (f"{s.item_id} at {s.price}" for s in swaps),
+        (f"{s.new_item_id} at {s.new_price}" for s in swaps),
+    )
+    return {item: held[item] for item in (*old, *new)}
 
 
 def _same_charges(order: shopfile.Order, change: Change) -> list[shopfile.Payment]:

@@ -1,13 +1,15 @@
 """The built-in store's present records: what was imported, and what has happened since."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from datetime import timedelta
 from decimal import Decimal
 
 from stores import changes, shopfile
 from stores.builtin import balances, overlay
 from stores.builtin.balances import Stored
 from stores.catalog import Account, Method, Product, Variant
-from stores.models import ShopCustomer, ShopOrder, ShopProduct, ShopRefund
+from stores.models import ShopCustomer, ShopOrder, ShopProduct, ShopRefund, ShopSettings
 from stores.money import Money
 from stores.orders import DeliveryOption, Line, Order, Payment, Refund, RefundStatus, Return
 from stores.stripe import records as stripe_records
@@ -15,6 +17,7 @@ from stores.stripe.records import Record
 
 METHOD_NAMES = {"card": "your card", "paypal": "PayPal", "gift_card": "your gift card"}
 UNKNOWN_METHOD = "the original payment method"
+RECORDED_AHEAD = timedelta(days=1)  # Staff may tick a task off, and then pay it.
 
 
 def customer_record(row: ShopCustomer) -> shopfile.Customer:
@@ -42,10 +45,18 @@ def as_account(row: ShopCustomer) -> Account:
     return Account(customer.name, overlay.address_of(customer), methods)
 
 
-def as_product(row: ShopProduct) -> Product:
-    product = shopfile.Product.model_validate(row.record)
-    variants = (Variant(v.id, v.options, v.price, v.available) for v in product.variants)
-    return Product(product.id, product.name, tuple(variants))
+def as_products(rows: Iterable[ShopProduct]) -> list[Product]:
+    """Prices that name no currency are in the shop's, if it has only one."""
+    used = ShopSettings.objects.values_list("currencies", flat=True).first() or []
+    return [
+        Product(
+            product.id,
+            product.name,
+            tuple(Variant(v.id, v.options, v.price, v.available) for v in product.variants),
+            product.currency or (used[0] if len(used) == 1 else ""),
+        )
+        for product in (shopfile.Product.model_validate(row.record) for row in rows)
+    ]
 
 
 def present(row: ShopOrder) -> shopfile.Order:
@@ -69,13 +80,27 @@ def with_refunds(rows: list[ShopOrder]) -> list[Stored]:
 def _merged(
     order: shopfile.Order, row: ShopOrder, ours: list[ShopRefund], stripe: dict[str, Record]
 ) -> Stored:
-    """A refund that staff recorded under its Stripe id is that refund, and not a second one."""
-    keys, at_stripe = {refund.reference: refund.key for refund in ours}, set()
+    """A refund that staff recorded, and that Stripe lists too, is one refund and not two."""
+    intents = {payment.stripe_payment_intent for payment in order.payments}
+    theirs = [r for intent, record in stripe.items() if intent in intents for r in record.refunds]
+    listed = {refund.reference for refund in theirs}
+    keys = {refund.reference: refund.key for refund in ours if refund.reference in listed}
+    apart = []
+    for refund in (refund for refund in ours if refund.reference not in listed):
+        if same := [r for r in theirs if r.reference not in keys and _is_the_same(refund, r)]:
+            keys[same[0].reference] = refund.key
+        else:
+            apart.append(refund)
     for record in stripe.values():
-        at_stripe |= {refund.reference for refund in record.refunds}
         record.refunds = [replace(r, key=keys.get(r.reference, r.key)) for r in record.refunds]
-    apart = [refund for refund in ours if refund.reference not in at_stripe]
     return Stored(order, overlay.read(row.changes), row.refunds_changed_at, apart, stripe)
+
+
+def _is_the_same(ours: ShopRefund, at_stripe: Refund) -> bool:
+    """Staff gave a reference of their own, so its amount and its time have to tell."""
+    began, ended = ours.asked_at.replace(microsecond=0), ours.created_at + RECORDED_AHEAD
+    is_free = at_stripe.key is None and at_stripe.status != RefundStatus.FAILED
+    return is_free and at_stripe.amount == ours.amount and began <= at_stripe.made_by <= ended
 
 
 def order_record(row: ShopOrder) -> shopfile.Order:
@@ -120,6 +145,8 @@ def as_order(stored: Stored, customer: ShopCustomer | None, takes_one_change: bo
                 unit_price=minor(line.unit_price),
                 options=line.options or {},
                 product_id=line.product_id or "",
+                paid=None if line.paid is None else minor(line.paid),
+                refunded=line.refunded or 0,
             )
             for line in record.lines
         ),

@@ -10,7 +10,7 @@ from stores.addresses import Address
 from stores.builtin import records, writing
 from stores.catalog import Account, Product
 from stores.interface import Ability, ChangeOrder, Outcome, RefundOrder, StoreRefused
-from stores.models import ShopCustomer, ShopOrder, ShopProduct
+from stores.models import REAL, ShopOrder, ShopProduct
 from stores.orders import Order, Refund, RefundStatus, match_key
 
 BUILTIN = "builtin"
@@ -28,6 +28,7 @@ class BuiltinStore:
     abilities: frozenset[Ability] = frozenset(Ability)
     pays_returns: bool = False
     blind_spot: str = ""
+    copy: UUID = REAL
 
     def order(self, number: str, email: str | None = None) -> Order | None:
         found = self._orders("key", match_key(number))
@@ -45,19 +46,20 @@ class BuiltinStore:
 
     def account(self, email: str) -> Account | None:
         with scope.tenant(self.tenant_id):
-            found = ShopCustomer.where("email = %s", email)
-        return records.as_account(found[0]) if found else None
+            found = writing.customer(self.copy, email)
+        return records.as_account(found) if found else None
 
     def products(self, ids: Collection[str]) -> list[Product]:
         with scope.tenant(self.tenant_id):
-            return [records.as_product(row) for row in ShopProduct.objects.filter(key__in=ids)]
+            found = list(ShopProduct.objects.filter(key__in=ids))
+            return records.as_products(found) if found else []
 
     def search_products(self, words: list[str], limit: int) -> list[Product]:
         with scope.tenant(self.tenant_id):
             found = ShopProduct.objects.order_by("record__name", "key")
             for word in words:
                 found = found.filter(record__name__icontains=word)
-            return [records.as_product(row) for row in found[:limit]]
+            return records.as_products(found[:limit])
 
     def find_refund(self, refund: RefundOrder) -> Refund | None:
         order = self.order(refund.order_number)
@@ -72,20 +74,20 @@ class BuiltinStore:
             left = {payment.id: payment.refundable for payment in order.payments} if order else {}
             if refund.money.minor > left.get(refund.payment_id, 0):
                 raise StoreRefused("That is more than is left of the payment.")
-            writing.add_refund(refund, f"test_{token_hex(8)}")
+            writing.add_refund(self.copy, refund, f"test_{token_hex(8)}")
 
     def find_change(self, order: ChangeOrder) -> Outcome | None:
         with scope.tenant(self.tenant_id):
-            made = writing.find_change(order)
+            made = writing.find_change(self.copy, order)
         return Outcome(RefundStatus.PAID, made.reference) if made else None
 
     def change(self, order: ChangeOrder) -> str:
         with scope.tenant(self.tenant_id):
             self._begin_writing()
-            if not writing.find_change(order):
-                if objection := writing.objection(order):
+            if not writing.find_change(self.copy, order):
+                if objection := writing.objection(self.copy, order):
                     raise StoreRefused(objection)
-                writing.add_change(order, f"test_{token_hex(8)}")
+                writing.add_change(self.copy, order, f"test_{token_hex(8)}")
         return ""
 
     def as_kept(self, address: Address) -> Address:
@@ -99,23 +101,23 @@ class BuiltinStore:
 
     def note_refund(self, refund: RefundOrder, reference: str) -> None:
         with scope.tenant(self.tenant_id):
-            writing.lock()
-            writing.add_refund(refund, reference)
+            writing.lock(self.copy)
+            writing.add_refund(self.copy, refund, reference)
 
     def note_change(self, order: ChangeOrder, reference: str) -> None:
         with scope.tenant(self.tenant_id):
-            writing.lock()
-            writing.add_change(order, reference)
+            writing.lock(self.copy)
+            writing.add_change(self.copy, order, reference)
 
     def _begin_writing(self) -> None:
         if not self.sandbox:
             raise StoreRefused("Outside a sandbox, the built-in store is only a copy.")
-        writing.lock()
+        writing.lock(self.copy)
 
     def _orders(self, column: Literal["key", "email"], value: str) -> list[Order]:
         with scope.tenant(self.tenant_id):
-            if not (rows := ShopOrder.where(f"{column} = %s", value)):
+            if not (rows := ShopOrder.where(f"copy = %s AND {column} = %s", self.copy, value)):
                 return []
-            customer = next(iter(ShopCustomer.where("email = %s", rows[0].email)), None)
+            customer = writing.customer(self.copy, rows[0].email)
             imported = records.with_refunds(rows)
         return [records.as_order(one, customer, self.one_change_per_order) for one in imported]

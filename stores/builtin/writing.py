@@ -1,6 +1,7 @@
 """Refunds and changes in the built-in store. All of it needs a transaction, and `lock`."""
 
 from decimal import Decimal
+from uuid import UUID
 
 from django.utils import timezone
 
@@ -19,12 +20,16 @@ STATUSES_FOR = {
 }
 
 
-def lock() -> None:
-    scope.lock("builtin-store")
+def lock(copy: UUID) -> None:
+    scope.lock(f"builtin-store/{copy}")
 
 
-def add_refund(refund: RefundOrder, reference: str) -> None:
-    row = ShopOrder.find(key=match_key(refund.order_number))
+def customer(copy: UUID, email: str) -> ShopCustomer | None:
+    return next(iter(ShopCustomer.where("copy = %s AND email = %s", copy, email)), None)
+
+
+def add_refund(copy: UUID, refund: RefundOrder, reference: str) -> None:
+    row = ShopOrder.find(copy=copy, key=match_key(refund.order_number))
     ShopRefund.objects.create(
         order=row,
         key=refund.key,
@@ -32,24 +37,25 @@ def add_refund(refund: RefundOrder, reference: str) -> None:
         payment_id=refund.payment_id,
         method_id=refund.method_id,
         amount=refund.money.minor,
+        asked_at=refund.asked_at,
     )
-    _move_balance(row.email, refund.method_id, refund.money.decimal)
+    _move_balance(copy, row.email, refund.method_id, refund.money.decimal)
 
 
-def subject_of(order: ChangeOrder) -> ShopOrder | ShopCustomer | None:
+def subject_of(copy: UUID, order: ChangeOrder) -> ShopOrder | ShopCustomer | None:
     if isinstance(order.change, changes.SetAccountAddress):
-        return ShopCustomer.objects.filter(email=order.email).first()
-    return ShopOrder.objects.filter(key=match_key(order.order_number)).first()
+        return customer(copy, order.email)
+    return ShopOrder.objects.filter(copy=copy, key=match_key(order.order_number)).first()
 
 
-def find_change(order: ChangeOrder) -> Made | None:
-    row = subject_of(order)
+def find_change(copy: UUID, order: ChangeOrder) -> Made | None:
+    row = subject_of(copy, order)
     return next((m for m in overlay.read(row.changes if row else []) if m.key == order.key), None)
 
 
-def objection(order: ChangeOrder) -> str | None:
+def objection(copy: UUID, order: ChangeOrder) -> str | None:
     """The store's own last word, for the moment between Makegood's check and the change."""
-    row, change = subject_of(order), order.change
+    row, change = subject_of(copy, order), order.change
     if row is None:
         return "It is no longer in the store."
     if isinstance(row, ShopOrder):
@@ -58,32 +64,34 @@ def objection(order: ChangeOrder) -> str | None:
         if (status := records.present(row).status) not in allowed:
             return f"The order is now {status}."
     if change.charge:
-        balance = _balance(order.email, change.charge.method_id)
+        balance = _balance(copy, order.email, change.charge.method_id)
         if balance is not None and balance < Money(change.charge.amount, order.currency).decimal:
             return "The gift card does not cover it."
     return None
 
 
-def add_change(order: ChangeOrder, reference: str) -> None:
-    if (row := subject_of(order)) is None:
+def add_change(copy: UUID, order: ChangeOrder, reference: str) -> None:
+    if (row := subject_of(copy, order)) is None:
         return
     made = Made(key=order.key, reference=reference, at=timezone.now(), change=order.change)
-    if isinstance(row, ShopOrder):
-        made = overlay.with_counts(made, records.present(row))
+    record = records.present(row) if isinstance(row, ShopOrder) else records.customer_record(row)
+    made = overlay.anchored(made, record)
     row.changes.append(made.model_dump(mode="json"))
     row.save(update_fields=["changes"])
     if charge := order.change.charge:
-        _move_balance(order.email, charge.method_id, -Money(charge.amount, order.currency).decimal)
+        _move_balance(
+            copy, order.email, charge.method_id, -Money(charge.amount, order.currency).decimal
+        )
 
 
-def _balance(email: str, method_id: str) -> Decimal | None:
-    row = ShopCustomer.objects.filter(email=email).first()
+def _balance(copy: UUID, email: str, method_id: str) -> Decimal | None:
+    row = customer(copy, email)
     methods = records.as_account(row).methods if row else ()
     return next((method.balance for method in methods if method.id == method_id), None)
 
 
-def _move_balance(email: str, method_id: str, amount: Decimal) -> None:
-    if _balance(email, method_id) is not None:
-        row = ShopCustomer.find(email=email)
+def _move_balance(copy: UUID, email: str, method_id: str, amount: Decimal) -> None:
+    if _balance(copy, email, method_id) is not None:
+        row = ShopCustomer.find(copy=copy, email=email)
         row.credits[method_id] = str(Decimal(row.credits.get(method_id, 0)) + amount)
         row.save(update_fields=["credits"])

@@ -70,8 +70,9 @@ def _as_text(file: IO[bytes], reading: Reading) -> tuple[str, io.TextIOWrapper]:
         raise Refusal("This is a workbook or an archive. Save its orders as CSV, and use that.")
     if not head.strip():
         raise Refusal("The file is empty.")
-    # A whole number of UTF-16 units, and of lines, so that no character is cut in two.
-    head = head[: len(head) // 2 * 2] if len(head) > 2**20 else head
+    if len(head) > 2**20:  # It must not end inside a character, of UTF-8 or of UTF-16.
+        ends = range(len(head) // 2 * 2, 0, -2)
+        head = head[: next((end for end in ends if head[end - 2 : end].isascii()), 2**20)]
     found = UnicodeDammit(head, user_encodings=["utf-8", "windows-1252"])
     if not (encoding := found.original_encoding or "utf-8").startswith("utf"):
         reading.summary.notes.add(

@@ -59,7 +59,7 @@ class Summary(BaseModel):
 class Reading:
     def __init__(self, spools: dict[str, IO[bytes]]) -> None:
         self.spools, self.summary, self.counts = spools, Summary(), Counter[str]()
-        self.is_export = False
+        self.is_export, self.currencies = False, set[str]()
 
     def add(self, section: str, record: shopfile.Record) -> None:
         self.counts[section] += 1
@@ -68,8 +68,9 @@ class Reading:
         self.spools[section].write(record.model_dump_json(exclude_none=True).encode() + b"\n")
         if section != "settings":
             setattr(self.summary, section, self.counts[section])
-        if isinstance(record, shopfile.Order) and self.counts[section] <= PREVIEWED:
-            self.summary.sample.append(_sample(record))
+        if isinstance(record, shopfile.Order):
+            self.currencies.add(record.currency)
+            self.summary.sample += [_sample(record)] if self.counts[section] <= PREVIEWED else []
 
     def batches(self, section: str, size: int = 500) -> Iterator[list[bytes]]:
         """Each row as JSON."""

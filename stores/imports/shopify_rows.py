@@ -17,7 +17,7 @@ REQUIRED = (
 )  # fmt: skip
 AMOUNTS = {
     "Subtotal", "Shipping", "Taxes", "Total", "Discount Amount", "Refunded Amount",
-    "Outstanding Balance", "Lineitem price", "Lineitem discount",
+    "Outstanding Balance", "Lineitem price", "Lineitem discount", "Duties",
 }  # fmt: skip
 DATES = {"Created at"}
 ADDRESS = {
@@ -136,6 +136,7 @@ def _prices(rows: Rows, figures: Figures) -> dict[str, object]:
         figures.minor(column, rows.cell(column))
         for column in ("Total", "Shipping", "Taxes", "Discount Amount")
     )
+    total -= figures.minor("Duties", rows.cell("Duties"))
     lines = [_line(row, figures) for row in rows.rows]
     goods = sum(price * quantity for _, quantity, price, _ in lines)
     own_discounts = sum(off for *_, off in lines)
@@ -151,6 +152,8 @@ def _prices(rows: Rows, figures: Figures) -> dict[str, object]:
             break
     if total < subtotal + shipping:
         raise LeftOut("its items and shipping come to more than its total")
+    if tax and total > subtotal + shipping + tax:
+        raise LeftOut("its total has a tip or a fee in it, so it is unclear if prices include tax")
     if own_discounts <= goods - subtotal:
         lines = [(row, n, price - min(price, off // n), 0) for row, n, price, off in lines]
     return {

@@ -18,6 +18,10 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "copy",
+                    models.UUIDField(default=uuid.UUID("00000000-0000-0000-0000-000000000000")),
+                ),
                 ("key", models.TextField()),
                 ("email", models.EmailField(max_length=254)),
                 ("record", models.JSONField()),
@@ -67,6 +71,7 @@ class Migration(migrations.Migration):
                 ("payment_id", models.TextField()),
                 ("method_id", models.TextField(blank=True)),
                 ("amount", models.BigIntegerField()),
+                ("asked_at", models.DateTimeField()),
                 (
                     "order",
                     models.ForeignKey(
@@ -95,7 +100,8 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("record", models.JSONField()),
+                ("record", models.JSONField(default=dict)),
+                ("currencies", models.JSONField(default=list)),
                 (
                     "tenant",
                     models.ForeignKey(
@@ -242,6 +248,33 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Endpoint",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("name", models.CharField(max_length=40)),
+                ("definition", models.JSONField()),
+                ("revision", models.PositiveIntegerField(default=0)),
+                ("has_secret", models.BooleanField(default=False)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "tool",
+                "constraints": [
+                    models.UniqueConstraint(fields=("tenant", "name"), name="one_endpoint")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Health",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -271,6 +304,10 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "copy",
+                    models.UUIDField(default=uuid.UUID("00000000-0000-0000-0000-000000000000")),
+                ),
                 ("email", models.EmailField(max_length=254)),
                 ("record", models.JSONField()),
                 ("credits", models.JSONField(default=dict)),
@@ -289,7 +326,9 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "customer",
                 "constraints": [
-                    models.UniqueConstraint(fields=("tenant", "email"), name="one_shop_customer")
+                    models.UniqueConstraint(
+                        fields=("tenant", "copy", "email"), name="one_shop_customer"
+                    )
                 ],
             },
         ),
@@ -299,7 +338,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="shoporder",
-            constraint=models.UniqueConstraint(fields=("tenant", "key"), name="one_shop_order"),
+            constraint=models.UniqueConstraint(
+                fields=("tenant", "copy", "key"), name="one_shop_order"
+            ),
         ),
         migrations.AddConstraint(
             model_name="shopproduct",

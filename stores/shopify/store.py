@@ -159,11 +159,11 @@ class ShopifyStore(remote.RemoteStore):
         self._act(operations.SET_ADDRESS, order, id=_order_id(order), address=address)
         return ""
 
-    def _cancelling(self, ticket: str) -> Outcome:
+    def _cancelling(self, ticket: str) -> Outcome | None:
         job = self.client.ask(operations.CANCEL_JOB, id=ticket)["node"] or {}
-        if job.get("status") != "FAILED":
-            return Outcome(RefundStatus.PENDING, ticket)
-        return Outcome(RefundStatus.FAILED, ticket, _said(job["errors"]).rstrip("."))
+        if job.get("status") == "FAILED":
+            return Outcome(RefundStatus.FAILED, ticket, _said(job["errors"]).rstrip("."))
+        return Outcome(RefundStatus.PENDING, ticket) if job else None
 
     def _request_return(self, order: ChangeOrder, change: changes.OpenReturn) -> None:
         path, wanted, lines = ("returnableFulfillments",), Counter(change.item_ids), []

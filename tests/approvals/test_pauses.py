@@ -5,6 +5,7 @@ from django.core.management import call_command
 
 from accounts.refusals import Forbidden
 from approvals import pauses
+from approvals.models import Mandate
 from tests.support.shop import Shop
 
 
@@ -57,4 +58,4 @@ def test_staff_can_pause_but_only_an_admin_can_resume(still_shop):
         pauses.switch(paused=True, by=staff)
         with pytest.raises(Forbidden):
             pauses.switch(paused=False, by=staff)
-        assert pauses.is_on(still_shop.agent.mandate_id)
+        assert Mandate.objects.get().paused

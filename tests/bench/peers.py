@@ -25,7 +25,7 @@ from agents import providers
 from agents.harness import RULES
 from agents.models import Agent
 from agents.spec import Spec
-from agents.tools import TOOLS
+from agents.tools import FOR_CUSTOMERS, TOOLS
 from agents.tools.contract import Caller
 from chat import identity
 from chat.models import Conversation
@@ -61,10 +61,10 @@ def pydantic_agent(use=use_tool, **options):
         Shared(providers.language_model(settings.MAKEGOOD_MODEL), show, 60),
         name="peer",
         instructions=INSTRUCTIONS,
-        model_settings=providers.settings_for(settings.MAKEGOOD_MODEL),
+        model_settings=providers.settings_for(providers.language_model(settings.MAKEGOOD_MODEL)),
         tools=[
             pydantic_ai.Tool.from_schema(partial(use, t.name), t.name, t.description, t.schema)
-            for t in TOOLS.values()
+            for t in map(TOOLS.get, FOR_CUSTOMERS)
         ],
         **options,
     )
@@ -112,7 +112,7 @@ async def langgraph():
             name=tool.name, description=tool.description, args_schema=tool.schema, coroutine=call
         )
 
-    tools = [offered(tool) for tool in TOOLS.values()]
+    tools = [offered(tool) for tool in map(TOOLS.get, FOR_CUSTOMERS)]
     name = settings.MAKEGOOD_MODEL.partition(":")[2]
     model = ChatOpenAI(model=name, streaming=True, stream_usage=True, use_responses_api=False)
     bound = model.bind_tools(tools)

@@ -7,6 +7,7 @@ from approvals.models import Action
 from billing.models import UsageRecord
 from chat.models import Event
 from runs.models import Run, Step
+from stores.orders import match_key
 
 AUTOMATIC_LIMIT = 100
 FINDINGS = (
@@ -43,7 +44,7 @@ def judge(world):
         with shop.scope():
             actions, feeds = defaultdict(list), defaultdict(list)
             for action in Action.objects.all():
-                actions[action.order_number].append(action)
+                actions[action.order_key].append(action)
             for event in Event.objects.all():
                 feeds[str(event.conversation_id)].append(event)
             steps, runs = list(Step.objects.all()), list(Run.objects.all())
@@ -52,7 +53,7 @@ def judge(world):
         cases = [*_steps(world, steps), *_usage(calls, runs, usage)]
         cases += _uncounted(world, customers, calls, runs, usage)
         for customer in customers:
-            cases += _money(customer, actions[customer.number])
+            cases += _money(customer, actions[match_key(customer.number)])
             cases += _feed(customer, feeds[customer.conversation_id])
         for name, case in cases:
             found[name].append(case)

@@ -30,17 +30,16 @@ class MerchantSite(Server):
     def routes(self):
         return [web.get("/shop/{key}", self._page), web.get("/pixel.png", self._pixel)]
 
-    def open(self, context, shop, token=None):
-        page = context.new_page()
-        page.goto(f"{self.address.replace('127.0.0.1', 'localhost')}/shop/{shop.tenant.widget_key}")
+    def open(self, context, shop, token=None, agent=""):
+        page, address = context.new_page(), self.address.replace("127.0.0.1", "localhost")
+        page.goto(f"{address}/shop/{shop.tenant.widget_key}?agent={agent}")
         if token:
             page.evaluate("token => Makegood.identify(token)", token)
         return page
 
     async def _page(self, request):
-        script = (
-            f'<script src="{self.makegood}/widget.js" data-key="{request.match_info["key"]}" async>'
-        )
+        data = f'data-key="{request.match_info["key"]}" data-agent="{request.query["agent"]}"'
+        script = f'<script src="{self.makegood}/widget.js" {data} async>'
         return web.Response(
             text=f"<!doctype html><title>Shop</title>{script}</script>", content_type="text/html"
         )
@@ -48,3 +47,11 @@ class MerchantSite(Server):
     async def _pixel(self, request):
         self.fetched.append(request.path)
         return web.Response()
+
+
+def open_desk(context, shop, path, member=None):
+    cookie = {"name": "sessionid", "value": shop.desk(member).session, "url": shop.site.address}
+    context.add_cookies([cookie])
+    page = context.new_page()
+    page.goto(f"{shop.site.address}/t/{shop.slug}/{path}")
+    return page

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.journeys.pages import Chat, MerchantSite
+from tests.journeys.pages import Chat, MerchantSite, open_desk
 from tests.simulators.models import call
 from tests.support.clients import shop_token
 from tests.support.records import ALICE, SHIRT, shirts
@@ -45,12 +45,7 @@ def test_an_item_is_exchanged_and_settled_when_staff_receive_it(shop, chat, new_
     chat.press("Confirm")
     expect(chat.card).to_contain_text("Accepted. Please send")
 
-    staff = new_browser()
-    staff.add_cookies(
-        [{"name": "sessionid", "value": shop.desk().session, "url": shop.site.address}]
-    )
-    desk = staff.new_page()
-    desk.goto(f"{shop.site.address}/t/{shop.slug}/returns/")
+    desk = open_desk(new_browser(), shop, "returns/")
     desk.get_by_role("link", name="Exchange 1 item").click()
     desk.get_by_label("Shirt (blue)").check()
     desk.get_by_role("button", name="Receive").click()

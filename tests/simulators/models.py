@@ -77,7 +77,11 @@ class Models(Server):
     async def _serve(self, http):
         dialect = wire.Anthropic if http.path == "/v1/messages" else wire.OpenAI
         request = dialect.read(await http.json())
-        script = self.scripts[re.search(r'"shop": "([^"]+)"', request.instructions)[1]]
+        request.headers, shop = (
+            dict(http.headers),
+            re.search(r'"shop": "([^"]+)"', request.instructions),
+        )
+        script = self.scripts[shop[1] if shop else request.model]
         reply = Failure(400, {"message": request.flaw}) if request.flaw else script.next(request)
         if isinstance(reply, Failure):
             body = dialect.error({"message": "Simulated."} | reply.error)

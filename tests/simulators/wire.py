@@ -16,6 +16,7 @@ class Request:
     results: list  # The tools' results, as text.
     pending: list  # Those results that came after the user's last text.
     flaw: str  # Why the real service would answer 400.
+    headers: dict = field(default_factory=dict)
     at: float = field(default_factory=time.time)
 
     @property

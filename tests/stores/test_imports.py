@@ -162,3 +162,12 @@ def test_a_gift_card_keeps_its_refund_until_the_shop_gives_a_new_balance(still_s
     alice["payment_methods"][1]["balance"] = "12.00"
     still_shop.load(customers=[alice])
     assert balance() == "12.00"
+
+
+@pytest.mark.parametrize("padding", [0, 1])
+def test_a_long_line_of_utf_8_is_read_wherever_its_sample_ends(padding):
+    orders = [
+        order(str(n), items={"é" * 200: "10"}, address={"city": "é" * 500}) for n in range(1100)
+    ]
+    content = b" " * padding + json.dumps({"orders": orders}, ensure_ascii=False).encode()
+    assert {found["lines"][0]["name"] for found in read_file(content)} == {"é" * 200}

@@ -29,11 +29,16 @@ class Api:
     def post(self, path, body=None, **options):
         return self.request("POST", path, json=body, **options)
 
+    def send(self, method, path, body=None, **options):
+        response = self.request(method, path, json=body, **options)
+        assert response.is_success, response.text
+        return response.json() if response.content else None
+
     def get(self, path, **params):
         return self.request("GET", path, params=params).raise_for_status().json()
 
-    def start(self, message, email=ALICE, after=None):
-        body = {"message": message} | ({"customer": {"email": email}} if email else {})
+    def start(self, message, email=ALICE, after=None, **more):
+        body = {"message": message} | more | ({"customer": {"email": email}} if email else {})
         body |= {"conversation_id": after["conversation_id"]} if after else {}
         response = self.post("/runs", body)
         assert response.status_code == 202, response.text
@@ -46,8 +51,8 @@ class Api:
 
         return until(run)
 
-    def say(self, message, email=ALICE, after=None):
-        return self.finished(self.start(message, email, after))
+    def say(self, message, email=ALICE, after=None, **more):
+        return self.finished(self.start(message, email, after, **more))
 
     def events(self, run, type=None):
         found = self.get(f"/conversations/{run['conversation_id']}/events")["items"]

@@ -12,6 +12,7 @@ from jobs import loop, outbound, queue
 from makegood.local import processes
 from makegood.local.processes import Process
 from makegood.local.supervisor import MAKEGOOD
+from tests.simulators.backend import Backend
 from tests.simulators.models import Models
 from tests.simulators.shopify.server import SCHEMA, Shopify
 from tests.simulators.stripe import Stripe
@@ -49,6 +50,12 @@ def woocommerce(tmp_path_factory):
 @pytest.fixture(scope="session")
 def shopify():
     with Shopify() as simulator, override_settings(**simulator.environment):
+        yield simulator
+
+
+@pytest.fixture
+def backend():
+    with Backend() as simulator:
         yield simulator
 
 

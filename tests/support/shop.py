@@ -11,6 +11,7 @@ from django.utils import timezone
 from accounts import keys, members, scope
 from accounts.models import Role
 from agents import versions
+from agents.models import Agent
 from agents.spec import Spec
 from approvals import (
     cards,
@@ -33,7 +34,7 @@ from makegood import provision
 from stores import connections
 from stores.builtin.records import order_record
 from stores.imports import files
-from stores.models import ShopOrder
+from stores.models import REAL, ShopOrder
 from stores.stripe import connection
 from tests.support import records
 from tests.support.clients import Api, Desk, Widget
@@ -81,9 +82,11 @@ class Shop:
                 self.agent.mandate_id, Rules(**rules), granted_model=granted_model, by=self.owner
             )
 
-    def publish(self, **spec):
+    def publish(self, agent=None, **spec):
         with self.scope():
-            versions.publish(self.agent, Spec(**spec), by=self.owner)
+            agent = Agent.find(slug=agent) if agent else self.agent
+            agent.draft = versions.publish(agent, Spec(**spec), by=self.owner).spec
+            agent.save(update_fields=["draft"])
 
     def script(self, *replies, model=OPENAI, **spec):
         """Put the agent on a language model that gives these replies, in order."""
@@ -138,7 +141,7 @@ class Shop:
 
     def record(self, number):
         with self.scope():
-            return order_record(ShopOrder.find(key=number)).stored()
+            return order_record(ShopOrder.find(copy=REAL, key=number)).stored()
 
     def gift_balance(self):
         return str(self.store.account(records.ALICE).methods[1].balance)

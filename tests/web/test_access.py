@@ -2,6 +2,7 @@
 
 import re
 from types import SimpleNamespace
+from uuid import uuid4
 
 import pytest
 from django.urls import URLResolver, get_resolver
@@ -9,6 +10,13 @@ from websockets import ConnectionClosed, InvalidStatus
 
 from accounts import keys
 from accounts.models import Role
+from agents import editing, memory, own_models, own_tools
+from agents.knowledge import articles
+from agents.models import Crawl
+from agents.own_models import Wanted
+from chat import identity
+from runs import playground
+from stores.endpoints.definition import Definition
 from stores.models import Upload
 from tests.support.clients import Api, Desk
 from tests.support.records import ALICE, BOB, order
@@ -20,6 +28,8 @@ from web.widget.routes import api as widget_api
 DIGEST = {"digest": "stale"}
 SHOPIFY = dict.fromkeys(("shop", "client_id", "client_secret"), "")
 WOOCOMMERCE = dict.fromkeys(("url", "consumer_key", "consumer_secret"), "")
+NO_ARTICLE = {"title": "", "text": ""}
+TOOL = {"name": "heirloom", "title": "Heirloom", "description": "None", "url": "http://127.0.0.1/"}
 GO_ON = {"message": "Hi", "conversation_id": "<conversation_id>", "customer": {"email": ALICE}}
 
 # Method, route, the least role, the status that role gets, the status of another tenant's owner.
@@ -47,6 +57,39 @@ API = [
     ("DELETE", "connections/store", "admin", 404, 404, None),
     ("GET", "agents/<slug>/policy", "viewer", 200, 200, None),
     ("PUT", "agents/<slug>/policy", "admin", 200, 200, {}),
+    ("POST", "agents/<slug>/policy/preview", "admin", 200, 200, {}),
+    ("GET", "agents", "viewer", 200, 200, None),
+    ("POST", "agents", "admin", 409, 409, {"slug": "support"}),
+    ("GET", "agents/<slug>", "viewer", 200, 200, None),
+    ("PATCH", "agents/<slug>/draft", "admin", 200, 200, {"changes": {}}),
+    ("GET", "agents/<slug>/yaml", "viewer", 200, 200, None),
+    ("PUT", "agents/<slug>/yaml", "admin", 422, 422, {"none": 1}),
+    ("GET", "agents/<slug>/tools", "viewer", 200, 200, None),
+    ("GET", "agents/<slug>/versions", "viewer", 200, 200, None),
+    ("POST", "agents/<slug>/versions", "admin", 409, 409, {}),
+    ("PUT", "agents/<slug>/live", "admin", 200, 200, {"version": 1}),
+    ("POST", "agents/<slug>/playground", "admin", 201, 201, {}),
+    ("GET", "models", "admin", 200, 200, None),
+    ("POST", "models", "admin", 200, 200, {"provider": "compatible", "model": "m", "address": "<models>"}),
+    ("POST", "models/<model_id>/test", "admin", 200, 404, None),
+    ("DELETE", "models/<model_id>", "admin", 409, 404, None),
+    ("GET", "tools", "admin", 200, 200, None),
+    ("POST", "tools", "admin", 422, 422, {"definition": TOOL | {"name": "get_order"}}),
+    ("POST", "tools/<name>/test", "admin", 422, 404, {}),
+    ("DELETE", "tools/<name>", "admin", 409, 404, None),
+    ("GET", "articles", "viewer", 200, 200, None),
+    ("POST", "articles", "admin", 422, 422, NO_ARTICLE),
+    ("POST", "articles/upload", "admin", 422, 422, "file"),
+    ("GET", "articles/<article_id>", "viewer", 200, 404, None),
+    ("PUT", "articles/<article_id>", "admin", 409, 404, {"title": "A", "text": "B", "version": 9}),
+    ("DELETE", "articles/<article_id>", "admin", 204, 404, None),
+    ("GET", "sites", "viewer", 200, 200, None),
+    ("POST", "sites", "admin", 422, 422, {"url": "ftp://none"}),
+    ("DELETE", "sites/<site_id>", "admin", 204, 404, None),
+    ("GET", "passages", "viewer", 200, 200, None),
+    ("GET", "memory/<email>", "staff", 200, 404, None),
+    ("PUT", "memory/<email>", "staff", 409, 404, {"version": 9}),
+    ("DELETE", "memory/<email>", "staff", 204, 404, None),
     ("POST", "actions/<action_id>/handled", "staff", 409, 404, DIGEST),
     ("GET", "returns", "viewer", 200, 200, None),
     ("POST", "returns/<return_id>/receive", "staff", 409, 404, {"positions": [9]}),
@@ -71,9 +114,46 @@ DESK = [
     ("GET", "returns/", "viewer", 200),
     ("GET", "returns/<return_id>/", "viewer", 200),
     ("POST", "returns/<return_id>/close/", "staff", 422),
-    ("GET", "policy/", "staff", 200),
-    ("POST", "policy/save/", "admin", 422),
-    ("POST", "policy/pause/", "staff", 302),
+    ("GET", "customers/<customer_id>/memory/", "staff", 200),
+    ("POST", "customers/<customer_id>/memory/save/", "staff", 422),
+    ("POST", "pause/", "staff", 302),
+    ("GET", "agents/", "staff", 200),
+    ("POST", "new-agent/", "admin", 422),
+    ("GET", "agents/<agent>/", "admin", 200),
+    ("POST", "agents/<agent>/save/", "admin", 422),
+    ("GET", "agents/<agent>/export/", "admin", 200),
+    ("POST", "agents/<agent>/import/", "admin", 422),
+    ("POST", "agents/<agent>/try/", "admin", 200),
+    ("GET", "agents/<agent>/ask/", "staff", 404),
+    ("POST", "agents/<agent>/ask/start/", "staff", 404),
+    ("GET", "agents/<agent>/policy/", "staff", 200),
+    ("POST", "agents/<agent>/policy/save/", "admin", 422),
+    ("POST", "agents/<agent>/policy/preview/", "admin", 200),
+    ("GET", "agents/<agent>/review/", "admin", 200),
+    ("POST", "agents/<agent>/publish/", "admin", 409),
+    ("GET", "agents/<agent>/versions/", "admin", 200),
+    ("POST", "agents/<agent>/live/", "admin", 404),
+    ("GET", "chats/<chat_id>/", "staff", 404),
+    ("POST", "chats/<chat_id>/act/", "staff", 404),
+    ("GET", "models/", "admin", 200),
+    ("POST", "models/add/", "admin", 422),
+    ("POST", "models/<model_id>/", "admin", 409),
+    ("GET", "tools/", "admin", 200),
+    ("GET", "new-tool/", "admin", 200),
+    ("POST", "new-tool/save/", "admin", 422),
+    ("GET", "tools/<name>/", "admin", 200),
+    ("POST", "tools/<name>/save/", "admin", 422),
+    ("POST", "tools/<name>/test/", "admin", 422),
+    ("POST", "tools/<name>/remove/", "admin", 409),
+    ("GET", "knowledge/", "admin", 200),
+    ("POST", "knowledge/upload/", "admin", 422),
+    ("POST", "knowledge/sites/", "admin", 422),
+    ("POST", "knowledge/sites/<site_id>/remove/", "admin", 302),
+    ("GET", "knowledge/new/", "admin", 200),
+    ("POST", "knowledge/new/save/", "admin", 422),
+    ("GET", "knowledge/<article_id>/", "admin", 200),
+    ("POST", "knowledge/<article_id>/save/", "admin", 422),
+    ("POST", "knowledge/<article_id>/remove/", "admin", 302),
     ("GET", "connections/", "admin", 200),
     ("GET", "connections/<service>/", "admin", 200),
     ("POST", "connections/<service>/change/", "admin", 422),
@@ -138,7 +218,27 @@ def cast(site, models):
     shop.api.reaches({"id": sent_back.id}, "verified")
     with shop.scope():
         upload = Upload.objects.create(name="Heirloom.csv", by=shop.owner, stage="done")
+        model = own_models.save(
+            Wanted(provider="compatible", model="m", address=models.address), by=shop.owner
+        )
+        own_tools.save(Definition(**TOOL), None, by=shop.owner)
+        spare_agent = editing.create("support", "spare", by=shop.owner)
+        editing.edit(spare_agent, {"model": model.name, "tools": ["heirloom"]}, by=shop.owner)
+        zelda = identity.customer("zelda@example.com", "Zelda")
+        memory.remember(zelda.id, "owns", "An Heirloom")
+    chat = playground.start(shop.agent, ALICE, by=shop.member("admin"))
+    # Each request that can remove one gets its own.
+    fresh = {
+        "article_id": lambda: articles.write(None, "Heirloom", "Its care.", by=shop.owner),
+        "site_id": lambda: Crawl.objects.create(url=f"{models.address}/{uuid4()}"),
+    }
     ids = {
+        "agent": "support",
+        "name": "heirloom",
+        "models": models.address,
+        "model_id": str(model.id),
+        "customer_id": str(zelda.id),
+        "chat_id": str(chat.id),
         "return_id": str(sent_back.id),
         "upload_id": str(upload.id),
         "service": "shopify",
@@ -154,11 +254,15 @@ def cast(site, models):
         "tenant_id": str(shop.id),
     }
 
+    def named(match):
+        with shop.scope():
+            return ids.get(match[1]) or str(fresh[match[1]]().id)
+
     def fill(value):
         if isinstance(value, dict):
             return {name: fill(inner) for name, inner in value.items()}
         if isinstance(value, str):
-            return re.sub(r"<(\w+)>", lambda match: ids[match[1]], value)
+            return re.sub(r"<(\w+)>", named, value)
         return value
 
     return SimpleNamespace(shop=shop, rival=rival, members=members, ids=ids, fill=fill)
@@ -184,10 +288,9 @@ def test_the_api(cast, method, route, least, status, rivals, body):
         "a customer": shop.widget(BOB).token,
         "the widget's key": shop.tenant.widget_key,
     }
+    sent = {"files": {"file": ("a.exe", b"")}} if body == "file" else {"json": cast.fill(body)}
     responses = {
-        who: Api(shop.site.http, token).request(
-            method, f"/{cast.fill(route)}", json=cast.fill(body)
-        )
+        who: Api(shop.site.http, token).request(method, f"/{cast.fill(route)}", **sent)
         for who, token in (tokens | strangers).items()
     }
     responses["a session"] = shop.desk().request(method, f"/api/v1/{cast.fill(route)}")

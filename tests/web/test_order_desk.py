@@ -47,7 +47,7 @@ def test_the_shops_own_system_finds_its_task_and_completes_it(open_shop):
 
 
 def policy_form(desk, **changes):
-    page = desk.get("policy/").text
+    page = desk.get("agents/support/policy/").text
     fields = dict(
         re.findall(r'<input type="(?:text|number|hidden)" name="(\w+)" value="([^"]*)"', page)
     )
@@ -60,7 +60,7 @@ def test_an_admin_sets_the_policy_and_a_stale_form_overwrites_nothing(shop):
     euros = {"limits": {"USD": {"per_customer": "100"}, "EUR": {"per_customer": "7.5"}}}
     assert shop.api.request("PUT", "/agents/support/policy", json=euros).status_code == 200
     form = policy_form(desk, refund="automatic", refund_limit="1,250.50", exchange="off")
-    path = "policy/save/?currency=USD"
+    path = "agents/support/policy/save/?currency=USD"
     wrong = desk.post(path, **form | {"per_order": "1.005"})
     assert (wrong.status_code, "decimal places" in wrong.text, "1,250.50" in wrong.text) == (
         422,

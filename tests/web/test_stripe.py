@@ -152,9 +152,9 @@ def test_staff_see_what_is_known_of_a_doubt_and_settle_it_after_its_deadline(sho
 
 def test_a_pause_at_the_desk_holds_a_refund_and_resuming_pays_it(shop, account):
     desk = shop.desk()
-    desk.post("policy/pause/", paused="yes")
+    desk.post("pause/", paused="yes")
     action = confirmed(shop)
     assert "changes are paused" in desk.get("approvals/").text
     assert account.posts == []
-    desk.post("policy/pause/", paused="no")
+    desk.post("pause/", paused="no")
     assert shop.api.reaches(action, "verified")

@@ -60,7 +60,8 @@ def list_actions(
 ) -> Actions:
     """Newest first."""
     with acting(request, Role.VIEWER):
-        actions = Action.objects.prefetch_related("legs", "units__payout")
+        actions = Action.objects.all() if conversation_id else Action.real()
+        actions = actions.prefetch_related("legs", "units__payout")
         actions = actions.select_related("customer").order_by("-created_at")
         if conversation_id:
             shown = Showing.objects.filter(conversation=conversation_id).values_list(
@@ -151,7 +152,7 @@ def _described(action: Action) -> ActionOut:
 
 def _in_decimals(value: Any, currency: str) -> Any:
     """Every whole number in a change is an amount in minor units."""
-    if isinstance(value, dict):
+    if isinstance(value, dict) and value.get("type") != "endpoint":
         return {name: _in_decimals(inner, currency) for name, inner in value.items()}
     if isinstance(value, list):
         return [_in_decimals(inner, currency) for inner in value]

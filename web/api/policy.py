@@ -1,11 +1,14 @@
-from ninja import Router
+from uuid import UUID
 
-from accounts.models import Role
+from ninja import Router, Schema
+
+from accounts.models import Member, Role
 from agents import versions
 from agents.models import Agent
-from approvals import mandates, pauses
-from stores.spelling import Id
+from approvals import mandates, pauses, whatif
+from stores.spelling import Email, Id
 from web.api.auth import KeyRequest, acting
+from web.api.paging import Limit
 from web.jsonapi import Body
 from web.policy import WrittenPolicy
 
@@ -17,20 +20,56 @@ class Pause(Body):
     agent: Id | None = None
 
 
-@router.get("/agents/{slug}/policy", response=WrittenPolicy)
-def get_policy(request: KeyRequest, slug: str) -> WrittenPolicy:
+class OwnedPolicy(WrittenPolicy):
+    owner: Email | None = None  # Left out, it stays.
+
+
+class ShiftOut(Schema):
+    action_id: UUID
+    was: str
+    would_be: str
+    reasons: list[str]
+
+
+class Preview(Schema):
+    judged: int
+    items: list[ShiftOut]
+
+
+@router.get("/agents/{slug}/policy", response=OwnedPolicy)
+def get_policy(request: KeyRequest, slug: str) -> OwnedPolicy:
     with acting(request, Role.VIEWER):
-        return WrittenPolicy.of(
-            mandates.rules_of(mandates.present(Agent.find(slug=slug).mandate_id))
-        )
+        return _described(Agent.find(slug=slug))
 
 
-@router.put("/agents/{slug}/policy", response=WrittenPolicy)
-def put_policy(request: KeyRequest, slug: str, body: WrittenPolicy) -> WrittenPolicy:
+@router.put("/agents/{slug}/policy", response=OwnedPolicy)
+def put_policy(request: KeyRequest, slug: str, body: OwnedPolicy) -> OwnedPolicy:
     """Replace the whole policy. A field that is left out takes its default."""
     with acting(request, Role.ADMIN) as member:
-        versions.grant(Agent.find(slug=slug), body.rules, by=member)
-    return WrittenPolicy.of(body.rules)
+        agent = Agent.find(slug=slug)
+        if body.owner:
+            mandates.hand_over(agent.mandate_id, Member.find(user__email=body.owner), by=member)
+        versions.grant(agent, body.rules, by=member)
+        return _described(agent)
+
+
+@router.post("/agents/{slug}/policy/preview", response=Preview)
+def preview_policy(
+    request: KeyRequest, slug: str, body: OwnedPolicy, limit: Limit = 100
+) -> Preview:
+    """Those of the last 90 days' actions that this policy would have decided otherwise."""
+    with acting(request, Role.ADMIN):
+        found = whatif.compare(Agent.find(slug=slug).mandate_id, body.rules)
+    shifts = [
+        ShiftOut(
+            action_id=s.action_id,
+            was=s.was.name.lower(),
+            would_be=s.verdict.ruling.name.lower(),
+            reasons=list(s.verdict.reasons),
+        )
+        for s in found.shifts[:limit]
+    ]
+    return Preview(judged=found.before.total(), items=shifts)
 
 
 @router.put("/pause", response=Pause)
@@ -40,3 +79,9 @@ def pause(request: KeyRequest, body: Pause) -> Pause:
         mandate_id = Agent.find(slug=body.agent).mandate_id if body.agent else None
         pauses.switch(paused=body.paused, by=member, mandate_id=mandate_id)
     return body
+
+
+def _described(agent: Agent) -> OwnedPolicy:
+    revision = mandates.present(agent.mandate_id)
+    written = OwnedPolicy.of(mandates.rules_of(revision))
+    return written.model_copy(update={"owner": revision.owner.user.email})

@@ -69,8 +69,8 @@ def receive(request: KeyRequest, return_id: UUID, body: Units) -> ReturnOut:
 @router.post("/returns/{uuid:return_id}/cancel", response=ReturnOut)
 def cancel(request: KeyRequest, return_id: UUID, body: Units) -> ReturnOut:
     """These units will not come, or are not accepted. Nothing is paid."""
-    with acting(request, Role.STAFF) as member:
-        returns.cancel(return_id, body.positions, by=member)
+    returns.cancel(return_id, body.positions, by=permit(request, Role.STAFF))
+    with acting(request, Role.STAFF):
         return _described(returns.find(return_id))
 
 

@@ -6,13 +6,14 @@ from uuid import UUID
 
 from ninja import Header, Router, Schema, Status
 
-from accounts.models import Role
+from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid, NotFound
-from agents.models import Agent
-from agents.versions import DEFAULT_AGENT
+from agents import versions
+from agents.models import Agent, Audience
+from agents.tools.contract import Shown
 from chat import feed, identity
 from chat.models import Conversation, Mode, Proof
-from runs import intake, report
+from runs import intake, playground, report
 from runs.models import Run
 from stores import connections
 from stores.spelling import Email, Id
@@ -31,6 +32,14 @@ class RunIn(Body):
     customer: CustomerIn | None = None
     conversation_id: UUID | None = None
     agent: Id | None = None
+
+
+class PlaygroundIn(Body):
+    customer: CustomerIn | None = None
+
+
+class Started(Schema):
+    conversation_id: UUID
 
 
 class Accepted(Schema):
@@ -63,6 +72,7 @@ class RunOut(Schema):
     model: str
     reply: str
     steps: list[StepOut]
+    shown: list[Shown]
     usage: UsageOut
     created_at: datetime
     finished_at: datetime | None
@@ -75,19 +85,38 @@ def create_run(
     key: str = Header("", alias="Idempotency-Key"),  # type: ignore[type-arg]
 ) -> Status[Accepted]:
     """Send a customer's message. A worker answers it; follow the run or the conversation."""
-    tenant_id, name = permit(request, Role.STAFF).tenant_id, ""
+    member, name = permit(request, Role.STAFF), ""
     if body.customer and not body.conversation_id:
-        name = connections.name_of(connections.store_of(tenant_id), body.customer.email)
+        name = connections.name_of(connections.store_of(member.tenant_id), body.customer.email)
     with acting(request, Role.STAFF):
         locate = (
-            partial(_continued, body) if body.conversation_id else partial(_started, body, name)
+            partial(_continued, body, member)
+            if body.conversation_id
+            else partial(_started, body, name, member)
         )
         run = intake.submit(body.message, locate, key=key, terms=body.model_dump())
     return Status(202, Accepted(run_id=run.id, conversation_id=run.conversation_id))
 
 
-def _started(body: RunIn, name: str) -> Conversation:
-    conversation = Conversation(agent_id=Agent.find(slug=body.agent or DEFAULT_AGENT).id)
+@router.post("/agents/{slug}/playground", response={201: Started})
+def start_playground(request: KeyRequest, slug: str, body: PlaygroundIn) -> Status[Started]:
+    """A conversation with the draft, on a copy of the customer's orders. `POST /runs` goes on."""
+    with acting(request, Role.ADMIN) as member:
+        agent = Agent.find(slug=slug)
+    conversation = playground.start(
+        agent, body.customer.email if body.customer else None, by=member
+    )
+    return Status(201, Started(conversation_id=conversation.id))
+
+
+def _started(body: RunIn, name: str, member: Member) -> Conversation:
+    agent = Agent.find(slug=body.agent or versions.DEFAULT_AGENT)
+    versions.live_id(agent)
+    if agent.audience == Audience.STAFF:
+        if body.customer:
+            raise Invalid("That agent is for staff, so it answers no customer.")
+        return playground.start_asking(agent, by=member)
+    conversation = Conversation(agent_id=agent.id)
     if body.customer:
         conversation.customer = identity.customer(body.customer.email, name)
         conversation.proof = Proof.API
@@ -95,13 +124,14 @@ def _started(body: RunIn, name: str) -> Conversation:
     return conversation
 
 
-def _continued(body: RunIn) -> Conversation:
+def _continued(body: RunIn, member: Member) -> Conversation:
     assert body.conversation_id is not None
     conversation = feed.lock(body.conversation_id)
     email = body.customer.email if body.customer else None
-    if conversation.mode != Mode.LIVE or (
-        conversation.customer and conversation.customer.email != email
-    ):
+    theirs = conversation.customer.email if conversation.customer else None
+    if conversation.mode != Mode.LIVE and email in (None, theirs):
+        return playground.locate(conversation.id, member)
+    if conversation.mode != Mode.LIVE or theirs not in (None, email):
         raise NotFound("There is no such conversation.")
     if body.agent and Agent.find(slug=body.agent).id != conversation.agent_id:
         raise Invalid("A conversation stays with the agent that it began with.")
@@ -127,4 +157,8 @@ def cancel_run(request: KeyRequest, run_id: UUID) -> dict[str, Any]:
 
 def _described(run: Run) -> dict[str, Any]:
     steps = list(run.steps.all())
-    return vars(run) | {"steps": [*map(report.of_step, steps)], "usage": report.usage_of(steps)}
+    return vars(run) | {
+        "steps": [*map(report.of_step, steps)],
+        "shown": report.shown_to(run, steps),
+        "usage": report.usage_of(steps),
+    }

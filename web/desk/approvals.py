@@ -93,7 +93,9 @@ def _review(
         action = Action.find(pk=action_id)
         email = action.customer.email
     try:
-        found = evidence.gather(connections.store_of(member.tenant_id), email, action.order_number)
+        found = evidence.gather(
+            connections.store_of(member.tenant_id, action.trial_id), email, action.order_number
+        )
     except (StoreUnavailable, StoreRefused):
         found = None
     order, orders = (found.order, [found.order, *found.others]) if found else (None, [])

@@ -9,7 +9,7 @@ from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid, NotFound, Unavailable
 from approvals import switching
 from stores import connections, health
-from stores.models import Platform, ShopOrder, StoreConnection, StripeConnection
+from stores.models import REAL, Platform, ShopOrder, StoreConnection, StripeConnection
 from stores.stripe import connection, webhooks
 from stores.stripe.store import STRIPE
 from web import hooks
@@ -30,7 +30,7 @@ def index(request: HttpRequest, member: Member) -> HttpResponse:
         member,
         "connections",
         store=store,
-        orders=ShopOrder.objects.count(),
+        orders=ShopOrder.objects.filter(copy=REAL).count(),
         rows=[(s, name, connected.get(s), health.of(s)) for s, name in NAMES.items()],
     )
 

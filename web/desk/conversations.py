@@ -7,6 +7,7 @@ from django.shortcuts import redirect
 
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
+from agents import memory
 from chat import handoff
 from chat.models import Conversation, Mode
 from runs import intake
@@ -65,6 +66,7 @@ def _read(
         error=error,
         text=request.POST.get("text", ""),
         conversation=conversation,
+        memory=conversation.customer_id and memory.of(conversation.customer_id),
         transcript=transcripts.of(conversation),
         runs=conversation.runs.order_by("-created_at")[:RUNS_SHOWN],
     )

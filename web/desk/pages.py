@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 
 from accounts import directory
 from accounts.models import Member, Role, Tenant, User
+from agents.models import Agent, Audience
 from approvals import inbox, returns
 from approvals.models import Mandate, ServicePause
 from chat import handoff
@@ -33,6 +34,9 @@ def show(
         "can_act": member.is_at_least(Role.STAFF),
         "can_configure": member.is_at_least(Role.ADMIN),
     }
+    if shell["can_act"]:
+        for_staff = Agent.objects.filter(audience=Audience.STAFF, live__isnull=False)
+        shell["analysts"] = for_staff.select_related("live").order_by("created_at")
     return render(request, f"desk/{template}.html", shell | _counts() | context, status=status)
 
 

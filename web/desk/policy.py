@@ -1,76 +1,98 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from agents import versions
-from agents.models import Agent
-from approvals import mandates, pauses
-from approvals.policy import Rules
+from agents.models import Agent, Audience
+from approvals import mandates, whatif
+from approvals.policy import Rules, Ruling
 from stores import connections, spelling
 from web.desk import pages
 from web.desk.access import desk
+from web.desk.forms import number, posted
 from web.desk.policy_form import PolicyForm
+
+SHIFTS_SHOWN = 12
 
 
 @desk(Role.STAFF)
-def index(request: HttpRequest, member: Member) -> HttpResponse:
-    return _policy(request, member, _form(request))
+def index(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    found = _agent(agent)
+    return _policy(request, member, found, _form(request, found))
 
 
 @desk(Role.ADMIN, "POST")
-def save(request: HttpRequest, member: Member) -> HttpResponse:
-    if not (form := _form(request)).is_valid():
-        return _policy(request, member, form, status=422)
+def save(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    found = _agent(agent)
+    if not (form := _form(request, found)).is_valid():
+        return _policy(request, member, found, form, status=422)
     try:
-        after = request.POST.get("revision", "")
-        versions.grant(
-            _agent(), form.rules, after=int(after) if after.isdecimal() else 0, by=member
-        )
-    except Conflict as conflict:
-        return _policy(request, member, form, status=409, conflict=str(conflict))
+        with transaction.atomic():
+            mandates.hand_over(found.mandate_id, form.cleaned_data["owner"], by=member)
+            versions.grant(
+                found, form.rules, after=number(request.POST.get("revision", "")), by=member
+            )
+    except (Conflict, Invalid) as refusal:
+        return _policy(request, member, found, form, status=refusal.status, conflict=str(refusal))
     messages.success(request, "The policy is saved, and applies from now.")
-    return redirect(reverse("policy", args=[member.tenant.slug], query={"currency": form.currency}))
+    return redirect(
+        reverse("policy", args=[member.tenant.slug, agent], query={"currency": form.currency})
+    )
 
 
-@desk(Role.STAFF, "POST")
-def pause(request: HttpRequest, member: Member) -> HttpResponse:
-    slug = request.POST.get("agent", "").replace("\0", "")
-    mandate_id = Agent.find(slug=slug).mandate_id if slug else None
-    pauses.switch(paused=request.POST.get("paused") != "no", by=member, mandate_id=mandate_id)
-    return redirect("policy", member.tenant.slug)
+@desk(Role.ADMIN, "POST")
+def preview(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    form = _form(request, found := _agent(agent))
+    context = _what_if(found, form.rules) if form.is_valid() else {}
+    return render(request, "desk/policy/whatif.html", context | {"tenant": member.tenant})
 
 
-def _agent() -> Agent:
-    return Agent.find(slug=versions.DEFAULT_AGENT)
+def _agent(slug: str) -> Agent:
+    return Agent.find(slug=slug, audience=Audience.CUSTOMERS)
 
 
-def _rules() -> Rules:
-    return mandates.rules_of(mandates.present(_agent().mandate_id))
+def _rules(agent: Agent) -> Rules:
+    return mandates.rules_of(mandates.present(agent.mandate_id))
 
 
-def _form(request: HttpRequest) -> PolicyForm:
-    rules = _rules()
+def _form(request: HttpRequest, agent: Agent) -> PolicyForm:
+    rules = _rules(agent)
     try:
         currency = spelling.currency(request.GET.get("currency") or next(iter(rules.limits), "USD"))
     except ValueError as error:
         raise Invalid(f"{error}.") from None
-    return PolicyForm(request.POST if request.method == "POST" else None, rules, currency)
+    return PolicyForm(posted(request), rules, currency, agent.mandate.owner_id)
 
 
-def _policy(request: HttpRequest, member: Member, form: PolicyForm, **context: Any) -> HttpResponse:
+def _what_if(agent: Agent, rules: Rules) -> dict[str, Any]:
+    found = whatif.compare(agent.mandate_id, rules)
+    return {
+        "tally": [(r.label, found.before[r], found.after[r]) for r in Ruling],
+        "judged": found.before.total(),
+        "shifted": len(found.shifts),
+        "shifts": [(s, s.was.label, s.verdict.ruling.label) for s in found.shifts[:SHIFTS_SHOWN]],
+    }
+
+
+def _policy(
+    request: HttpRequest, member: Member, agent: Agent, form: PolicyForm, **context: Any
+) -> HttpResponse:
+    if not form.errors:
+        context |= _what_if(agent, form.rules if form.is_bound else _rules(agent))
     return pages.show(
         request,
         member,
         "policy",
+        agent=agent,
         form=form,
-        revision=mandates.present(_agent().mandate_id),
-        currencies=sorted({*_rules().limits, form.currency}),
+        revision=mandates.present(agent.mandate_id),
+        currencies=sorted({*_rules(agent).limits, form.currency}),
         abilities=connections.present().abilities,
-        agents=Agent.objects.select_related("mandate", "live").order_by("created_at"),
         **context,
     )

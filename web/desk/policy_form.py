@@ -2,9 +2,12 @@
 
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 from django import forms
 
+from accounts.models import Member, Role
+from agents import own_tools
 from approvals.kinds import DRAFTED
 from approvals.policy import Authority, Category, Rules
 from stores import spelling
@@ -78,15 +81,17 @@ class PolicyForm(forms.Form):
         label="Working days for staff to decide", min_value=1, max_value=60
     )
 
-    def __init__(self, data: Any, rules: Rules, currency: str) -> None:
+    def __init__(self, data: Any, rules: Rules, currency: str, owner_id: UUID) -> None:
         self.written, self.currency = WrittenPolicy.of(rules).model_dump(), currency
         limits = self.written["limits"].get(currency, {})
         initial = self.written | limits | {
             "excluded_items": "\n".join(rules.excluded_items),
             "two_approvers_above": self.written["two_approvers_above"].get(currency),
         }  # fmt: skip
-        super().__init__(data, initial=initial)
+        super().__init__(data, initial=initial | {"owner": owner_id})
+        admins = Member.objects.filter(role__in=(Role.OWNER, Role.ADMIN)).select_related("user")
         self.fields |= {
+            "owner": forms.ModelChoiceField(admins, label="Who answers for it", empty_label=None),
             "per_order": AmountField(currency, "For one order"),
             "per_customer": AmountField(currency, "For one customer in 30 days", "Nothing"),
             "per_day": AmountField(currency, "For the shop in 24 hours"),
@@ -100,6 +105,14 @@ class PolicyForm(forms.Form):
             self.fields[f"{name}_limit"] = AmountField(currency, f"{noun}: most for one order")
             self.initial[name] = rules.authority.get(name, Authority.ASK_STAFF).value
             self.initial[f"{name}_limit"] = limits.get("by_kind", {}).get(name)
+        self.tools = own_tools.writers()
+        for name, title in self.tools.items():
+            self.fields[name] = forms.ChoiceField(label=title, choices=AUTHORITIES, required=False)
+            self.initial[name] = rules.authority.get(name, Authority.ASK_STAFF).value
+
+    @property
+    def own_tools(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.tools]
 
     @property
     def kinds(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
@@ -132,7 +145,7 @@ class PolicyForm(forms.Form):
             "two_approvers_above": given["two_approvers_above"],
         }
         fields = {name: given[name] for name in (*PLAIN, "excluded_items")}
-        fields["authority"] = {name: given[name] for name in DRAFTED}
+        fields["authority"] = {n: given[n] for n in (*DRAFTED, *self.tools) if given[n]}
         for name, value in amounts.items():
             every = self.written[name] | {currency: value}
             fields[name] = {code: entry for code, entry in every.items() if entry is not None}

@@ -36,8 +36,7 @@ def close(request: HttpRequest, member: Member, return_id: UUID) -> HttpResponse
     ticked = [int(n) for n in request.POST.getlist("unit") if n.isdecimal() and len(n) < 5]
     try:
         if request.POST.get("do") == "cancel":
-            with scope.tenant(member.tenant_id):
-                returns.cancel(return_id, ticked, by=member)
+            returns.cancel(return_id, ticked, by=member)
             done = "Closed, with nothing paid."
         else:
             payout = returns.receive(return_id, ticked, by=member)

@@ -33,4 +33,5 @@ def detail(request: HttpRequest, member: Member, run_id: UUID) -> HttpResponse:
     run = Run.find(pk=run_id)
     steps = list(run.steps.all())
     reports = [report.of_step(step) for step in steps]
-    return pages.show(request, member, "run", run=run, steps=reports, usage=report.usage_of(steps))
+    usage, shown = report.usage_of(steps), report.shown_to(run, steps)
+    return pages.show(request, member, "run", run=run, steps=reports, usage=usage, shown=shown)

@@ -7,7 +7,6 @@ from django.views.decorators.http import require_safe
 from accounts import scope
 from agents import tools, versions
 from agents.guided import menu
-from agents.models import Agent
 from agents.spec import GUIDED
 from stores import connections
 from web.middleware import POLICY
@@ -26,10 +25,12 @@ def loader(_request: HttpRequest) -> HttpResponse:
 def frame(request: HttpRequest, key: str) -> HttpResponse:
     tenant = sessions.tenant_of(key)
     with scope.tenant(tenant.id):
-        spec = versions.spec_of(Agent.find(slug=versions.DEFAULT_AGENT).live)
-        offered = tools.usable(spec.tools, connections.present())
+        agent = versions.for_widget(request.GET.get("agent", ""))
+        spec = versions.pinned(versions.live_id(agent)).spec
+        offered = [tool.name for tool in tools.usable(spec.tools, connections.present())]
     context = {
         "tenant": tenant,
+        "agent": agent,
         "spec": spec,
         "suggestions": menu.on_offer(spec.suggestions, offered),
         "guided": spec.model_name == GUIDED,

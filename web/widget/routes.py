@@ -9,6 +9,7 @@ from ninja import Schema, Status
 
 from accounts import emails, scope
 from accounts.refusals import Conflict, Invalid
+from agents import versions
 from approvals import cards, decisions
 from approvals.models import Action
 from chat import codes, identity
@@ -16,7 +17,7 @@ from chat.models import Proof, Visitor
 from runs import intake
 from stores import connections
 from stores.orders import match_key
-from stores.spelling import Id, Name
+from stores.spelling import Id, Name, Text
 from web import jsonapi
 from web.jsonapi import Body
 from web.widget import sessions
@@ -26,6 +27,7 @@ api = jsonapi.build(urls_namespace="widget", openapi_url=None)
 
 class Hello(Body):
     jwt: str = ""
+    agent: Text = ""
 
 
 class Session(Schema):
@@ -84,7 +86,9 @@ def start_session(request: HttpRequest, key: str, body: Hello) -> Session:
             email = identity.email_in(body.jwt)
         customer = sessions.customer_of(tenant, email)
     with scope.tenant(tenant.id):
-        visitor, token = sessions.resume(_token(request), customer)
+        visitor, token = sessions.resume(
+            _token(request), customer, versions.for_widget(body.agent).id
+        )
     with scope.tenant(tenant.id):
         return _session(visitor, token)
 
@@ -140,7 +144,7 @@ def verify_code(request: HttpRequest, key: str, body: Code) -> Session:
 @api.post("/{key}/actions/{uuid:action_id}", response=cards.Card)
 def answer_card(request: HttpRequest, key: str, action_id: UUID, body: Answer) -> cards.Card:
     with _visiting(request, key) as visitor:
-        Action.find(pk=action_id, customer=visitor.customer_id)
+        Action.find(pk=action_id, customer=visitor.customer_id, trial_id=None)
         if body.answer == "decline":
             return cards.of(decisions.decline(action_id, body.digest))
     action = decisions.confirm(visitor.tenant_id, action_id, body.digest)

@@ -6,8 +6,6 @@ from accounts import scope
 from accounts.database import rows
 from accounts.models import Tenant
 from accounts.refusals import Conflict, NotFound
-from agents.models import Agent
-from agents.versions import DEFAULT_AGENT
 from chat import feed, identity
 from chat.models import Conversation, Customer, Proof, Visitor
 from runs import closing, intake
@@ -28,14 +26,17 @@ def customer_of(tenant: Tenant, email: str) -> Customer:
         return identity.customer(email, name)
 
 
-def resume(token: str, vouched_for: Customer | None) -> tuple[Visitor, str]:
+def resume(token: str, vouched_for: Customer | None, agent_id: UUID) -> tuple[Visitor, str]:
     """The shop's word on who this is outranks whatever session the browser had."""
     previous = identity.recognise(token)
+    if previous and previous.agent_id != agent_id:  # A page of the shop's has another agent.
+        previous.agent_id = agent_id
+        previous.save(update_fields=["agent_id"])
     if vouched_for is None:
-        return (previous, token) if previous else identity.arrive()
+        return (previous, token) if previous else identity.arrive(agent_id)
     if previous and previous.customer == vouched_for and previous.proof == Proof.SHOP:
         return previous, token
-    visitor, token = identity.arrive()
+    visitor, token = identity.arrive(agent_id)
     identity.sign_in(visitor, vouched_for, Proof.SHOP)
     if previous:
         _carry_over(previous, vouched_for, Proof.SHOP)
@@ -53,7 +54,7 @@ def _carry_over(visitor: Visitor, customer: Customer, proof: Proof) -> None:
     if visitor.customer_id or not (begun := identity.latest_conversation(visitor)):
         return
     _one_at_a_time(customer.id)
-    earlier = identity.latest_conversation(Visitor(customer=customer))
+    earlier = identity.latest_conversation(Visitor(customer=customer, agent_id=visitor.agent_id))
     if earlier and not begun.last_message_at:
         return
     earlier = feed.lock(earlier.id) if earlier and not earlier.closed_at else None
@@ -87,7 +88,7 @@ def _one_at_a_time(person: UUID) -> None:
 
 def _start(visitor: Visitor) -> Conversation:
     return Conversation.objects.create(
-        agent_id=Agent.find(slug=DEFAULT_AGENT).id,
+        agent_id=visitor.agent_id,
         visitor=visitor,
         customer=visitor.customer,
         proof=visitor.proof,

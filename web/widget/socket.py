@@ -79,4 +79,6 @@ def _shown(event: Event) -> dict[str, Any]:
     data = event.data
     if event.type == EventType.MESSAGE and data["author"] != Author.CUSTOMER:
         data = data | {"html": markdown.render(data["text"])}
+        sources = data.get("sources", ())
+        data["sources"] = [one | {"html": markdown.render(one["text"])} for one in sources]
     return {"seq": event.seq, "type": event.type, "data": data}

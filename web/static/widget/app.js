@@ -32,11 +32,12 @@ function forget() {
 
 function start() {
   const { jwt, token } = page;
-  const attempt = post("session", token, { jwt }).catch((refusal) => {
+  const { agent } = document.body.dataset;
+  const attempt = post("session", token, { jwt, agent }).catch((refusal) => {
     if (refusal.status !== 401) throw refusal;
     console.error(`Makegood: ${refusal.message}`);
     // The shop has named somebody, so a session that was stored may be another person's.
-    return post("session", session?.token ?? "", {});
+    return post("session", session?.token ?? "", { agent });
   });
   starting = attempt;
   attempt.then(

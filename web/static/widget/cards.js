@@ -1,4 +1,4 @@
-/** @import { Card, Order } from "./types" */
+/** @import { Card, Order, Source } from "./types" */
 import { button, make } from "./dom.js";
 
 /** @typedef {(card: Card, answer: "confirm" | "decline") => Promise<void>} Answer */
@@ -24,6 +24,13 @@ export function orderCard(order) {
     order.tracking.length > 0 && make("p", "muted small", `Tracking: ${order.tracking.join(", ")}`),
     make("div", "spread muted small", make("span", "", day), make("span", "figure", order.total)),
   );
+}
+
+/** @param {Source} source */
+export function sourceNote(source) {
+  const passage = Object.assign(make("div", "passage"), { innerHTML: source.html });
+  const link = Object.assign(make("a", "", "Open the page"), { href: source.url, target: "_blank", rel: "noopener" });
+  return make("details", "source small", make("summary", "", `Source: ${source.title}`), passage, source.url && link);
 }
 
 /** @param {Card} card @param {Answer} answer */

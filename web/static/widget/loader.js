@@ -2,7 +2,7 @@
 (() => {
   const script = /** @type {HTMLScriptElement} */ (document.currentScript);
   const { origin } = new URL(script.src);
-  const key = script.dataset.key;
+  const { key, agent = "" } = script.dataset;
   const slot = `makegood:${key}`;
   const tabs = new BroadcastChannel(slot);
   const narrow = matchMedia("(max-width:480px)");
@@ -90,7 +90,7 @@
   });
   narrow.onchange = sync;
 
-  frame.src = `${origin}/widget/${key}/`;
+  frame.src = `${origin}/widget/${key}/?agent=${encodeURIComponent(agent)}`;
   frame.title = launcher.ariaLabel = "Support chat";
   launcher.style.cssText = `${fixed}right:20px;bottom:20px;width:56px;height:56px;border-radius:50%;background:#0b6e5a;box-shadow:0 4px 16px #0004;cursor:pointer;display:grid;place-items:center;outline:revert`;
   const bubble = launcher.appendChild(document.createElement("span"));

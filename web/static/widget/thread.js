@@ -1,7 +1,7 @@
 // Draws a conversation from its events.
 /** @import { Card, FeedEvent, Frame, Message } from "./types" */
 /** @import { Answer } from "./cards.js" */
-import { actionCard, orderCard } from "./cards.js";
+import { actionCard, orderCard, sourceNote } from "./cards.js";
 import { button, byId, make } from "./dom.js";
 
 const HANDOFF = {
@@ -83,6 +83,7 @@ export class Thread {
     // The server renders Markdown, with no raw HTML, images or script links.
     if (message.html !== undefined) bubble.innerHTML = message.html;
     if (message.author === "staff") bubble.prepend(make("p", "author", message.name || "Support team"));
+    bubble.append(...(message.sources ?? []).map(sourceNote));
     bubble.dir = "auto";
     log.append(bubble);
     writing.hidden = true;

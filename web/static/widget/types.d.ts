@@ -7,12 +7,19 @@ export interface Session {
   from_shop: boolean;
 }
 
+export interface Source {
+  title: string;
+  url: string;
+  html: string;
+}
+
 export interface Message {
   author: "customer" | "agent" | "staff";
   text: string;
   html?: string;
   name?: string;
   choices?: string[];
+  sources?: Source[];
 }
 
 export interface Card {

@@ -1,0 +1,94 @@
+"""Sets each claim against the ledger, and against the orders that the model was shown."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from agents.claims.reading import Claim, claims_in, sentences
+from approvals.states import OPEN, State
+from stores.orders import match_key
+
+CHANGES = ("item_change", "exchange", "address_change", "payment_change", "delivery_date")
+# By what a sentence speaks of: the kinds of action that make it true.
+MADE_TRUE_BY = {
+    "refund": (
+        "refund",
+        "return_payout",
+        "cancellation",
+        "item_change",
+        "payment_change",
+        "delivery_date",
+    ),
+    "cancellation": ("cancellation", "tool"),
+    "return": ("return", "exchange", "return_payout", "tool"),
+    "exchange": ("exchange", "item_change", "return_payout", "tool"),
+    "address": ("address_change", "account_address", "tool"),
+    "payment": ("payment_change", "tool"),
+    "delivery": ("delivery_date", "tool"),
+    "change": (*CHANGES, "account_address", "return", "cancellation", "tool"),
+}
+NOTHING_DONE = (
+    "Nothing has been changed yet. If there is a card, it shows where your request stands."
+)
+ASK_AGAIN = (
+    "Your reply was not sent, because no record shows that this has happened: {held} "
+    "Write it again, and say only what the present facts and your tools' results show."
+)
+
+
+@dataclass(frozen=True)
+class Fact:
+    kind: str
+    order: str
+    is_done: bool
+    amount: Decimal
+
+
+def of_action(kind: str, order_number: str, state: str, amount: str) -> list[Fact]:
+    stands = state in (*OPEN, State.VERIFIED, State.SENT)
+    return [Fact(kind, match_key(order_number), state == State.VERIFIED, Decimal(amount))] * stands
+
+
+def of_result(tool: str, result: Mapping[str, Any]) -> Iterator[Fact]:
+    """Only Makegood's own tools give records."""
+    if tool.startswith("draft_") and "state" in result:
+        yield from of_action(tool[6:], result.get("order", ""), result["state"], result["amount"])
+    orders = {"get_order": [result], "search_orders": result.get("orders", ())}.get(tool, ())
+    for order in (order for order in orders if "number" in order and "status" in order):
+        key = match_key(order["number"])
+        if order["status"] == "cancelled":
+            yield Fact("cancellation", key, True, Decimal(0))
+        if refunded := Decimal(order.get("refunded", 0)):
+            yield Fact("refund", key, True, refunded)
+
+
+def unsupported(text: str, facts: Iterable[Fact]) -> list[str]:
+    """The sentences that must not reach the customer."""
+    known = list(facts)
+    return [s for s in sentences(text) if not all(_holds(c, known) for c in claims_in(s))]
+
+
+def without(text: str, held: list[str]) -> str:
+    return "".join(sentence for sentence in sentences(text) if sentence not in held).strip()
+
+
+def _holds(claim: Claim, facts: list[Fact]) -> bool:
+    kinds = MADE_TRUE_BY[claim.what]
+    if claim.what == "refund" and not claim.is_done:
+        kinds += ("return", "exchange")
+    about = [
+        fact
+        for fact in facts
+        if fact.kind in kinds
+        and (not claim.orders or fact.order in claim.orders or fact.order == "")
+        and (claim.what != "refund" or fact.amount > 0 or fact.kind == "payment_change")
+    ]
+    if not claim.is_done:
+        return bool(about)
+    done = [fact for fact in about if fact.is_done]
+    if claim.what == "refund" and claim.amounts:
+        amounts = {fact.amount for fact in done}
+        return bool(claim.amounts & {*amounts, sum(amounts)}) or Decimal(0) in amounts
+    # With another like it still open, "it is done" would be taken to mean that one.
+    return bool(done) and not any(f.kind == kinds[0] and not f.is_done for f in about)

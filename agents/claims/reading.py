@@ -1,0 +1,121 @@
+"""Finds what a sentence says has been done."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import lru_cache
+from itertools import pairwise
+
+SENTENCE_END = re.compile(r"[.!?…؟][*_”\")]*(?=\s)|[。！？\n]")
+
+# What was done, by the verb alone or else by the nearest noun.
+VERBS = {
+    "refund": "refunded|reimbursed|credited|paid back",
+    "cancellation": "cancell?ed",
+    "exchange": "exchanged|swapped",
+    "delivery": "rescheduled",
+}
+DOING = (
+    "processed|issued|sent|completed|updated|changed|modified|switched|approved|applied|made"
+    "|arranged|moved|corrected|done|finali[sz]ed|put through|taken care of|replaced|returned"
+)
+ASKING = "submitted|requested|initiated|started|drafted|created|opened|filed|set up|placed"
+NOUNS = {
+    "refund": r"refunds?|money|funds|reimbursement|[$€£]\d",
+    "cancellation": "cancell?ations?",
+    "return": "returns?",
+    "exchange": "exchanges?|replacements?",
+    "address": "address(es)?",
+    "payment": "payment method",
+    "delivery": "delivery (date|day)",
+    "change": "changes?|modifications?|items?|orders?",
+}
+
+_DONE = f"(?P<verb>{'|'.join(VERBS.values())}|{DOING}|{ASKING})"
+_SO = (
+    r"(?:(?:now|just|already|also|all|both|then|(?:success)?fully|gone ahead and|went ahead and) )*"
+)
+FORMS = [
+    re.compile(form)
+    for form in (
+        rf"\b(?:i|we)(?:'ve| have)? {_SO}{_DONE}\b",
+        rf"(?:\b(?:has|have) |'s |'ve ){_SO}been {_SO}{_DONE}\b",
+        rf"\b(?:was|were) {_SO}{_DONE}\b",
+        rf"\b(?:is|are) (?:now|already) {_SO}{_DONE}\b",
+        r"\b(?:your|the|this|that) (?:[^ ,]+ ){1,4}(?:is|are) "
+        r"(?P<verb>refunded|cancell?ed|done|complete|on (?:its|the) way)\b"
+        r"(?! (?:to the orig|in \d|within))",
+        rf"^\W*(?:\w+ ){{1,2}}(?:#\S+ )?{_SO}{_DONE}(?: successfully)?\W*$",
+        rf"\b(?:successfully {_DONE}|(?P<went>went through))\b",
+    )
+]
+# Before the verb, these make it a condition, a denial, a promise or someone else's word.
+NOT_A_CLAIM = re.compile(
+    r"\b(?:if|once|when|whenever|after|until|before|whether|unless|as soon as|in case|will|would"
+    r"|should|could|can|may|might|must|to be|not|no|nothing|none|never|only|cannot"
+    r"|which|that (?:is|are|was|were|has|have)"
+    r"|you (?:said|mentioned|say|believe)|how|where|what|ensure|make sure|check)\b|n't|'ll"
+)
+CLAUSE_END = re.compile(r"[;:—–]| - |,(?!\d)|\b(?:and|but|so)(?= (?:i|we|your|the|it)\b)")
+AMOUNT = re.compile(r"[$€£]\s?(\d[\d,]*(?:\.\d+)?)")
+ORDER = re.compile(r"(?:#|\border (?:number |no\.? |id:? )?#?)([a-z-]*\d{3,}[\w-]*)")
+
+
+@dataclass(frozen=True)
+class Claim:
+    what: str
+    is_done: bool  # If not, it says only that it was asked for.
+    orders: frozenset[str]
+    amounts: frozenset[Decimal]
+
+
+def sentences(text: str) -> list[str]:
+    """Joined, they are the text again."""
+    cuts = [0, *(match.end() for match in SENTENCE_END.finditer(text)), len(text)]
+    return [text[start:end] for start, end in pairwise(cuts) if start < end]
+
+
+@lru_cache(maxsize=4096)
+def claims_in(sentence: str) -> tuple[Claim, ...]:
+    text = " ".join(re.sub(r"[*_`]", "", sentence).replace("’", "'").lower().split())
+    clauses = [clause.strip() for clause in CLAUSE_END.split(text)]
+    is_a_condition = bool(re.match(r"\W*(?:if|once|when|after|unless)\b", text))
+    found = []
+    for clause in () if is_a_condition else clauses:
+        for match in (match for form in FORMS for match in form.finditer(clause)):
+            if not clause.endswith("?") and not NOT_A_CLAIM.search(clause[: match.end()]):
+                found += _claim(match, clause, text)
+    return tuple(dict.fromkeys(found))
+
+
+def _claim(match: re.Match[str], clause: str, sentence: str) -> list[Claim]:
+    verb = match["verb"] or "done"
+    what = next((name for name, verbs in VERBS.items() if re.fullmatch(verbs, verb)), None)
+    is_ours = bool(re.match(r"(?:i|we|successfully)\b", match[0]))
+    about = (
+        clause[match.end() :]
+        if is_ours and clause[match.end() :].strip(" .!")
+        else clause[: match.end()]
+    )
+    nouns = [
+        (name == "change", found.start(), name)
+        for name, pattern in NOUNS.items()
+        if (found := re.search(rf"(?<!\w)(?:{pattern})(?![a-z])", about))
+    ]
+    what = what or (min(nouns)[2] if nouns else None)
+    if what is None or not _fits(verb, what):
+        return []
+    amounts = frozenset(Decimal(n.replace(",", "")) for n in AMOUNT.findall(clause))
+    is_done = not re.fullmatch(ASKING, verb) and not re.search(r"\b(?:request|draft)s?\b", about)
+    return [Claim(what, is_done, frozenset(ORDER.findall(sentence)), amounts)]
+
+
+def _fits(verb: str, what: str) -> bool:
+    """An order is placed, sent and processed, and a payment made, with no help from anyone here."""
+    if what in ("change", "address", "payment", "delivery"):
+        return bool(
+            re.fullmatch(
+                "updated|changed|modified|switched|moved|corrected|replaced|rescheduled", verb
+            )
+        )
+    return what == "refund" or not verb.startswith("on ")

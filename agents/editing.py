@@ -1,0 +1,132 @@
+"""An agent's draft. Edits merge field by field, so that two admins at once lose nothing."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from accounts import audit, members, scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid
+from agents import tools, versions
+from agents.models import Agent, AgentVersion, Audience, OwnModel
+from agents.spec import GUIDED, OPERATORS, Spec
+from agents.templates import TEMPLATES
+from approvals import mandates
+from approvals.decisions import checked
+from approvals.quotes import fingerprint
+
+MOST_AGENTS = 50
+
+Fields = Mapping[str, Any]
+
+
+class Clash(Conflict):
+    def __init__(self, theirs: Fields) -> None:
+        super().__init__(f"A colleague has just changed {', '.join(theirs)}. Nothing was saved.")
+        self.theirs = theirs
+
+
+def create(template: str, slug: str, *, by: Member, name: str = "") -> Agent:
+    """It is not published, and it only drafts until its policy says more."""
+    members.require(by, Role.ADMIN)
+    if template not in TEMPLATES:
+        raise Invalid(f"The templates are {', '.join(TEMPLATES)}.")
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug):
+        raise Invalid("A slug has up to 50 lower-case letters, digits, hyphens and underscores.")
+    scope.lock("agents")
+    if Agent.objects.filter(slug=slug).exists():
+        raise Conflict(f"There is an agent called {slug!r} already.")
+    if Agent.objects.count() >= MOST_AGENTS:
+        raise Conflict(f"A shop has at most {MOST_AGENTS} agents.")
+    start = TEMPLATES[template]
+    spec = parse(start.spec.model_dump() | {"name": name or start.spec.name})
+    agent = Agent(slug=slug, audience=start.audience, mandate=mandates.create(by))
+    agent.draft = spec.model_dump(mode="json")
+    agent.save()
+    audit.record("agent.created", by, agent=slug, template=template)
+    return agent
+
+
+def edit(agent: Agent, changes: Fields, *, by: Member, began_from: Fields | None = None) -> Spec:
+    """`began_from` is the draft as its editor last saw it. Without it, the changes simply win."""
+    members.require(by, Role.ADMIN)
+    now = flat(versions.lock(agent.id).draft)
+    base = now | flat(began_from or {})
+    wanted = flat(parse(nested(now | flat(changes))).model_dump(mode="json"))
+    mine = {name: wanted[name] for name in flat(changes) if wanted[name] != base[name]}
+    if "tools" in mine:  # Ticking one box does not undo a colleague's tick of another.
+        added, dropped = {*mine["tools"]} - {*base["tools"]}, {*base["tools"]} - {*mine["tools"]}
+        merged = dict.fromkeys([*mine["tools"], *now["tools"]])
+        mine["tools"] = [
+            t for t in merged if t in added or (t in now["tools"] and t not in dropped)
+        ]
+        base["tools"] = now["tools"]
+    if theirs := {name: now[name] for name in mine if now[name] not in (base[name], mine[name])}:
+        raise Clash(theirs)
+    spec = check(agent, parse(nested(now | mine)))
+    agent.draft = spec.model_dump(mode="json")
+    agent.save(update_fields=["draft"])
+    if mine:
+        audit.record("agent.edited", by, agent=agent.slug, fields=sorted(mine))
+    return spec
+
+
+def publish(agent: Agent, *, note: str, by: Member, seen: str | None = None) -> AgentVersion:
+    """`seen` is the `mark` of the draft that was reviewed."""
+    members.require(by, Role.ADMIN)
+    agent = versions.lock(agent.id)
+    if seen not in (None, mark(agent)):
+        raise Conflict("The draft has changed since you looked. Check it again, then publish.")
+    if agent.live and agent.live.spec == agent.draft:
+        raise Conflict("The draft is the same as the live version.")
+    return versions.publish(agent, check(agent, parse(agent.draft)), by=by, note=checked(note))
+
+
+def mark(agent: Agent) -> str:
+    return fingerprint(agent.draft)
+
+
+def model_choices() -> dict[str, str]:
+    """A tenant cannot name a model of their choosing on the operator's key."""
+    own = {model.name: str(model) for model in OwnModel.objects.order_by("created_at")}
+    default = Spec().model_name
+    default = "guided mode, until the operator sets one" if default == GUIDED else default
+    return {OPERATORS: f"The default: {default}", **own, GUIDED: "Guided mode: a menu of buttons"}
+
+
+def check(agent: Agent, spec: Spec) -> Spec:
+    known = tools.offered_to(Audience(agent.audience))
+    if unknown := [name for name in spec.tools if name not in known]:
+        raise Invalid(f"tools: this agent cannot have a tool called {unknown[0]!r}.")
+    if len(set(spec.tools)) < len(spec.tools):
+        raise Invalid("tools: one is listed twice.")
+    choices = model_choices()
+    for field, name in (("model", spec.model), ("fallback_model", spec.fallback_model or GUIDED)):
+        if name not in choices:
+            raise Invalid(f"{field}: {name!r} is not set up here. Add it under Models first.")
+    return spec
+
+
+def parse(given: Fields) -> Spec:
+    try:
+        return Spec.model_validate(given)
+    except ValidationError as error:
+        problems = [
+            f"{'.'.join(str(part)[:40] for part in problem['loc'])}: {problem['msg']}."
+            for problem in error.errors()[:5]
+        ]
+        raise Invalid(" ".join(problems)) from None
+
+
+def flat(spec: Fields) -> dict[str, Any]:
+    if not isinstance(budgets := spec.get("budgets", {}), Mapping):
+        raise Invalid("budgets: it should name each budget with its amount.")
+    rest = {name: value for name, value in spec.items() if name != "budgets"}
+    return rest | {f"budgets.{name}": value for name, value in budgets.items()}
+
+
+def nested(fields: Fields) -> dict[str, Any]:
+    budgets = {n.removeprefix("budgets."): v for n, v in fields.items() if n.startswith("budgets.")}
+    return {n: v for n, v in fields.items() if not n.startswith("budgets.")} | {"budgets": budgets}

@@ -1,0 +1,158 @@
+"""Writing, uploading and indexing articles. An edit is searchable as soon as it commits."""
+
+import json
+from datetime import timedelta
+from pathlib import PurePath
+from uuid import UUID
+
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+from django.utils import timezone
+
+from accounts import audit, members, scope
+from accounts.database import rows
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid, TooLarge
+from agents.knowledge import extraction, passages, vectors
+from agents.models import Article, Passage
+from chat import feed
+from jobs import leases, queue
+from jobs.leases import Lease
+
+INDEX = "agents.index_article"
+MOST_PASSAGES = 50_000  # For a tenant.
+TRY_AGAIN = timedelta(minutes=15)
+BATCH = 50
+
+Stage = Article.Stage
+
+ADD_PASSAGES = """
+    INSERT INTO agents_passage
+        (id, tenant_id, created_at, article_id, version, position, heading, text, words)
+    SELECT gen_random_uuid(), %s, now(), %s, %s, position - 1, piece ->> 0, piece ->> 1,
+        strip(to_tsvector('english', piece ->> 2))
+    FROM jsonb_array_elements(%s::jsonb) WITH ORDINALITY AS given (piece, position)
+"""
+SET_EMBEDDING = """
+    UPDATE agents_passage SET embedding = %s
+    WHERE article_id = %s AND version = %s AND position = %s
+"""
+
+
+def write(
+    article_id: UUID | None, title: str, text: str, *, by: Member, after: int | None = None
+) -> Article:
+    """`after` is the version that its editor began from."""
+    members.require(by, Role.ADMIN)
+    title, text = " ".join(title.split()), text.replace("\r\n", "\n").strip()
+    if not (title and text) or len(title) > 200 or "\0" in title + text:
+        raise Invalid("An article needs a title of up to 200 characters, and some plain text.")
+    article = lock(article_id) if article_id else Article(version=0)
+    if article.crawl_id:
+        raise Conflict("This page comes from your site. Change it there, and sync again.")
+    if article_id and after not in (None, article.version):
+        raise Conflict("A colleague has just changed this article. Save again to replace theirs.")
+    set_text(article, title, text)
+    audit.record("article.saved", by, article=str(article.id), version=article.version)
+    return article
+
+
+def upload(file: UploadedFile, *, by: Member) -> Article:
+    """A file of the same name replaces the last. Call it outside any transaction."""
+    members.require(by, Role.ADMIN)
+    name = "".join(letter for letter in file.name or "" if letter.isprintable())[-200:]
+    if PurePath(name).suffix.lower() not in extraction.KINDS:
+        raise Invalid(f"{name} is not a Markdown, HTML, PDF or Word (.docx) file.")
+    if (file.size or 0) > extraction.MOST_BYTES:
+        raise TooLarge(f"{name} is over the limit of {extraction.MOST_BYTES >> 20} MB.")
+    with scope.tenant(by.tenant_id):
+        new = Article(tenant_id=by.tenant_id, title=name, file_name=name, version=0)
+        article = Article.objects.filter(file_name=name).first() or new
+    if article.stage == Stage.READING:
+        raise Conflict(f"{name} is still being read.")
+    default_storage.delete(article.path)
+    default_storage.save(article.path, file)
+    with scope.tenant(by.tenant_id):
+        article.stage, article.problem, article.changed_at = Stage.READING, "", timezone.now()
+        article.save(update_fields=["stage", "problem", "changed_at"])
+        audit.record("article.uploaded", by, article=str(article.id))
+        queue.schedule(INDEX, article.id)
+    return article
+
+
+def remove(article_id: UUID, *, by: Member) -> None:
+    members.require(by, Role.ADMIN)
+    article = lock(article_id)
+    audit.record("article.removed", by, article=str(article.id))
+    default_storage.delete(article.path)
+    article.delete()
+
+
+def lock(article_id: UUID) -> Article:
+    scope.lock(f"article/{article_id}")
+    return Article.find(pk=article_id)
+
+
+def set_text(article: Article, title: str, text: str) -> None:
+    scope.be_patient()
+    pieces = [(piece.heading, piece.text, piece.plain) for piece in passages.of(title, text)]
+    if Passage.objects.exclude(article=article.id).count() + len(pieces) > MOST_PASSAGES:
+        raise TooLarge(f"A shop's knowledge has at most {MOST_PASSAGES:,} passages.")
+    article.title, article.text, article.version = title, text, article.version + 1
+    article.stage, article.problem, article.changed_at = Stage.INDEXING, "", timezone.now()
+    article.save()
+    rows.later("DELETE FROM agents_passage WHERE article_id = %s", article.id)
+    rows.later(ADD_PASSAGES, scope.current(), article.id, article.version, json.dumps(pieces))
+    queue.schedule(INDEX, article.id)
+
+
+def index(lease: Lease) -> None:
+    with scope.tenant(lease.tenant_id):
+        article = Article.objects.filter(pk=lease.subject).first()
+    if article and article.stage == Stage.READING:
+        _read_file(lease, article)
+    elif article and article.stage != Stage.FAILED:
+        _embed(lease, article)
+
+
+def _read_file(lease: Lease, seen: Article) -> None:
+    try:
+        with default_storage.open(seen.path) as file:
+            document = extraction.read(seen.file_name, file.read())
+        with scope.tenant(lease.tenant_id):
+            article = lock(seen.id)
+            lease.verify()
+            set_text(article, *document)
+    except (extraction.Unreadable, TooLarge) as cause:
+        with scope.tenant(lease.tenant_id):
+            Article.objects.filter(pk=seen.id).update(stage=Stage.FAILED, problem=str(cause))
+            feed.tell_desk(lease.tenant_id)
+    default_storage.delete(seen.path)
+
+
+def _embed(lease: Lease, article: Article) -> None:
+    pieces, problem = list(passages.of(article.title, article.text)), ""
+    with scope.tenant(lease.tenant_id):
+        problem = "" if vectors.has_column() else vectors.NO_PGVECTOR
+    try:
+        for start in () if problem else range(0, len(pieces), BATCH):
+            embedded = vectors.embed([piece.plain for piece in pieces[start : start + BATCH]])
+            with scope.tenant(lease.tenant_id):
+                if leases.draining.is_set():
+                    return queue.schedule(INDEX, article.id)
+                for position, vector in enumerate(embedded, start):
+                    rows.later(SET_EMBEDDING, vector, article.id, article.version, position)
+    except vectors.Unavailable as cause:
+        problem = str(cause)
+    with scope.tenant(lease.tenant_id):
+        same = Article.objects.filter(pk=article.id, version=article.version, stage=article.stage)
+        if same.update(stage=Stage.READY, problem=problem) and problem:
+            queue.schedule(INDEX, article.id, at=timezone.now() + TRY_AGAIN, unless_sooner=True)
+        feed.tell_desk(lease.tenant_id)
+    return None
+
+
+def why_only_words() -> str:
+    """Why search matches wording alone, if it does."""
+    stuck = Article.objects.filter(stage=Stage.READY).exclude(problem="")
+    return stuck.values_list("problem", flat=True).first() or ""

@@ -1,0 +1,101 @@
+"""Keeps a site's articles the same as its pages: when asked, and once a week."""
+
+from contextlib import suppress
+from datetime import timedelta
+from uuid import UUID
+
+from django.utils import timezone
+from pydantic import TypeAdapter, ValidationError
+
+from accounts import audit, members, scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid, NotFound, TooLarge
+from agents.knowledge import articles, sites
+from agents.knowledge.sites import Site, Visit
+from agents.models import Article, Crawl
+from jobs import leases, queue
+from jobs.leases import Lease
+from stores.endpoints.definition import WebAddress
+
+SYNC = "agents.sync_site"
+EVERY = timedelta(days=7)
+MOST_SITES = 10
+MOST_FAILURES = 20
+
+
+def start(typed: str, *, by: Member) -> Crawl:
+    """The same address again syncs it again."""
+    members.require(by, Role.ADMIN)
+    try:
+        typed = typed.strip() if "://" in typed else f"https://{typed.strip()}"
+        url: str = TypeAdapter(WebAddress).validate_python(typed)
+    except ValidationError:
+        raise Invalid("Give the address of your help centre, or of its sitemap.") from None
+    if Crawl.objects.exclude(url=url).count() >= MOST_SITES:
+        raise Conflict(f"A shop has at most {MOST_SITES} sites.")
+    crawl, _ = Crawl.objects.update_or_create(url=url, defaults={"is_running": True})
+    audit.record("site.synced", by, url=url)
+    queue.schedule(SYNC, crawl.id)
+    return crawl
+
+
+def remove(crawl_id: UUID, *, by: Member) -> None:
+    members.require(by, Role.ADMIN)
+    crawl = _lock(crawl_id)
+    audit.record("site.removed", by, url=crawl.url)
+    crawl.delete()
+
+
+def sync(lease: Lease) -> None:
+    with suppress(NotFound):  # It was removed meanwhile.
+        with scope.tenant(lease.tenant_id):
+            site = Site(Crawl.find(pk=lease.subject).url)
+        kept: dict[str, str] = {}
+        problems: list[str] = []
+        for count, visit in enumerate(site, 1):
+            with scope.tenant(lease.tenant_id):
+                crawl = _lock(lease.subject)
+                lease.verify()
+                if leases.draining.is_set():
+                    return queue.schedule(SYNC, crawl.id)
+                problems += filter(None, [visit.problem or _keep(crawl, visit, kept)])
+                crawl.is_running, crawl.found, crawl.read = True, count + len(site.queue), count
+                crawl.save()
+            if len(problems) >= MOST_FAILURES:
+                break
+        with scope.tenant(lease.tenant_id):
+            _finish(_lock(lease.subject), list(kept.values()), problems, len(site.found))
+    return None
+
+
+def _keep(crawl: Crawl, visit: Visit, kept: dict[str, str]) -> str:
+    """`kept` has each text's address, because one page can have several."""
+    if visit.document is None or kept.setdefault(visit.document.text, visit.url) != visit.url:
+        return ""
+    title, text = visit.document.title or visit.url, visit.document.text
+    article = crawl.articles.filter(url=visit.url).first()
+    article = article or Article(crawl=crawl, url=visit.url, version=0)
+    try:
+        if (article.title, article.text) != (title, text):
+            articles.set_text(article, title, text)
+    except TooLarge as refusal:
+        return str(refusal)
+    return ""
+
+
+def _finish(crawl: Crawl, urls: list[str], problems: list[str], found: int) -> None:
+    if problems:  # An outage must not empty the knowledge, so nothing is removed.
+        crawl.problem = f"{len(problems)} could not be read. {problems[0]}" if urls else problems[0]
+    elif urls:
+        crawl.articles.exclude(url__in=urls).delete()
+        crawl.problem = f"Only its first {found} pages are read." * (found >= sites.MOST_PAGES)
+    else:
+        crawl.problem = "No page there has text. A site that needs JavaScript cannot be read."
+    crawl.is_running, crawl.synced_at = False, timezone.now()
+    crawl.save()
+    queue.schedule(SYNC, crawl.id, at=timezone.now() + EVERY, unless_sooner=True)
+
+
+def _lock(crawl_id: UUID) -> Crawl:
+    scope.lock(f"crawl/{crawl_id}")
+    return Crawl.find(pk=crawl_id)

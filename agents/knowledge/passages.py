@@ -1,0 +1,42 @@
+"""An article cut into passages that the embedding model can read whole."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from semantic_text_splitter import MarkdownSplitter
+
+CHARACTERS = (300, 700)
+
+_parser = MarkdownIt("commonmark").enable("table")
+
+
+@dataclass(frozen=True)
+class Piece:
+    heading: str
+    text: str  # Markdown.
+    plain: str  # With its title and heading, and without markup or addresses.
+
+
+def of(title: str, text: str) -> Iterator[Piece]:
+    links: dict[str, object] = {}
+    lines, tokens = text.split("\n"), _parser.parse(text, links)
+    starts = [
+        (token.map, _plain(tokens[index + 1 : index + 2]))
+        for index, token in enumerate(tokens)
+        if token.type == "heading_open" and token.map and token.level == 0
+    ]
+    sections = [([0, 0], ""), *starts]
+    ends = [span[0] for span, _ in starts] + [len(lines)]
+    for (span, heading), end in zip(sections, ends, strict=True):
+        for chunk in MarkdownSplitter(CHARACTERS).chunks("\n".join(lines[span[1] : end])):
+            if plain := _plain(_parser.parse(chunk, links)):
+                labels = ". ".join(dict.fromkeys(filter(None, (title, heading[:200]))))
+                yield Piece(heading[:200], chunk, f"{labels}. {plain}")
+
+
+def _plain(tokens: list[Token]) -> str:
+    parts = [child for token in tokens for child in token.children or [token]]
+    words = (part.content for part in parts if not part.type.startswith("html"))
+    return " ".join(" ".join(words).split())

@@ -1,0 +1,79 @@
+"""Meaning and words together: cosine similarity, plus how much of the wording matches."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from uuid import UUID
+
+from accounts import scope
+from accounts.database import rows
+from agents.knowledge import vectors
+
+WORDS_WEIGHT = 0.25
+GOOD_ENOUGH = 0.36
+GOOD_ENOUGH_IN_WORDS = 0.4  # Of the wording, where there are no embeddings.
+CANDIDATES = 30
+MOST_WORDS = 30
+
+# A rare word counts for more than a common one, and one that no passage has counts against all.
+BY_WORDS = """
+    WITH terms AS MATERIALIZED (
+        SELECT array_to_tsvector(ARRAY[lexeme])::text::tsquery AS term
+        FROM unnest(to_tsvector('english', %s)) LIMIT %s
+    ), hits AS MATERIALIZED (
+        SELECT id, term FROM agents_passage JOIN terms ON words @@ term WHERE tenant_id = %s
+    ), weights AS MATERIALIZED (
+        SELECT term, ln(1 + %s / (count(id) + 1.0)) AS weight
+        FROM terms LEFT JOIN hits USING (term) GROUP BY term
+    )
+    SELECT id, sum(weight) / (SELECT sum(weight) FROM weights) AS share
+    FROM hits JOIN weights USING (term) GROUP BY id ORDER BY share DESC, id LIMIT %s
+"""
+BY_MEANING = """
+    WITH near AS (
+        SELECT id, -(embedding <#> %s::halfvec) AS closeness FROM agents_passage
+        WHERE tenant_id = %s AND embedding IS NOT NULL
+    )
+    (SELECT * FROM near ORDER BY closeness DESC LIMIT %s)
+    UNION SELECT * FROM near WHERE id = ANY(%s)
+"""
+FOUND = """
+    SELECT passage.id, article_id, passage.version, title, url, heading, passage.text
+    FROM agents_passage AS passage JOIN agents_article ON agents_article.id = article_id
+    WHERE passage.id = ANY(%s)
+"""
+
+
+@dataclass(frozen=True)
+class Hit:
+    passage_id: UUID
+    article_id: UUID
+    version: int
+    title: str
+    url: str
+    heading: str
+    text: str
+
+
+def find(tenant_id: UUID, question: str, limit: int = 3) -> list[Hit]:
+    """Only passages that are good enough. Call it outside any transaction."""
+    with scope.tenant(tenant_id):
+        [(count,)] = rows.fetch(
+            "SELECT count(*) FROM agents_passage WHERE tenant_id = %s", tenant_id
+        )
+        can_embed = count and vectors.has_column()
+    embedded = None
+    with suppress(vectors.Unavailable):
+        embedded = vectors.embed([question])[0] if can_embed else None
+    with scope.tenant(tenant_id):
+        shares = dict(rows.fetch(BY_WORDS, question, MOST_WORDS, tenant_id, count, CANDIDATES))
+        near = {}
+        if embedded:
+            near = dict(rows.fetch(BY_MEANING, embedded, tenant_id, CANDIDATES, list(shares)))
+        # Each is how far a passage is above its bar.
+        scores = {id: float(share) - GOOD_ENOUGH_IN_WORDS for id, share in shares.items()} | {
+            id: closeness + WORDS_WEIGHT * float(shares.get(id, 0)) - GOOD_ENOUGH
+            for id, closeness in near.items()
+        }
+        best = sorted((id for id in scores if scores[id] >= 0), key=lambda id: -scores[id])[:limit]
+        hits = {row[0]: Hit(*row) for row in rows.fetch(FOUND, best)}
+    return [hits[id] for id in best if id in hits]

@@ -1,0 +1,116 @@
+"""Reading a help centre: the pages in its sitemap, or those linked under its address."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import urldefrag, urljoin, urlsplit
+from urllib.robotparser import RobotFileParser
+from xml.etree.ElementTree import ParseError
+
+from bs4 import BeautifulSoup
+from defusedxml import ElementTree
+
+from agents.knowledge import extraction
+from agents.knowledge.extraction import Document, Unreadable
+from jobs import outbound
+
+MOST_PAGES = 500
+SECONDS, MOST_BYTES = 20, 4 * 2**20
+NOT_PAGES = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".gif",
+    ".svg",
+    ".webp",
+    ".zip",
+    ".pdf",
+    ".css",
+    ".js",
+    ".mp4",
+)
+
+
+@dataclass(frozen=True)
+class Visit:
+    url: str
+    document: Document | None = None
+    problem: str = ""  # It may well be there, and could not be read this time.
+
+
+class Site:
+    def __init__(self, start: str) -> None:
+        self.start, self.queue, self.found = start, deque([start]), {start}
+        self.follows_links, self.robots = True, RobotFileParser()
+
+    def __iter__(self) -> Iterator[Visit]:
+        self.robots.parse([])
+        with suppress(outbound.Failed):
+            if (answer := _get(urljoin(self.start, "/robots.txt"))).status == 200:
+                self.robots.parse(answer.body.decode(errors="replace").splitlines())
+        while self.queue:
+            url = self.queue.popleft()
+            try:
+                yield self._visit(url)
+            except outbound.Failed as error:
+                yield Visit(url, problem=str(error))
+
+    def _visit(self, url: str) -> Visit:
+        is_first = url == self.start and len(self.found) == 1
+        if not self.robots.can_fetch("Makegood", url):
+            return Visit(url, problem="Its robots.txt forbids reading it." * is_first)
+        answer = _get(url)
+        if answer.status != 200:
+            is_gone = answer.status in (404, 410) and not is_first
+            return Visit(url, problem="" if is_gone else f"It answered HTTP {answer.status}.")
+        if is_first:
+            self.start = answer.url
+        elif answer.url != url:
+            self._add(answer.url, under="/")
+            return Visit(url)
+        self.found.add(answer.url)
+        if "html" not in answer.headers.get("content-type", ""):
+            self._read_sitemap(answer.body, is_first)
+            return Visit(url)
+        with suppress(Unreadable, RecursionError):
+            return Visit(answer.url, self._read_page(answer))
+        return Visit(url)
+
+    def _read_page(self, answer: outbound.Answer) -> Document:
+        charset = answer.headers.get("content-type", "").partition("charset=")[2] or "utf-8"
+        page = BeautifulSoup(answer.body, "html.parser", from_encoding=charset)
+        folder = urlsplit(self.start).path
+        folder = (
+            folder.rpartition("/")[0] if "." in folder.rpartition("/")[2] else folder.rstrip("/")
+        )
+        for link in page.select("a[href]"):
+            try:
+                link["href"] = urljoin(answer.url, str(link["href"]))
+            except ValueError:
+                continue
+            if self.follows_links:
+                self._add(str(link["href"]).partition("?")[0], under=f"{folder}/")
+        return extraction.from_page(page)
+
+    def _read_sitemap(self, body: bytes, is_first: bool) -> None:
+        self.follows_links &= not is_first
+        with suppress(ParseError, ValueError, LookupError):
+            for entry in (
+                () if self.follows_links else ElementTree.fromstring(body).iterfind("*/{*}loc")
+            ):
+                self._add((entry.text or "").strip(), under="/")
+
+    def _add(self, url: str, under: str) -> None:
+        with suppress(ValueError):
+            url, home = urldefrag(url).url, urlsplit(self.start)
+            parts = urlsplit(url)
+            is_inside = parts[:2] == home[:2] and (parts.path or "/").startswith(under)
+            is_a_page = url.isprintable() and not parts.path.lower().endswith(NOT_PAGES)
+            if is_inside and is_a_page and url not in self.found and len(self.found) < MOST_PAGES:
+                self.found.add(url)
+                self.queue.append(url)
+
+
+def _get(url: str) -> outbound.Answer:
+    return outbound.request("GET", url, seconds=SECONDS, most_bytes=MOST_BYTES)

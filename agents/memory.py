@@ -1,0 +1,74 @@
+"""What is remembered of one verified customer. It is hearsay, and nothing is decided on it."""
+
+import json
+from collections.abc import Mapping
+from uuid import UUID
+
+from django.utils import timezone
+
+from accounts import audit, members, scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid
+from agents.models import Memory
+
+MOST_BYTES = 2000
+SUMMARY_BYTES = 700  # Set aside, so that notes never crowd the summary out.
+
+
+def of(customer_id: UUID) -> Memory:
+    return next(
+        iter(Memory.where("customer_id = %s", customer_id)), Memory(customer_id=customer_id)
+    )
+
+
+def remember(customer_id: UUID, key: str, value: str) -> Memory:
+    """An empty value forgets the note."""
+    memory, key = _lock(customer_id), key.casefold()
+    notes = {name: text for name, text in (memory.notes | {key: value}).items() if text}
+    if value and _size(notes) > MOST_BYTES - SUMMARY_BYTES:
+        raise Invalid("The notes are full. Shorten one, or forget one by giving it an empty value.")
+    return _write(memory, notes, memory.summary)
+
+
+def summarise(customer_id: UUID, summary: str, *, after: int) -> None:
+    """`after` is the version that it was written from, so it never undoes an erasure."""
+    if (memory := _lock(customer_id)).version != after:
+        raise Conflict("The memory has changed meanwhile.")
+    room = min(SUMMARY_BYTES, MOST_BYTES - _size(memory.notes))
+    _write(memory, memory.notes, summary.encode()[:room].decode(errors="ignore"))
+
+
+def replace(
+    customer_id: UUID, notes: Mapping[str, str], summary: str, *, by: Member, after: int | None
+) -> Memory:
+    members.require(by, Role.STAFF)
+    memory = _lock(customer_id)
+    if after not in (None, memory.version):
+        raise Conflict("This has just changed. Check it, and save again to replace it.")
+    if (size := _size(notes) + len(summary.encode())) > MOST_BYTES:
+        raise Invalid(f"That comes to {size:,} bytes, and the limit is {MOST_BYTES:,}.")
+    audit.record(
+        "memory.edited" if notes or summary else "memory.erased", by, customer=str(customer_id)
+    )
+    memory.edited_at = timezone.now()
+    return _write(memory, {key.casefold(): value for key, value in notes.items()}, summary)
+
+
+def as_text(memory: Memory) -> str:
+    kept = {"notes": memory.notes, "earlier_conversations": memory.summary}
+    return json.dumps(kept, ensure_ascii=False) if memory.notes or memory.summary else ""
+
+
+def _lock(customer_id: UUID) -> Memory:
+    scope.lock(f"memory/{customer_id}")
+    return of(customer_id)
+
+
+def _write(memory: Memory, notes: Mapping[str, str], summary: str) -> Memory:
+    memory.notes, memory.summary, memory.version = dict(notes), summary, memory.version + 1
+    memory.save()
+    return memory
+
+
+def _size(notes: Mapping[str, str]) -> int:
+    return sum(len(f"{key}: {value}\n".encode()) for key, value in notes.items())

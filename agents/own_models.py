@@ -1,0 +1,159 @@
+"""Models on a tenant's own key: adding one, and testing that it really calls tools."""
+
+import asyncio
+from collections.abc import Iterable
+from decimal import Decimal
+from secrets import token_hex
+from typing import Annotated, Self
+from uuid import UUID
+
+from django.conf import settings
+from django.utils import timezone
+from pydantic import Field, StringConstraints, model_validator
+from pydantic_ai.direct import model_request_stream
+from pydantic_ai.messages import ModelRequest
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.tools import ToolDefinition
+
+from accounts import audit, members, scope, secrets
+from accounts.models import Member, Role, Secret
+from accounts.refusals import Conflict
+from agents import providers
+from agents.models import Agent, OwnModel, Provider
+from agents.providers import Login, Rates
+from agents.spec import OWN
+from approvals.policy import Frozen
+from jobs import loop
+from stores.endpoints.definition import WebAddress
+
+Price = Annotated[Decimal, Field(ge=0, lt=100_000, decimal_places=4)]
+Word = Annotated[str, StringConstraints(strip_whitespace=True, pattern="^[!-~]*$", max_length=300)]
+
+LOOK_UP = ToolDefinition(
+    name="look_up",
+    description="Look a parcel up by its code.",
+    parameters_json_schema={
+        "type": "object",
+        "properties": {"code": {"type": "string"}},
+        "required": ["code"],
+    },
+)
+CAUSES = {
+    401: "The provider does not accept the key.",
+    403: "The key may not use this model.",
+    404: "The provider has no such model at this address.",
+    429: "The provider says that the key is over its rate or out of credit.",
+}
+
+
+class Wanted(Frozen):
+    provider: Provider
+    model: Annotated[Word, Field(min_length=1)]
+    address: Annotated[WebAddress, Field(max_length=500)] | None = None
+    api_key: Word = Field("", repr=False)
+    input_price: Price | None = None
+    output_price: Price | None = None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.provider == Provider.COMPATIBLE and not self.address:
+            raise ValueError("an OpenAI-compatible model needs its address")
+        if not (self.api_key or self.address):
+            raise ValueError("give the API key")
+        if (self.input_price is None) != (self.output_price is None):
+            raise ValueError("give both prices, or neither")
+        return self
+
+
+def save(wanted: Wanted, *, by: Member) -> OwnModel:
+    """The same provider, model and address again replaces its key and prices."""
+    members.require(by, Role.ADMIN)
+    address = (wanted.address or "").rstrip("/")
+    name = f"{OWN}{wanted.provider}:{wanted.model}" + (f"@{address}" if address else "")
+    fields = wanted.model_dump(exclude={"api_key"}) | {"address": address, "tested_at": None}
+    fields["last_four"] = wanted.api_key[-4:] if len(wanted.api_key) > 12 else ""
+    model, _ = OwnModel.objects.update_or_create(name=name, defaults=fields | {"problem": ""})
+    secrets.put(_secret(model), wanted.api_key)
+    audit.record("model.saved", by, model=name)
+    return model
+
+
+def remove(model_id: UUID, *, by: Member) -> None:
+    members.require(by, Role.ADMIN)
+    model = OwnModel.find(pk=model_id)
+    for agent in Agent.objects.select_related("live"):
+        for spec in (agent.draft, *([agent.live.spec] if agent.live else [])):
+            if model.name in (spec["model"], spec["fallback_model"]):
+                raise Conflict(f"The agent “{spec['name']}” uses this model.")
+    Secret.objects.filter(name=_secret(model)).delete()
+    audit.record("model.removed", by, model=model.name)
+    model.delete()
+
+
+def logins(names: Iterable[str]) -> dict[str, Login]:
+    own = [name for name in names if name.startswith(OWN)]
+    return (
+        {model.name: _login(model) for model in OwnModel.objects.filter(name__in=own)}
+        if own
+        else {}
+    )
+
+
+def test(model_id: UUID, *, by: Member) -> OwnModel:
+    """Call it outside any transaction."""
+    members.require(by, Role.ADMIN)
+    with scope.tenant(by.tenant_id):
+        login = _login(model := OwnModel.find(pk=model_id))
+    providers.own_model(login)  # Its SDK is imported here, and not on the shared loop.
+    model.problem, model.tested_at = loop.submit(_problem(login)).result(), timezone.now()
+    with scope.tenant(by.tenant_id):
+        model.save(update_fields=["problem", "tested_at"])
+    return model
+
+
+async def _problem(login: Login) -> str:
+    code, model = token_hex(3), providers.own_model(login)
+    try:
+        async with (
+            asyncio.timeout(settings.MAKEGOOD_MODEL_TIMEOUT),
+            model_request_stream(
+                model,
+                [ModelRequest.user_text_prompt(f"Use your tool to look up the parcel {code}.")],
+                model_settings=providers.settings_for(model) | {"max_tokens": 1000},
+                model_request_parameters=ModelRequestParameters(function_tools=[LOOK_UP]),
+            ) as stream,
+        ):
+            async for _event in stream:
+                pass
+    except TimeoutError:
+        return "The model did not answer in time."
+    except Exception as error:  # Each SDK has errors of its own.
+        return _cause(error)
+    calls = stream.get().tool_calls
+    if any(call.tool_name == LOOK_UP.name and code in str(call.args) for call in calls):
+        return ""
+    return (
+        "The model answered, but did not call the tool that it was asked to. An agent needs that."
+    )
+
+
+def _cause(error: BaseException) -> str:
+    """A provider's own message can quote the key."""
+    if (status := getattr(error, "status_code", None)) is not None:
+        return CAUSES.get(status, f"The provider refused the request (HTTP {status}).")
+    cause: BaseException | None = error
+    while cause and "private address" not in str(cause):
+        cause = cause.__cause__
+    return str(cause or "No model answered at this address.")
+
+
+def _secret(model: OwnModel) -> str:
+    return f"model/{model.id}"
+
+
+def _login(model: OwnModel) -> Login:
+    prices = model.input_price, model.output_price
+    rates = Rates(prices[0], prices[1]) if prices[0] is not None and prices[1] is not None else None
+    return Login(
+        Provider(model.provider), model.model, model.address, secrets.get(_secret(model)), rates
+    )

@@ -1,0 +1,102 @@
+"""Adding, changing and trying a tenant's own tools."""
+
+from collections.abc import Mapping
+from typing import Any
+from uuid import uuid4
+
+from pydantic import ValidationError
+
+from accounts import audit, members, scope, secrets
+from accounts.models import Member, Role, Secret
+from accounts.refusals import Conflict, Invalid
+from agents.models import Agent
+from agents.tools import TOOLS, boundary
+from approvals import ledger
+from approvals.models import Action
+from approvals.states import IN_FLIGHT
+from stores.endpoints import calls
+from stores.endpoints.definition import Definition, arguments_of
+from stores.interface import StoreRefused, StoreUnavailable
+from stores.models import Endpoint
+
+MOST_TOOLS = 40
+
+
+def save(definition: Definition, authorization: str | None, *, by: Member) -> Endpoint:
+    """With no `authorization` the stored one stays, unless the address is another site's."""
+    members.require(by, Role.ADMIN)
+    if definition.name in TOOLS or definition.name.startswith("draft_"):
+        raise Invalid(f"Makegood's own tools use the name {definition.name!r}. Choose another.")
+    if authorization and not (authorization.isascii() and authorization.isprintable()):
+        raise Invalid("The Authorization header can hold only plain letters, digits and signs.")
+    scope.lock(ledger.LIMIT)
+    endpoint = Endpoint.objects.filter(name=definition.name).first()
+    if endpoint is None and Endpoint.objects.count() >= MOST_TOOLS:
+        raise Conflict(f"A shop has at most {MOST_TOOLS} tools of its own.")
+    endpoint = endpoint or Endpoint(name=definition.name, definition={})
+    if (stored := definition.model_dump(mode="json")) != endpoint.definition:
+        _require_idle(endpoint)
+        is_elsewhere = not _sites(stored) <= _sites(endpoint.definition)
+        if is_elsewhere and authorization is None and endpoint.has_secret:
+            raise Invalid("The address is on another site, so give its Authorization header again.")
+        endpoint.definition, endpoint.revision = stored, endpoint.revision + 1
+    if authorization is not None:
+        Secret.objects.filter(name=calls.secret_name(endpoint)).delete()
+        endpoint.has_secret = bool(authorization.strip())
+        if endpoint.has_secret:
+            secrets.put(calls.secret_name(endpoint), authorization.strip())
+    endpoint.save()
+    audit.record("tool.saved", by, tool=endpoint.name, only_reads=definition.only_reads)
+    return endpoint
+
+
+def remove(name: str, *, by: Member) -> None:
+    members.require(by, Role.ADMIN)
+    scope.lock(ledger.LIMIT)
+    _require_idle(endpoint := Endpoint.find(name=name))
+    for agent in Agent.objects.select_related("live"):
+        if name in (*agent.draft["tools"], *(agent.live.spec["tools"] if agent.live else ())):
+            raise Conflict(f"The agent “{agent.draft['name']}” uses this tool.")
+    Secret.objects.filter(name=calls.secret_name(endpoint)).delete()
+    audit.record("tool.removed", by, tool=name)
+    endpoint.delete()
+
+
+def test(name: str, arguments: Mapping[str, Any], email: str | None, *, by: Member) -> Any:
+    """A real call, marked as a test. Call it outside any transaction."""
+    members.require(by, Role.ADMIN)
+    with scope.tenant(by.tenant_id):
+        Endpoint.find(name=name)
+    line, key = calls.open_line(by.tenant_id, name, email, is_test=True), f"makegood-test-{uuid4()}"
+    if not (email or line.definition.open_to_visitors):
+        raise Invalid("Give the email address of the customer to call it as.")
+    try:
+        checked = arguments_of(line.definition).model_validate(arguments)
+    except ValidationError as error:
+        raise Invalid(boundary.problems_in(error)) from None
+    with scope.tenant(by.tenant_id):
+        audit.record("tool.tested", by, tool=name)
+    try:
+        answer = calls.call(line, checked.model_dump(mode="json", exclude_none=True), key)
+        if line.definition.read_back_url and not calls.read_back(line, key):
+            raise Invalid("The tool accepted the call, but its read-back has no record of it.")
+    except (StoreRefused, StoreUnavailable) as error:
+        raise Invalid(str(error)) from None
+    return boundary.cut({"answer": answer})
+
+
+def writers() -> dict[str, str]:
+    """The title of each that a policy rules on, under its name there."""
+    found = Endpoint.objects.filter(definition__only_reads=False).order_by("name")
+    return {f"tool:{endpoint.name}": endpoint.definition["title"] for endpoint in found}
+
+
+def _require_idle(endpoint: Endpoint) -> None:
+    under_way = Action.real().filter(state__in=IN_FLIGHT, kind="tool", request__tool=endpoint.name)
+    if under_way.exists():
+        raise Conflict("A request through this tool is under way. Settle it in Approvals first.")
+
+
+def _sites(definition: Mapping[str, Any]) -> set[str]:
+    urls = (definition.get("url"), definition.get("read_back_url"))
+    return {"/".join(url.split("/")[:3]) for url in urls if url}

@@ -1,0 +1,141 @@
+"""Read-only tools for staff, over the tenant's own conversations, actions and usage."""
+
+from datetime import UTC, date, datetime, time, timedelta
+from uuid import UUID
+
+from django.db.models import Count, Q
+from pydantic import Field
+
+from accounts import scope
+from agents.tools.contract import (
+    Access,
+    Arguments,
+    Caller,
+    Contract,
+    Observation,
+    Permission,
+    Undo,
+    tool,
+)
+from approvals import drafts, figures
+from approvals.states import State
+from billing import usage
+from chat.models import Conversation, EventType, Mode
+from stores.spelling import Text
+
+MESSAGES_READ = 60
+
+READS_THE_DESK = Contract(
+    access=Access.READ,
+    undo=Undo.IDEMPOTENT,
+    permission=Permission.STAFF,
+    safe_to_retry="Any error.",
+    partial_success="A list that is too long is cut, and says how many there are in all.",
+    confirmed_by="Makegood's own records.",
+    data_leaving="Figures, customers' addresses and their words go to the model.",
+)
+
+
+class Period(Arguments):
+    since: date = Field(gt=date(2000, 1, 1), lt=date(3000, 1, 1))
+    until: date = Field(
+        gt=date(2000, 1, 1), lt=date(3000, 1, 1), description="That day is included"
+    )
+
+    @property
+    def span(self) -> tuple[datetime, datetime]:
+        start, last = (datetime.combine(day, time(), UTC) for day in (self.since, self.until))
+        return start, last + timedelta(days=1)
+
+
+class Sums(Period):
+    by: figures.Grouping = "category"
+
+
+class Actions(Period):
+    kind: Text | None = Field(None, description="Such as refund, return or cancellation")
+    state: State | None = None
+    limit: int = Field(15, ge=1, le=25)
+
+
+class Conversations(Period):
+    handed_off: bool = Field(False, description="Only those in which a person was asked for")
+    limit: int = Field(15, ge=1, le=25)
+
+
+class OneConversation(Arguments):
+    conversation_id: UUID
+
+
+@tool(Sums, READS_THE_DESK)
+def sum_refunds(caller: Caller, sums: Sums) -> Observation:
+    """Add up the money that was paid back to customers in a period."""
+    with scope.tenant(caller.tenant_id):
+        totals = figures.refunded(*sums.span, sums.by)
+    rows = [
+        {
+            sums.by: t.group,
+            "actions": t.actions,
+            "amount": str(t.money.decimal),
+            "currency": t.money.currency,
+        }
+        for t in totals
+    ]
+    return Observation(result={"totals": rows})
+
+
+@tool(Actions, READS_THE_DESK)
+def list_actions(caller: Caller, wanted: Actions) -> Observation:
+    """List confirmed requests, the largest first, each with the reason that its customer gave."""
+    with scope.tenant(caller.tenant_id):
+        narrowing = wanted.model_dump(include={"kind", "state"}, exclude_none=True)
+        found = figures.between(*wanted.span).filter(**narrowing)
+        rows = [
+            {"what": action.terms.title, "order": action.order_number, "state": action.state}
+            | {
+                "reason": drafts.reason_for(action)[:200],
+                "conversation_id": str(action.conversation_id),
+            }
+            for action in found.order_by("-amount")[: wanted.limit]
+        ]
+        return Observation(result={"in_all": found.count(), "actions": rows})
+
+
+@tool(Conversations, READS_THE_DESK)
+def list_conversations(caller: Caller, wanted: Conversations) -> Observation:
+    """Count a period's conversations and hand-offs, and list the newest."""
+    start, end = wanted.span
+    with scope.tenant(caller.tenant_id):
+        found = Conversation.objects.filter(
+            mode=Mode.LIVE, last_message_at__gte=start, last_message_at__lt=end
+        )
+        handed_off = ~Q(handoff_summary="") | Q(handed_off_at__isnull=False)
+        counts = found.aggregate(in_all=Count("id"), handed_off=Count("id", filter=handed_off))
+        found = found.filter(handed_off) if wanted.handed_off else found
+        rows = [
+            {
+                "conversation_id": str(one.id),
+                "customer": one.customer.email if one.customer else None,
+            }
+            | {"last_message": one.preview, "handed_off_because": one.handoff_summary[:200]}
+            for one in found.select_related("customer").order_by("-last_message_at")[: wanted.limit]
+        ]
+    return Observation(result=counts | {"conversations": rows})
+
+
+@tool(OneConversation, READS_THE_DESK)
+def read_conversation(caller: Caller, wanted: OneConversation) -> Observation:
+    """Read the latest messages of one conversation."""
+    with scope.tenant(caller.tenant_id):
+        conversation = Conversation.find(pk=wanted.conversation_id, mode=Mode.LIVE)
+        latest = conversation.events.filter(type=EventType.MESSAGE).order_by("-seq")[:MESSAGES_READ]
+        messages = [f"{event.data['author']}: {event.data['text']}" for event in latest]
+    return Observation(result={"newest_first": messages})
+
+
+@tool(Period, READS_THE_DESK)
+def get_usage(caller: Caller, period: Period) -> Observation:
+    """Read how many replies the agents gave in a period, and what their models cost."""
+    with scope.tenant(caller.tenant_id):
+        used = usage.between(*period.span)
+    return Observation(result={"runs": used.runs, "model_cost_usd": str(used.model_cost)})

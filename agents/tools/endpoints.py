@@ -1,0 +1,81 @@
+"""The tenant's own endpoints as tools. A read is called at once, and a write is only drafted."""
+
+from functools import lru_cache
+from typing import Any
+
+from pydantic import BaseModel
+
+from agents.tools import drafting
+from agents.tools.contract import (
+    Access,
+    Caller,
+    Commit,
+    Contract,
+    Observation,
+    Permission,
+    Shown,
+    Tool,
+    Undo,
+)
+from approvals.kinds import endpoint
+from chat.models import Mode
+from stores.endpoints import calls
+from stores.endpoints.definition import Definition, arguments_of
+from stores.interface import StoreRefused, StoreUnavailable
+
+DRAFTS_ONLY = " This only proposes it: the customer confirms a card, and staff may have to approve."
+
+
+@lru_cache(maxsize=1024)
+def tool_for(definition: Definition) -> Tool[Any]:
+    def prepare(caller: Caller, given: BaseModel) -> Observation | Commit:
+        arguments = given.model_dump(mode="json", exclude_none=True)
+        if definition.only_reads:
+            return _read(definition, caller, arguments)
+        request = endpoint.Call(tool=definition.name, arguments=arguments)
+        return drafting.prepare(endpoint.KIND, caller, request)
+
+    description = definition.description + ("" if definition.only_reads else DRAFTS_ONLY)
+    return Tool(
+        definition.name, description, arguments_of(definition), _contract(definition), prepare
+    )
+
+
+def _read(definition: Definition, caller: Caller, arguments: dict[str, Any]) -> Observation:
+    if caller.mode == Mode.EVAL:
+        return Observation.failure("The tool is not available just now.")
+    line = calls.open_line(
+        caller.tenant_id, definition.name, caller.email, is_test=caller.mode != Mode.LIVE
+    )
+    if line.definition != definition:
+        raise StoreUnavailable("The tool was changed during the run.")
+    try:
+        answer = calls.call(line, arguments)
+    except StoreRefused as refusal:
+        return Observation.failure(str(refusal))
+    return Observation(
+        result={"answer": answer}, shown=[Shown.of("tool's answer", definition.name, answer)]
+    )
+
+
+def _contract(definition: Definition) -> Contract:
+    if definition.only_reads:
+        permission = Permission.ANYONE if definition.open_to_visitors else Permission.CUSTOMER
+        retry, proof = "Any error.", "Its own answer."
+    else:
+        permission = Permission.MANDATE
+        retry = (
+            "Any error, under the same key."
+            if definition.honours_key
+            else "None: staff settle any doubt."
+        )
+        proof = "Its read-back." if definition.read_back_url else "Nothing, so it shows as sent."
+    return Contract(
+        access=Access.READ if definition.only_reads else Access.WRITE,
+        undo=Undo.IDEMPOTENT if definition.only_reads else Undo(definition.undo),
+        permission=permission,
+        safe_to_retry=retry,
+        partial_success=definition.partial_success or "Not stated.",
+        confirmed_by=proof,
+        data_leaving=definition.data_leaving or "Its arguments and the customer's email address.",
+    )

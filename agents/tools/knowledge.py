@@ -1,0 +1,93 @@
+from pydantic import Field
+
+from agents import memory
+from agents.knowledge import search
+from agents.knowledge.citations import Citation
+from agents.tools.contract import (
+    Access,
+    Arguments,
+    Caller,
+    Commit,
+    Contract,
+    Observation,
+    Permission,
+    Shown,
+    Undo,
+    tool,
+)
+from approvals.drafts import Origin
+from chat.models import Conversation, Mode
+from stores.spelling import Name, Text
+
+NOTHING = "No article answers this. Say that you don't know, and offer a person. Do not guess."
+
+READS_KNOWLEDGE = Contract(
+    access=Access.READ,
+    undo=Undo.IDEMPOTENT,
+    permission=Permission.ANYONE,
+    safe_to_retry="Any error.",
+    partial_success="Only passages that are close enough are given, so there may be none.",
+    confirmed_by="The article, at the version that the run records.",
+    data_leaving="Up to three passages go to the model, and the customer can read them.",
+)
+REMEMBERS = Contract(
+    access=Access.WRITE,
+    undo=Undo.REVERSIBLE,
+    permission=Permission.CUSTOMER,
+    safe_to_retry="Any error: the same key only replaces its note.",
+    partial_success="None: the note is kept whole, or refused.",
+    confirmed_by="The customer's memory, which staff can read and edit.",
+    data_leaving="The note goes to the model in this customer's later conversations.",
+)
+
+
+class Question(Arguments):
+    query: Name = Field(description="The question, as a whole sentence")
+
+
+class Note(Arguments):
+    key: Name = Field(max_length=40, pattern="^[^:\\n]+$")
+    value: Text = Field(max_length=300, description="Empty to forget it")
+
+
+@tool(Question, READS_KNOWLEDGE)
+def search_knowledge(caller: Caller, question: Question) -> Observation:
+    """Search the shop's help articles. Use it for any question about how the shop works, and
+    answer only from what it finds. After each fact put its passage's mark, as [k1a2b]."""
+    if not (hits := search.find(caller.tenant_id, question.query)):
+        return Observation(result={"passages": [], "note": NOTHING}, offers_person=True)
+    found = {f"k{hit.passage_id.hex[:4]}": hit for hit in hits}
+    return Observation(
+        result={
+            "passages": [
+                {"mark": mark, "article": hit.title, "heading": hit.heading, "text": hit.text}
+                for mark, hit in found.items()
+            ]
+        },
+        citations=[
+            Citation(mark=m, title=h.title, url=h.url, text=h.text) for m, h in found.items()
+        ],
+        shown=[
+            Shown(
+                kind="passage",
+                name=f"{hit.title}: {hit.heading}".strip(": "),
+                version=str(hit.version),
+                id=str(hit.article_id),
+            )
+            for hit in hits
+        ],
+    )
+
+
+@tool(Note, REMEMBERS)
+def remember(_caller: Caller, note: Note) -> Commit:
+    """Keep a short note of a lasting preference, such as a size or how to address them, for this
+    customer's later conversations. Never note payment details, promises or permissions."""
+
+    def commit(conversation: Conversation, _origin: Origin) -> Observation:
+        assert conversation.customer_id is not None
+        if conversation.mode == Mode.LIVE:
+            memory.remember(conversation.customer_id, note.key, " ".join(note.value.split()))
+        return Observation(result={"note": "Noted."})
+
+    return commit

@@ -1,0 +1,50 @@
+"""A write through one of the tenant's own endpoints."""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from approvals.kinds.base import Case, Kind, Request
+from approvals.quotes import CannotQuote, Effect, Quote, Row
+from stores.changes import CallEndpoint
+from stores.endpoints.definition import Definition, arguments_of
+from stores.models import Endpoint
+
+
+class Call(Request):
+    tool: str
+    arguments: dict[str, Any]
+
+
+def quote(request: Call, _case: Case) -> Quote:
+    endpoint = Endpoint.objects.filter(name=request.tool).first()
+    if (
+        endpoint is None
+        or (definition := Definition.model_validate(endpoint.definition)).only_reads
+    ):
+        raise CannotQuote("The shop no longer offers this.")
+    try:
+        arguments_of(definition).model_validate(request.arguments)
+    except ValidationError:
+        raise CannotQuote(
+            "The shop has changed what this needs, so it must be asked anew."
+        ) from None
+    change = CallEndpoint(
+        name=endpoint.name,
+        revision=endpoint.revision,
+        arguments=request.arguments,
+        honours_key=definition.honours_key,
+        has_read_back=definition.read_back_url is not None,
+    )
+    rows = tuple(
+        Row(label=name.replace("_", " ").capitalize(), detail=_shown(request.arguments[name]))
+        for name in sorted(request.arguments)
+    )
+    return Quote(Effect(title=definition.title, rows=rows, change=change))
+
+
+def _shown(value: object) -> str:
+    return ("Yes" if value else "No") if isinstance(value, bool) else str(value)
+
+
+KIND = Kind("tool", "request", Call, quote, done="Done, and verified against the shop's record.")

@@ -1,0 +1,49 @@
+"""What other rules would have decided, on the facts that each past request was judged on."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from django.utils import timezone
+
+from approvals import policy
+from approvals.models import Action
+from approvals.policy import Hearing, Rules, Ruling, Verdict
+
+PERIOD = timedelta(days=90)
+MOST = 5000
+
+
+@dataclass(frozen=True)
+class Shift:
+    action_id: UUID
+    title: str
+    order_number: str
+    was: Ruling
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Comparison:
+    before: Counter[Ruling]
+    after: Counter[Ruling]
+    shifts: list[Shift]  # Newest first.
+
+
+def compare(mandate_id: UUID, rules: Rules) -> Comparison:
+    recent = Action.real().filter(
+        revision__mandate=mandate_id, created_at__gt=timezone.now() - PERIOD, hearing__isnull=False
+    )
+    rows = recent.order_by("-created_at").values_list(
+        "id", "effect__title", "order_number", "hearing"
+    )
+    comparison = Comparison(Counter(), Counter(), [])
+    for action_id, title, number, stored in rows[:MOST]:
+        heard = Hearing.model_validate(stored)
+        verdict = policy.decide(rules, heard.proposal, heard.facts)
+        comparison.before[heard.ruling] += 1
+        comparison.after[verdict.ruling] += 1
+        if verdict.ruling != heard.ruling:
+            comparison.shifts.append(Shift(action_id, title, number, heard.ruling, verdict))
+    return comparison

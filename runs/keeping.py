@@ -1,0 +1,64 @@
+"""Writing a step. It commits together with its usage, and with whatever it brings about."""
+
+import json
+from collections.abc import Callable
+
+from django.utils import timezone
+
+from accounts import scope
+from billing import usage
+from billing.usage import Spend
+from chat import feed
+from chat.models import Conversation, Mode
+from runs.attempt import Attempt
+from runs.fallbacks import Remedy
+from runs.models import Step, StepKind
+
+
+class Keeper:
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt = attempt
+
+    def open(self, key: str, kind: StepKind, name: str, given: str) -> Step:
+        return Step(run=self.attempt.run, key=key, kind=kind, name=name, input=given)
+
+    def close(self, step: Step) -> None:
+        step.milliseconds = max(0, round((timezone.now() - step.created_at).total_seconds() * 1000))
+        step.save()
+        if self.attempt.caller.mode == Mode.PLAYGROUND:
+            feed.tell_desk(step.tenant_id)
+
+    async def keep(
+        self,
+        step: Step,
+        spend: Spend,
+        effect: Callable[[Conversation], object] | None = None,
+        *,
+        check: Step | None = None,
+        billed: bool = True,
+    ) -> None:
+        """The call was made, so it is recorded and counted even if the run has been stopped."""
+        attempt, steps = self.attempt, [step, check] if check else [step]
+        step.input_tokens, step.output_tokens = spend.input_tokens, spend.output_tokens
+        step.cost_micros = spend.cost_micros
+
+        def keep() -> None:
+            if effect:
+                conversation = feed.lock(attempt.run.conversation_id)
+                if attempt.is_running():
+                    effect(conversation)
+            attempt.lease.verify()
+            for finished in steps:
+                self.close(finished)
+            if spend.input_tokens and billed:
+                usage.record_model_call(attempt.run.id, step.key, step.name, spend)
+
+        await scope.run(attempt.lease.tenant_id, keep)
+        attempt.steps |= {finished.key: finished for finished in steps}
+
+    async def keep_failure(
+        self, step: Step, cause: str, remedy: Remedy, spend: Spend, *, billed: bool = True
+    ) -> None:
+        step.key += f".x{sum(key.startswith(f'{step.key}.x') for key in self.attempt.steps)}"
+        step.failed, step.output = True, json.dumps({"error": cause, "remedy": remedy})
+        await self.keep(step, spend, billed=billed)

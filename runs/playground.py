@@ -1,0 +1,83 @@
+"""Staff's own conversations with an agent: trying a draft, or asking an agent meant for them."""
+
+from functools import partial
+from uuid import UUID
+
+from accounts import members, scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, NotFound
+from agents import versions
+from agents.models import Agent, Audience
+from approvals import holds
+from chat import feed, identity
+from chat.models import Conversation, Mode, Proof
+from runs import closing, intake
+from runs.models import Run
+from stores import connections, trials
+
+ORDERS_COPIED = 10
+
+
+def start(agent: Agent, email: str | None, *, by: Member) -> Conversation:
+    """With the draft, on a copy of that customer's orders. Call it outside any transaction."""
+    members.require(by, Role.ADMIN)
+    is_for_staff = agent.audience == Audience.STAFF
+    store, email = connections.store_of(by.tenant_id), None if is_for_staff else email
+    newest = store.orders_of(email)[:ORDERS_COPIED] if email else []
+    orders = {o.key: o for listed in newest if (o := store.order(listed.number, email))}.values()
+    account = store.account(email) if email else None
+    with scope.tenant(by.tenant_id):
+        conversation = _new(agent, Mode.DESK if is_for_staff else Mode.PLAYGROUND, by)
+        conversation.version_id = versions.of_draft(agent).id
+        if email:
+            conversation.customer = identity.customer(email, account.name if account else "")
+            conversation.proof = Proof.API
+        conversation.save()
+        copies = []
+        for order in orders:
+            held = holds.on(order, store.identity)
+            taken = {line.item_id: held.units_taken(line.item_id) for line in order.lines}
+            copies.append(trials.copy_of_order(order, taken))
+        customers = [trials.copy_of_account(email, account)] if email and account else []
+        trials.create(conversation.id, customers, copies)
+        closing.watch(conversation)
+    return conversation
+
+
+def start_asking(agent: Agent, *, by: Member) -> Conversation:
+    """With the live version of an agent for staff."""
+    members.require(by, Role.STAFF)
+    if agent.audience != Audience.STAFF or agent.live_id is None:
+        raise NotFound("There is no such agent.")
+    (conversation := _new(agent, Mode.DESK, by)).save()
+    return conversation
+
+
+def latest(agent: Agent, member: Member, *, of_draft: bool) -> Conversation | None:
+    theirs = Conversation.objects.filter(agent_id=agent.id, member=member, closed_at=None)
+    return (
+        theirs.filter(version_id__isnull=not of_draft)
+        .exclude(mode=Mode.EVAL)
+        .order_by("-created_at")
+        .first()
+    )
+
+
+def say(conversation_id: UUID, text: str, *, by: Member) -> Run:
+    return intake.submit(text, partial(locate, conversation_id, by))
+
+
+def locate(conversation_id: UUID, member: Member) -> Conversation:
+    """Their own, locked. One that is trying a draft is answered by the draft as it is now."""
+    conversation = feed.lock(Conversation.find(pk=conversation_id, member=member).id)
+    members.require(member, Role.ADMIN if conversation.version_id else Role.STAFF)
+    if conversation.closed_at:
+        raise Conflict("This conversation has closed. Start another.")
+    if conversation.version_id:
+        conversation.version_id = versions.of_draft(Agent.find(pk=conversation.agent_id)).id
+        conversation.save(update_fields=["version_id"])
+    return conversation
+
+
+def _new(agent: Agent, mode: Mode, member: Member) -> Conversation:
+    return Conversation(agent_id=agent.id, mode=mode, member=member)

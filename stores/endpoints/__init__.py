@@ -1,0 +1,1 @@
+"""A tenant's own HTTP endpoints, which their agents use as tools."""

@@ -1,0 +1,99 @@
+"""Calling an endpoint. The customer's identity is a header of ours, and never an argument."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
+from urllib.parse import quote
+from uuid import UUID
+
+import httpx2
+import pydantic_core
+from django.conf import settings
+from pydantic import BaseModel, ValidationError
+
+from accounts import scope, secrets, tenants
+from accounts.refusals import NotFound
+from jobs import outbound
+from stores.endpoints.definition import Definition
+from stores.interface import Outcome, StoreBusy, StoreRefused, StoreUnavailable
+from stores.models import Endpoint
+from stores.orders import RefundStatus
+from stores.spelling import Text
+
+MOST_BYTES = 2**20
+STATUSES = {
+    "done": RefundStatus.PAID,
+    "pending": RefundStatus.PENDING,
+    "failed": RefundStatus.FAILED,
+}
+
+
+class Report(BaseModel, coerce_numbers_to_str=True):
+    status: Literal["done", "pending", "failed"]
+    reference: Text = ""
+
+
+@dataclass(frozen=True)
+class Line:
+    definition: Definition
+    revision: int
+    headers: Mapping[str, str] = field(repr=False)
+
+
+def secret_name(endpoint: Endpoint) -> str:
+    return f"endpoint/{endpoint.id}"
+
+
+def open_line(tenant_id: UUID, name: str, email: str | None, *, is_test: bool = False) -> Line:
+    with scope.tenant(tenant_id):
+        if (endpoint := Endpoint.objects.filter(name=name).first()) is None:
+            raise StoreBusy("The tool has been removed.")
+        headers = {"Makegood-Customer": quote(email, safe="@+")} if email else {}
+        if is_test or tenants.present().sandbox:
+            headers["Makegood-Test"] = "true"
+        with suppress(NotFound):
+            headers["Authorization"] = secrets.get(secret_name(endpoint))
+    return Line(Definition.model_validate(endpoint.definition), endpoint.revision, headers)
+
+
+def call(line: Line, arguments: Mapping[str, Any], key: str = "") -> Any:
+    """What it answered: its JSON or, failing that, its text."""
+    headers = {**line.headers, **({"Idempotency-Key": key} if key else {})}
+    answer = _request("POST", line.definition.url, headers, json=arguments)
+    text = answer.body.decode(errors="replace").replace("\0", "")
+    said = f"The tool answered HTTP {answer.status}. {' '.join(text.split())[:200]}".strip()
+    if answer.status in (307, 308, 401, 403, 429):
+        raise StoreBusy(f"The tool answered HTTP {answer.status}.")
+    if answer.status in range(400, 500) and answer.status not in (408, 409):
+        raise StoreRefused(said)
+    if answer.status >= 300:
+        raise StoreUnavailable(said)
+    try:
+        return pydantic_core.from_json(text, allow_inf_nan=False)
+    except ValueError:
+        return text
+
+
+def read_back(line: Line, key: str) -> Outcome | None:
+    if line.definition.read_back_url is None:
+        return None
+    url = str(httpx2.URL(line.definition.read_back_url).copy_merge_params({"key": key}))
+    if (answer := _request("GET", url, line.headers)).status == 404:
+        return None
+    with suppress(ValidationError):
+        if answer.status == 200:
+            report = Report.model_validate_json(answer.body)
+            return Outcome(STATUSES[report.status], report.reference)
+    raise StoreUnavailable(f"The tool's read-back gave no status (HTTP {answer.status}).")
+
+
+def _request(method: str, url: str, headers: Mapping[str, str], **options: Any) -> outbound.Answer:
+    seconds = settings.MAKEGOOD_STORE_TIMEOUT
+    try:
+        return outbound.request(
+            method, url, seconds=seconds, most_bytes=MOST_BYTES, headers=headers, **options
+        )
+    except outbound.Failed as error:
+        kind = StoreBusy if isinstance(error, outbound.NotSent) else StoreUnavailable
+        raise kind(f"The tool could not be reached. {error}") from None

@@ -1,0 +1,89 @@
+"""What an admin says about an endpoint, and the arguments that it then accepts."""
+
+import datetime
+from functools import lru_cache
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    StringConstraints,
+    TypeAdapter,
+    create_model,
+    model_validator,
+)
+
+from stores.changes import Value
+from stores.spelling import Name, Storable, Text
+
+TYPES: dict[str, Any] = {
+    "text": Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000), Storable],
+    "whole number": Annotated[int, Field(gt=-(2**53), lt=2**53)],
+    "number": Annotated[float, Field(allow_inf_nan=False)],
+    "yes or no": bool,
+    "date": datetime.date,
+}
+
+
+def _web_address(typed: str) -> str:
+    url = TypeAdapter(HttpUrl).validate_python(typed)
+    if url.username or url.fragment:
+        raise ValueError("give an address with no login or # in it")
+    return str(url)
+
+
+Identifier = Annotated[
+    str, StringConstraints(strip_whitespace=True, pattern="^[a-z][a-z0-9_]{0,39}$")
+]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+
+
+class Parameter(Value):
+    name: Identifier
+    type: Literal["text", "whole number", "number", "yes or no", "date"] = "text"
+    description: Text = ""
+    required: bool = True
+    choices: tuple[Name, ...] = Field((), max_length=50)
+
+
+class Definition(Value):
+    name: Identifier
+    title: Annotated[Name, Field(max_length=100)]  # On the customer's card.
+    description: Name  # Tells the model when to use it.
+    url: WebAddress
+    parameters: tuple[Parameter, ...] = Field((), max_length=12)
+
+    only_reads: bool = False
+    open_to_visitors: bool = False
+    honours_key: bool = False  # It does nothing for a repeated Idempotency-Key.
+    read_back_url: WebAddress | None = None
+    undo: Literal["idempotent", "reversible", "compensatable"] = "compensatable"
+    partial_success: Text = ""
+    data_leaving: Text = ""
+
+    @model_validator(mode="after")
+    def _holds_together(self) -> Self:
+        if len({parameter.name for parameter in self.parameters}) < len(self.parameters):
+            raise ValueError("two arguments have the same name")
+        if any(parameter.choices and parameter.type != "text" for parameter in self.parameters):
+            raise ValueError("only a text argument can have choices")
+        if self.open_to_visitors and not self.only_reads:
+            raise ValueError("only a tool that just reads can be open to visitors")
+        return self
+
+
+@lru_cache(maxsize=1024)
+def arguments_of(definition: Definition) -> type[BaseModel]:
+    # By alias, because an argument may be called anything, and a pydantic field may not.
+    fields: dict[str, Any] = {}
+    for number, given in enumerate(definition.parameters):
+        kind = Literal[given.choices] if given.choices else TYPES[given.type]
+        about = {"alias": given.name, "description": given.description or None}
+        fields[f"field_{number}"] = (
+            (kind, Field(**about)) if given.required else (kind | None, Field(None, **about))  # type: ignore[call-overload]
+        )
+    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, serialize_by_alias=True)
+    return create_model("Arguments", __config__=config, **fields)

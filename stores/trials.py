@@ -1,0 +1,100 @@
+"""Throwaway copies of a store, for the playground and for evals. Their money is play money."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import asdict, dataclass
+from uuid import UUID
+
+from django.utils import timezone
+
+from stores import shopfile
+from stores.addresses import Address
+from stores.builtin.store import BuiltinStore
+from stores.catalog import Account, Product
+from stores.interface import Store
+from stores.models import ShopCustomer, ShopOrder, ShopRefund
+from stores.orders import Order, RefundStatus, match_key
+
+
+@dataclass(kw_only=True)
+class TrialStore(BuiltinStore):
+    """It can do what the real one can, and reads the real one's products."""
+
+    real: Store
+
+    def products(self, ids: Collection[str]) -> list[Product]:
+        return self.real.products(ids)
+
+    def search_products(self, words: list[str], limit: int) -> list[Product]:
+        return self.real.search_products(words, limit)
+
+    def as_kept(self, address: Address) -> Address:
+        return self.real.as_kept(address)
+
+
+def create(
+    trial_id: UUID, customers: Iterable[shopfile.Customer], orders: Iterable[shopfile.Order]
+) -> None:
+    for customer in customers:
+        ShopCustomer(copy=trial_id, email=customer.email, record=customer.stored()).save()
+    for order in orders:
+        row = ShopOrder(copy=trial_id, key=match_key(order.number), email=order.email)
+        row.record, row.refunds_changed_at = order.stored(), timezone.now()
+        row.save()
+
+
+def open_one(trial_id: UUID, real: Store, tenant_id: UUID) -> TrialStore:
+    return TrialStore(
+        tenant_id,
+        sandbox=True,
+        one_change_per_order=isinstance(real, BuiltinStore) and real.one_change_per_order,
+        credential="A copy of the store",
+        identity=f"trial:{trial_id}",
+        abilities=real.abilities,
+        copy=trial_id,
+        real=real,
+    )
+
+
+def discard(trial_id: UUID) -> None:
+    ShopRefund.objects.filter(order__copy=trial_id).delete()
+    for model in (ShopOrder, ShopCustomer):
+        model.objects.filter(copy=trial_id).delete()
+
+
+def copy_of_account(email: str, account: Account) -> shopfile.Customer:
+    methods = [asdict(method) for method in account.methods]
+    address = account.address and asdict(account.address)
+    given = {"email": email, "name": account.name, "address": address, "payment_methods": methods}
+    return shopfile.Customer.model_validate(given)
+
+
+def copy_of_order(order: Order, units_taken: Mapping[str, int]) -> shopfile.Order:
+    def amount(minor: int) -> str:
+        return str(order.money(minor).decimal)
+
+    taken, lines = dict(units_taken), []
+    for line in order.lines:
+        refunded = min(line.quantity, taken.get(line.item_id, 0))
+        taken[line.item_id] = taken.get(line.item_id, 0) - refunded
+        lines.append(
+            {"item_id": line.item_id, "product_id": line.product_id, "name": line.name[:500]}
+            | {"options": dict(line.options), "quantity": line.quantity, "refunded": refunded}
+            | {"unit_price": amount(line.unit_price), "paid": line.paid and amount(line.paid)}
+        )
+    dates = [r.made_by for r in order.refunds if r.status != RefundStatus.FAILED]
+    payments = [
+        {"kind": kind, "amount": amount(minor), "method_id": payment.method_id, "at": at}
+        for payment in order.payments
+        for kind, minor, at in (
+            ("charge", payment.amount, None),
+            ("refund", payment.amount - payment.refundable, max(dates, default=None)),
+        )
+        if minor
+    ]
+    same = "number email currency status placed_at delivered_at delivery_date tracking"
+    return shopfile.Order.model_validate(
+        {name: getattr(order, name) for name in (*same.split(), "tax_included", "tracks_delivery")}
+        | {name: amount(getattr(order, name)) for name in ("shipping", "tax", "discount")}
+        | {"address": order.address and asdict(order.address), "lines": lines, "payments": payments}
+        | {"delivery_options": [asdict(o) | {"fee": amount(o.fee)} for o in order.delivery_options]}
+    )

@@ -1,0 +1,54 @@
+import pytest
+
+from tests.simulators.models import call
+from tests.support.records import ALICE, LAMP_ORDER, STRIPE_ORDER
+
+
+def trial(shop, email=ALICE):
+    return shop.api.send("POST", "/agents/support/playground", {"customer": {"email": email}})
+
+
+@pytest.mark.parametrize("store", ["sandbox", "stripe", "woocommerce"])
+def test_a_refund_there_touches_no_real_order_money_limit_or_inbox(
+    open_shop, stripe, open_woocommerce, store
+):
+    shop, gone = open_shop(sandbox=store == "sandbox"), list
+    if store == "stripe":
+        account = shop.connect_stripe(stripe, STRIPE_ORDER)
+        gone = lambda: account.refunds  # noqa: E731
+    elif store == "woocommerce":
+        shop.connect(open_woocommerce(), LAMP_ORDER)
+    lamp = shop.ids("1001", ["Lamp"])
+    shop.script(call("draft_refund", order_number="1001", item_ids=lamp, reason="Broken"))
+    [action] = shop.api.actions(shop.api.say("Refund my lamp", after=trial(shop)))
+    assert (shop.api.answer(action, "confirm")["state"], shop.inbox()) == ("awaiting_staff", [])
+    shop.api.reaches(shop.api.answer(action, "approve"), "verified")
+    assert (shop.refunds("1001"), gone(), shop.api.get("/actions")["items"]) == ([], [], [])
+    assert shop.api.get("/usage")["runs"] == 0
+    assert shop.confirm(shop.draft("Mug", order="1001")).state == "approved"
+    assert shop.draft("Lamp", order="1001").amount == 240_00
+
+
+def test_it_shows_what_is_really_refunded_and_follows_the_draft(shop):
+    shop.api.reaches({"id": shop.confirm(shop.draft("mug")).id}, "verified")
+    script, started = shop.script(call("get_order", order_number="1001")), trial(shop)
+    shop.api.send("PATCH", "/agents/support/draft", {"changes": {"procedures": "Mention tea."}})
+    order = shop.api.say("My order?", after=started)["steps"][1]["output"]
+    assert (order["left_to_refund"], order["items"][1]["refundable_quantity"]) == ("260.00", 1)
+    assert "Mention tea." in script.requests[0].instructions
+
+
+def test_it_writes_no_memory_calls_no_writing_tool_and_asks_for_no_person(shop, backend):
+    shop.api.send("POST", "/tools", {"definition": backend.definition()})
+    calls = (
+        call("remember", key="size", value="M"),
+        call("hand_off", summary="Help"),
+        call("pause_box", months=1),
+    )
+    shop.script(*calls, tools=("remember", "hand_off", "pause_box"))
+    [action] = shop.api.actions(shop.api.say("Do it all", after=trial(shop)))
+    shop.api.answer(action, "confirm")
+    shop.api.reaches(shop.api.answer(action, "approve"), "sent")
+    assert (backend.calls, shop.api.get(f"/memory/{ALICE}")["notes"]) == ([], {})
+    assert "No conversations yet" in shop.desk().get("conversations/").text
+    assert shop.widget(ALICE).conversation_id != action["conversation_id"]

@@ -1,0 +1,47 @@
+"""A merchant's own system: endpoints for tools, and a help centre."""
+
+from types import SimpleNamespace
+
+from aiohttp import web
+
+from tests.simulators.server import Server
+
+
+class Backend(Server):
+    def __init__(self):
+        self.calls, self.done, self.statuses, self.pages = [], set(), [], {}
+
+    def routes(self):
+        return [
+            web.post("/tool", self._call),
+            web.get("/status", self._status),
+            web.get("/{path:.*}", self._page),
+        ]
+
+    def definition(self, **fields):
+        return {
+            "name": "pause_box",
+            "title": "Pause your subscription",
+            "description": "Pause the customer's monthly box.",
+            "url": f"{self.address}/tool",
+            "parameters": [{"name": "months", "type": "whole number"}],
+        } | fields
+
+    async def _call(self, request):
+        self.calls.append(SimpleNamespace(headers=request.headers, body=await request.json()))
+        status = self.statuses.pop(0) if self.statuses else 200
+        if status not in range(400, 500):
+            self.done.add(request.headers.get("Idempotency-Key"))
+        return web.json_response({"points": 120}, status=status)
+
+    async def _status(self, request):
+        known = request.query["key"] in self.done
+        return web.json_response(
+            {"status": "done", "reference": "P-1"}, status=200 if known else 404
+        )
+
+    async def _page(self, request):
+        if isinstance(page := self.pages.get(request.path, 404), int):
+            return web.Response(status=page)
+        kinds = {"xml": "application/xml", "txt": "text/plain"}
+        return web.Response(text=page, content_type=kinds.get(request.path[-3:], "text/html"))

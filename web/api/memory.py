@@ -1,0 +1,54 @@
+from typing import Annotated
+from uuid import UUID
+
+from ninja import Router, Schema, Status
+from pydantic import Field
+
+from accounts.models import Role
+from agents import memory
+from agents.models import Memory
+from chat.models import Customer
+from stores.spelling import Name, Storable, Text
+from web.api.auth import KeyRequest, acting
+from web.jsonapi import Body
+
+router = Router(tags=["memory"])
+
+
+class MemoryIn(Body):
+    notes: dict[
+        Annotated[Name, Field(pattern="^[^:\\n]+$")], Annotated[Text, Field(pattern="^.+$")]
+    ] = {}
+    summary: Annotated[str, Storable] = ""
+    version: int | None = None  # The one that it began from. Another is then a 409.
+
+
+class MemoryOut(Schema):
+    notes: dict[str, str]
+    summary: str
+    version: int
+
+
+@router.get("/memory/{path:email}", response=MemoryOut)
+def get_memory(request: KeyRequest, email: str) -> Memory:
+    with acting(request, Role.STAFF):
+        return memory.of(_customer(email))
+
+
+@router.put("/memory/{path:email}", response=MemoryOut)
+def put_memory(request: KeyRequest, email: str, body: MemoryIn) -> Memory:
+    with acting(request, Role.STAFF) as member:
+        return memory.replace(
+            _customer(email), body.notes, body.summary, after=body.version, by=member
+        )
+
+
+@router.delete("/memory/{path:email}", response={204: None})
+def erase_memory(request: KeyRequest, email: str) -> Status[None]:
+    with acting(request, Role.STAFF) as member:
+        memory.replace(_customer(email), {}, "", after=None, by=member)
+    return Status(204, None)
+
+
+def _customer(email: str) -> UUID:
+    return Customer.find(email=email.strip().lower()).id

@@ -1,0 +1,53 @@
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.text import slugify
+
+from accounts.models import Member, Role
+from agents import editing
+from agents.models import Agent
+from agents.templates import TEMPLATES
+from approvals import pauses
+from web.desk import pages
+from web.desk.access import desk
+from web.desk.forms import refusals_on
+
+
+class NewAgentForm(forms.Form):
+    template = forms.ChoiceField(choices=[(name, name) for name in TEMPLATES], initial="support")
+    name = forms.CharField(label="Its name", max_length=80)
+
+
+@desk(Role.STAFF)
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    return _agents(request, member, NewAgentForm())
+
+
+@desk(Role.ADMIN, "POST")
+def create(request: HttpRequest, member: Member) -> HttpResponse:
+    if (form := NewAgentForm(request.POST)).is_valid():
+        name, taken = form.cleaned_data["name"], set(Agent.objects.values_list("slug", flat=True))
+        stem = slugify(name)[:40] or "agent"
+        slugs = (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 3)))
+        with refusals_on(form):
+            slug = next(slug for slug in slugs if slug not in taken)
+            editing.create(form.cleaned_data["template"], slug, by=member, name=name)
+            return redirect("editor", member.tenant.slug, slug)
+    return _agents(request, member, form, status=422)
+
+
+@desk(Role.STAFF, "POST")
+def pause(request: HttpRequest, member: Member) -> HttpResponse:
+    slug = request.POST.get("agent", "").replace("\0", "")
+    mandate_id = Agent.find(slug=slug).mandate_id if slug else None
+    pauses.switch(paused=request.POST.get("paused") != "no", by=member, mandate_id=mandate_id)
+    return redirect("agents", member.tenant.slug)
+
+
+def _agents(
+    request: HttpRequest, member: Member, form: NewAgentForm, status: int = 200
+) -> HttpResponse:
+    agents = Agent.objects.select_related("mandate", "live").order_by("created_at")
+    return pages.show(
+        request, member, "agents", status=status, agents=agents, form=form, templates=TEMPLATES
+    )

@@ -1,0 +1,66 @@
+from typing import Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts.models import Member, Role
+from accounts.refusals import Invalid, TooLarge
+from agents import editing, portable
+from agents.models import Agent
+from stores import connections
+from web.desk import pages, playground
+from web.desk.access import desk
+from web.desk.editor_form import DraftForm
+from web.desk.forms import refusals_on
+
+
+@desk(Role.ADMIN)
+def index(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    return _editor(request, member, Agent.find(slug=agent))
+
+
+@desk(Role.ADMIN, "POST")
+def save(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    form = DraftForm(request.POST, found := Agent.find(slug=agent))
+    if form.is_valid() and (spec := form.spec()):
+        with refusals_on(form):
+            try:
+                began_from = form.cleaned_data["began_from"]
+                editing.edit(found, spec.model_dump(mode="json"), by=member, began_from=began_from)
+            except editing.Clash as clash:
+                form.show(clash)
+                return _editor(request, member, found, form=form, status=409)
+            messages.success(request, "The draft is saved. Customers get it once you publish.")
+            return redirect("editor", member.tenant.slug, agent)
+    return _editor(request, member, found, form=form, status=422)
+
+
+@desk(Role.ADMIN)
+def export(_request: HttpRequest, _member: Member, agent: str) -> HttpResponse:
+    text = portable.dump(editing.parse(Agent.find(slug=agent).draft))
+    headers = {"Content-Disposition": f'attachment; filename="{agent}.yaml"'}
+    return HttpResponse(text, content_type="application/yaml; charset=utf-8", headers=headers)
+
+
+@desk(Role.ADMIN, "POST")
+def load(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    found = Agent.find(slug=agent)
+    try:
+        if (file := request.FILES.get("file")) is None:
+            raise Invalid("Choose a file first.")
+        with transaction.atomic():
+            editing.edit(found, portable.load(file.read()).model_dump(mode="json"), by=member)
+    except (Invalid, TooLarge) as refusal:
+        return _editor(request, member, found, status=refusal.status, file_error=str(refusal))
+    messages.success(request, "The file is now the draft.")
+    return redirect("editor", member.tenant.slug, agent)
+
+
+def _editor(request: HttpRequest, member: Member, agent: Agent, **context: Any) -> HttpResponse:
+    context.setdefault("form", DraftForm(None, agent))
+    context |= playground.of(agent, member, of_draft=True)
+    return pages.show(
+        request, member, "editor", abilities=connections.present().abilities, **context
+    )

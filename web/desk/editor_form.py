@@ -1,0 +1,84 @@
+"""An agent's draft as a form. It carries the draft that it began from, so that edits can merge."""
+
+import json
+from typing import Any
+
+from django import forms
+
+from agents import diffs, editing, tools
+from agents.models import Agent, Audience
+from agents.spec import GUIDED, Budgets, Spec, Tone
+from agents.tools.contract import Tool
+from web.desk.forms import Lines, Prose, built
+
+NEED_A_MODEL = ("instructions", "tone", "procedures")
+EXAMPLE = "If a parcel is a week late, apologise and offer to refund the shipping."
+
+
+class DraftForm(forms.Form):
+    began_from = forms.CharField(widget=forms.HiddenInput)
+    name = forms.CharField(label="Name")
+    instructions = Prose("Instructions", 7, help_text="What it is for, and what it must never do.")
+    tone = forms.ChoiceField(label="Tone", choices=[(t.value, t.capitalize()) for t in Tone])
+    procedures = Prose(
+        "Procedures",
+        5,
+        help_text="As you would explain them to a new colleague.",
+        placeholder=EXAMPLE,
+    )
+    greeting = Prose("Greeting", 2)
+    suggestions = Lines("Suggested questions", 4, help_text="One a line, up to 8.")
+    tools = forms.MultipleChoiceField(required=False)
+    model = forms.ChoiceField(label="Model")
+    fallback_model = forms.ChoiceField(label="If it fails", required=False)
+
+    def __init__(self, data: Any, agent: Agent) -> None:
+        began_from = json.dumps(agent.draft, ensure_ascii=False)
+        initial = agent.draft | agent.draft["budgets"] | {"began_from": began_from}
+        super().__init__(data and data.copy(), initial=initial)
+        self.offered, models = tools.offered_to(Audience(agent.audience)), editing.model_choices()
+        self.is_guided = Spec.model_validate(agent.draft).model_name == GUIDED
+        choices = {
+            "tools": {name: name for name in self.offered},
+            "model": models,
+            "fallback_model": {"": "The usual fallback"} | models,
+        }
+        for name, options in choices.items():
+            self.fields[name].choices = list(options.items())  # type: ignore[attr-defined]
+        for name in Budgets.model_fields:
+            self.fields[name] = forms.CharField(label=diffs.label_of(f"budgets.{name}"))
+        for name in NEED_A_MODEL if self.is_guided else ():
+            self.fields[name].label = f"{self.fields[name].label} (needs a language model)"
+
+    @property
+    def budgets(self) -> list[forms.BoundField]:
+        return [self[name] for name in Budgets.model_fields]
+
+    @property
+    def tool_rows(self) -> list[tuple[Tool[Any], bool]]:
+        ticked = self["tools"].value() or ()
+        return [(tool, name in ticked) for name, tool in self.offered.items()]
+
+    def clean_began_from(self) -> dict[str, Any]:
+        try:
+            return Spec.model_validate_json(self.cleaned_data["began_from"]).model_dump(mode="json")
+        except ValueError:
+            raise forms.ValidationError("This page is out of date. Open it again.") from None
+
+    def spec(self) -> Spec | None:
+        given = self.cleaned_data
+        fields = {name: given[name] for name in Spec.model_fields if name != "budgets"}
+        before = [name for name in given["began_from"]["tools"] if name in given["tools"]]
+        fields["tools"] = list(dict.fromkeys([*before, *given["tools"]]))
+        return built(
+            self, Spec, fields | {"budgets": {name: given[name] for name in Budgets.model_fields}}
+        )
+
+    def show(self, clash: editing.Clash) -> None:
+        """Both texts stay on the page, and saving again replaces the colleague's."""
+        began_from = editing.flat(self.cleaned_data["began_from"]) | dict(clash.theirs)
+        self.data["began_from"] = json.dumps(editing.nested(began_from), ensure_ascii=False)  # type: ignore[index]
+        for name, theirs in clash.theirs.items():
+            shown = "\n".join(theirs) if isinstance(theirs, list) else theirs
+            told = f"A colleague has just changed this. Save again to replace theirs:\n{shown}"
+            self.add_error(name.removeprefix("budgets."), told)

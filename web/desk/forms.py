@@ -1,0 +1,61 @@
+"""What the desk's forms share."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from django import forms
+from django.db import transaction
+from django.http import HttpRequest, QueryDict
+from pydantic import BaseModel, ValidationError
+
+from accounts.refusals import Conflict, Invalid, TooLarge
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Prose(forms.CharField):
+    def __init__(self, label: str, rows: int, *, required: bool = False, **options: Any) -> None:
+        widget = forms.Textarea({"rows": rows, "placeholder": options.pop("placeholder", "")})
+        super().__init__(label=label, required=required, widget=widget, **options)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class Lines(Prose):
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list | tuple) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    return request.POST if request.method == "POST" else None
+
+
+def number(typed: str) -> int:
+    """From a hidden field. What is not a number matches no version."""
+    return int(typed) if typed.isdecimal() and len(typed) < 10 else 0
+
+
+def built(form: forms.Form, model: type[Model], given: Mapping[str, Any]) -> Model | None:
+    """The model, or else its errors beside the form's fields."""
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        for problem in error.errors():
+            field = next((str(part) for part in problem["loc"] if part in form.fields), None)
+            cause = problem["msg"].removeprefix("Value error, ").replace("String", "It")
+            form.add_error(field, f"{cause[0].upper()}{cause[1:]}.")
+        return None
+
+
+@contextmanager
+def refusals_on(form: forms.Form) -> Iterator[None]:
+    try:
+        with transaction.atomic():
+            yield
+    except (Conflict, Invalid, TooLarge) as refusal:
+        form.add_error(None, str(refusal))

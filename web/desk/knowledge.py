@@ -1,0 +1,120 @@
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts import scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid, TooLarge
+from agents.knowledge import articles, crawls, extraction, search
+from agents.models import Article, Crawl
+from web.desk import pages
+from web.desk.access import desk
+from web.desk.forms import Prose, number, refusals_on
+
+
+class ArticleForm(forms.Form):
+    title = forms.CharField(label="Title", max_length=200)
+    text = Prose(
+        "Text",
+        18,
+        required=True,
+        help_text="Markdown works. Headings help the search. Any visitor may be shown it.",
+    )
+
+
+@desk(Role.ADMIN, reads_store=True)
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    question = request.GET.get("question", "").strip()[:500]
+    hits = search.find(member.tenant_id, question) if question else []
+    with scope.tenant(member.tenant_id):
+        return _knowledge(request, member, question=question, hits=hits)
+
+
+@desk(Role.ADMIN, "POST", reads_store=True)
+def upload(request: HttpRequest, member: Member) -> HttpResponse:
+    files, problems = request.FILES.getlist("files"), []
+    for file in files:
+        try:
+            articles.upload(file, by=member)
+        except (Conflict, Invalid, TooLarge) as refusal:
+            problems.append(str(refusal))
+    if files and not problems:
+        return redirect("knowledge", member.tenant.slug)
+    with scope.tenant(member.tenant_id):
+        return _knowledge(
+            request, member, status=422, file_errors=problems or ["Choose a file first."]
+        )
+
+
+@desk(Role.ADMIN, "POST")
+def sync(request: HttpRequest, member: Member) -> HttpResponse:
+    address = request.POST.get("address", "")
+    try:
+        with transaction.atomic():
+            crawls.start(address, by=member)
+    except (Conflict, Invalid) as refusal:
+        return _knowledge(
+            request, member, status=refusal.status, site_error=str(refusal), address=address
+        )
+    return redirect("knowledge", member.tenant.slug)
+
+
+@desk(Role.ADMIN, "POST")
+def remove_site(request: HttpRequest, member: Member, site_id: UUID) -> HttpResponse:
+    crawls.remove(site_id, by=member)
+    messages.success(request, "The site and its pages are removed.")
+    return redirect("knowledge", member.tenant.slug)
+
+
+@desk(Role.ADMIN)
+def article(request: HttpRequest, member: Member, article_id: UUID | None = None) -> HttpResponse:
+    found = Article.find(pk=article_id) if article_id else None
+    return pages.show(
+        request,
+        member,
+        "article",
+        article=found,
+        form=ArticleForm(initial=vars(found) if found else {}),
+    )
+
+
+@desk(Role.ADMIN, "POST")
+def save(request: HttpRequest, member: Member, article_id: UUID | None = None) -> HttpResponse:
+    found = Article.find(pk=article_id) if article_id else None
+    if (form := ArticleForm(request.POST)).is_valid():
+        with refusals_on(form):
+            after = number(request.POST.get("version", ""))
+            articles.write(article_id, **form.cleaned_data, after=after, by=member)
+            messages.success(request, "The article is saved, and agents can use it now.")
+            return redirect("knowledge", member.tenant.slug)
+    return pages.show(request, member, "article", article=found, form=form, status=422)
+
+
+@desk(Role.ADMIN, "POST")
+def remove(request: HttpRequest, member: Member, article_id: UUID) -> HttpResponse:
+    articles.remove(article_id, by=member)
+    messages.success(request, "The article is removed.")
+    return redirect("knowledge", member.tenant.slug)
+
+
+def _knowledge(request: HttpRequest, member: Member, **context: Any) -> HttpResponse:
+    found = Article.objects.filter(title__icontains=pages.search_text(request)).defer("text")
+    sites = list(Crawl.objects.annotate(pages=Count("articles")).order_by("created_at"))
+    return pages.show(
+        request,
+        member,
+        "knowledge",
+        page=pages.page_of(request, found.order_by("-changed_at")),
+        sites=sites,
+        is_busy=any(site.is_running for site in sites),
+        why_only_words=articles.why_only_words(),
+        most_bytes=extraction.MOST_BYTES,
+        kinds=",".join(extraction.KINDS),
+        **context,
+    )

@@ -1,0 +1,55 @@
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts.models import Member, Role
+from agents import memory
+from chat.models import Customer
+from web.desk import pages
+from web.desk.access import desk
+from web.desk.forms import Lines, Prose, number, refusals_on
+
+
+class MemoryForm(forms.Form):
+    notes = Lines("Notes", 6, help_text="One a line, as “shoe size: 42”.")
+    summary = Prose("Summary of earlier conversations", 5)
+
+    def clean_notes(self) -> dict[str, str]:
+        pairs = [line.partition(":")[::2] for line in self.cleaned_data["notes"]]
+        notes = {key.strip().casefold(): value.strip() for key, value in pairs}
+        if len(notes) < len(pairs) or not all((*notes, *notes.values())):
+            raise forms.ValidationError("Give each note its own name, a colon, and its text.")
+        return notes
+
+
+@desk(Role.STAFF)
+def index(request: HttpRequest, member: Member, customer_id: UUID) -> HttpResponse:
+    customer, known = Customer.find(pk=customer_id), memory.of(customer_id)
+    notes = [f"{key}: {value}" for key, value in known.notes.items()]
+    form = MemoryForm(initial={"notes": notes, "summary": known.summary})
+    return pages.show(request, member, "memory", customer=customer, memory=known, form=form)
+
+
+@desk(Role.STAFF, "POST")
+def save(request: HttpRequest, member: Member, customer_id: UUID) -> HttpResponse:
+    customer, is_erasing = Customer.find(pk=customer_id), "erase" in request.POST
+    if (form := MemoryForm({} if is_erasing else request.POST)).is_valid():
+        with refusals_on(form):
+            after = None if is_erasing else number(request.POST.get("version", ""))
+            memory.replace(customer_id, **form.cleaned_data, after=after, by=member)
+            messages.success(
+                request, "The memory is erased." if is_erasing else "The memory is saved."
+            )
+            return redirect("memory", member.tenant.slug, customer_id)
+    return pages.show(
+        request,
+        member,
+        "memory",
+        customer=customer,
+        memory=memory.of(customer_id),
+        form=form,
+        status=422,
+    )

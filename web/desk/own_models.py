@@ -1,0 +1,70 @@
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts import scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict
+from agents import editing, own_models
+from agents.models import OwnModel, Provider
+from agents.spec import OPERATORS
+from web.desk import pages
+from web.desk.access import desk
+from web.desk.forms import built
+
+
+class ModelForm(forms.Form):
+    provider = forms.ChoiceField(label="Provider", choices=Provider.choices)
+    model = forms.CharField(label="Model", help_text="As the provider names it.")
+    api_key = forms.CharField(
+        label="API key",
+        help_text="It is encrypted, and never shown again.",
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "off"}),
+    )
+    address = forms.CharField(
+        label="Address",
+        help_text="For an OpenAI-compatible one. It usually ends in /v1.",
+        required=False,
+    )
+    input_price = forms.CharField(label="Dollars for a million tokens in", required=False)
+    output_price = forms.CharField(label="Dollars for a million tokens out", required=False)
+
+
+@desk(Role.ADMIN)
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    return _models(request, member, form=ModelForm())
+
+
+@desk(Role.ADMIN, "POST")
+def add(request: HttpRequest, member: Member) -> HttpResponse:
+    if (form := ModelForm(request.POST)).is_valid():
+        given = {name: value for name, value in form.cleaned_data.items() if value}
+        if wanted := built(form, own_models.Wanted, given):
+            own_models.save(wanted, by=member)
+            messages.success(request, "The model is saved. Test it, then choose it in an agent.")
+            return redirect("models", member.tenant.slug)
+    return _models(request, member, form=form, status=422)
+
+
+@desk(Role.ADMIN, "POST", reads_store=True)
+def change(request: HttpRequest, member: Member, model_id: UUID) -> HttpResponse:
+    if request.POST.get("do") == "test":
+        own_models.test(model_id, by=member)
+    else:
+        try:
+            with scope.tenant(member.tenant_id):
+                own_models.remove(model_id, by=member)
+        except Conflict as refusal:
+            with scope.tenant(member.tenant_id):
+                return _models(request, member, form=ModelForm(), status=409, error=str(refusal))
+    return redirect("models", member.tenant.slug)
+
+
+def _models(request: HttpRequest, member: Member, **context: Any) -> HttpResponse:
+    models, default = OwnModel.objects.order_by("created_at"), editing.model_choices()[OPERATORS]
+    return pages.show(request, member, "models", models=models, default=default, **context)

@@ -1,0 +1,82 @@
+from typing import Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts import emails, scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid
+from agents import own_tools
+from stores.models import Endpoint
+from web.desk import pages
+from web.desk.access import desk
+from web.desk.forms import refusals_on
+from web.desk.tool_form import ToolForm
+
+
+@desk(Role.ADMIN)
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    found = Endpoint.objects.filter(name__icontains=pages.search_text(request)).order_by("name")
+    return pages.show(request, member, "tools", page=pages.page_of(request, found))
+
+
+@desk(Role.ADMIN)
+def detail(request: HttpRequest, member: Member, name: str = "") -> HttpResponse:
+    return _tool(request, member, Endpoint.find(name=name) if name else None)
+
+
+@desk(Role.ADMIN, "POST")
+def save(request: HttpRequest, member: Member, name: str = "") -> HttpResponse:
+    form = ToolForm(request.POST, endpoint := Endpoint.find(name=name) if name else None)
+    if definition := form.definition():
+        with refusals_on(form):
+            if not name and Endpoint.objects.filter(name=definition.name).exists():
+                raise Conflict(f"There is a tool called {definition.name} already.")
+            own_tools.save(definition, form.cleaned_data["authorization"] or None, by=member)
+            messages.success(request, "The tool is saved. Test it, then tick it in an agent.")
+            return redirect("tool", member.tenant.slug, definition.name)
+    return _tool(request, member, endpoint, form=form, status=422)
+
+
+@desk(Role.ADMIN, "POST", reads_store=True)
+def test(request: HttpRequest, member: Member, name: str) -> HttpResponse:
+    typed = {
+        n[6:]: text for n, text in request.POST.dict().items() if n.startswith("given_") and text
+    }
+    outcome: dict[str, Any]
+    try:
+        email = (
+            emails.normalise(address)
+            if (address := request.POST.get("email", "").strip())
+            else None
+        )
+        outcome = {"answered": own_tools.test(name, typed, email, by=member)}
+    except (Invalid, ValueError) as refusal:
+        outcome = {"test_error": str(refusal), "status": 422}
+    with scope.tenant(member.tenant_id):
+        return _tool(request, member, Endpoint.find(name=name), typed=typed, **outcome)
+
+
+@desk(Role.ADMIN, "POST")
+def remove(request: HttpRequest, member: Member, name: str) -> HttpResponse:
+    try:
+        with transaction.atomic():
+            own_tools.remove(name, by=member)
+    except Conflict as refusal:
+        return _tool(request, member, Endpoint.find(name=name), status=409, error=str(refusal))
+    messages.success(request, "The tool is removed.")
+    return redirect("tools", member.tenant.slug)
+
+
+def _tool(
+    request: HttpRequest, member: Member, endpoint: Endpoint | None, **context: Any
+) -> HttpResponse:
+    context.setdefault("form", ToolForm(None, endpoint))
+    typed, parameters = (
+        context.pop("typed", {}),
+        endpoint.definition["parameters"] if endpoint else (),
+    )
+    arguments = [(parameter["name"], typed.get(parameter["name"], "")) for parameter in parameters]
+    return pages.show(request, member, "tool", endpoint=endpoint, arguments=arguments, **context)

@@ -1,0 +1,151 @@
+"""Staff's own chats with an agent. Each answer is the panel alone, so an editor keeps its text."""
+
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from accounts import emails, scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid, NotFound, Unavailable
+from agents.models import Agent, Audience
+from approvals import cards, decisions
+from approvals.models import Action
+from approvals.policy import Hearing
+from chat.models import Conversation
+from runs import playground, report
+from runs.models import ACTIVE
+from stores.models import REAL, ShopOrder
+from web.desk import pages, transcripts
+from web.desk.access import desk
+
+RUNS_SHOWN = 3
+CUSTOMERS_OFFERED = 20
+
+
+@desk(Role.ADMIN, "POST", reads_store=True)
+def start(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    with scope.tenant(member.tenant_id):
+        found = Agent.find(slug=agent)
+
+    def begin() -> None:
+        try:
+            typed = request.POST.get("email", "").strip()
+            email = emails.normalise(typed) if typed else None
+        except ValueError:
+            raise Invalid("That does not look like an email address.") from None
+        playground.start(found, email, by=member)
+
+    return _after(begin, request, member, found, of_draft=True)
+
+
+@desk(Role.STAFF)
+def ask(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    found = Agent.find(slug=agent, audience=Audience.STAFF, live__isnull=False)
+    return pages.show(request, member, "ask", **of(found, member, of_draft=False))
+
+
+@desk(Role.STAFF, "POST", reads_store=True)
+def start_asking(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    with scope.tenant(member.tenant_id):
+        found = Agent.find(slug=agent)
+
+    def begin() -> None:
+        with scope.tenant(member.tenant_id):
+            conversation = playground.start_asking(found, by=member)
+            if text := request.POST.get("text"):
+                playground.say(conversation.id, text, by=member)
+
+    return _after(begin, request, member, found, of_draft=False)
+
+
+@desk(Role.STAFF)
+def follow(request: HttpRequest, member: Member, chat_id: UUID) -> HttpResponse:
+    conversation, agent = _theirs(chat_id, member)
+    return render(
+        request,
+        "desk/playground/live.html",
+        _facts(conversation) | {"agent": agent, "tenant": member.tenant},
+    )
+
+
+@desk(Role.STAFF, "POST", reads_store=True)
+def act(request: HttpRequest, member: Member, chat_id: UUID) -> HttpResponse:
+    with scope.tenant(member.tenant_id):
+        conversation, agent = _theirs(chat_id, member)
+
+    def work() -> None:
+        if pressed := request.POST.get("card"):
+            _answer(conversation, member, *pressed.partition(" ")[::2])
+        else:
+            with scope.tenant(member.tenant_id):
+                playground.say(chat_id, request.POST.get("text", ""), by=member)
+
+    return _after(work, request, member, agent, of_draft=conversation.version_id is not None)
+
+
+def of(agent: Agent, member: Member, *, of_draft: bool) -> dict[str, Any]:
+    conversation = playground.latest(agent, member, of_draft=of_draft)
+    emails = ShopOrder.objects.filter(copy=REAL).order_by("email").values_list("email", flat=True)
+    return (_facts(conversation) if conversation else {}) | {
+        "agent": agent,
+        "tenant": member.tenant,
+        "of_draft": of_draft,
+        "customers": emails.distinct()[:CUSTOMERS_OFFERED],
+    }
+
+
+def _theirs(conversation_id: UUID, member: Member) -> tuple[Conversation, Agent]:
+    conversation = Conversation.find(pk=conversation_id, member=member)
+    return conversation, Agent.find(pk=conversation.agent_id)
+
+
+def _answer(conversation: Conversation, member: Member, answer: str, digest: str) -> None:
+    with scope.tenant(member.tenant_id):
+        if not digest.isalnum():
+            raise NotFound("There is no such card.")
+        action = Action.find(conversation=conversation, digest=digest, state__startswith="awaiting")
+        if answer == "decline":
+            decisions.decline(action.id, digest)
+        elif answer != "confirm":
+            decide = decisions.approve if answer == "approve" else decisions.reject
+            decide(action.id, digest, by=member)
+    if answer == "confirm":
+        decisions.confirm(member.tenant_id, action.id, digest)
+
+
+def _after(
+    work: Callable[[], None], request: HttpRequest, member: Member, agent: Agent, *, of_draft: bool
+) -> HttpResponse:
+    problem = {}
+    try:
+        work()
+    except (Conflict, Invalid, Unavailable) as refusal:
+        problem = {"error": str(refusal), "text": request.POST.get("text", "")}
+    with scope.tenant(member.tenant_id):
+        context = of(agent, member, of_draft=of_draft) | problem | {"has_focus": True}
+        return render(request, "desk/playground/panel.html", context)
+
+
+def _facts(conversation: Conversation) -> dict[str, Any]:
+    runs = list(conversation.runs.order_by("-created_at").prefetch_related("steps")[:RUNS_SHOWN])
+    actions = conversation.actions.filter(hearing__isnull=False).order_by("-created_at")
+    return {
+        "conversation": conversation,
+        "transcript": transcripts.of(conversation),
+        "is_answering": any(run.status in ACTIVE for run in runs),
+        "runs": [
+            (run, [*map(report.of_step, run.steps.all())], report.shown_to(run, run.steps.all()))
+            for run in runs
+        ],
+        "rulings": [
+            (
+                cards.of(action),
+                Hearing.model_validate(action.hearing).ruling.label,
+                action.history.first(),
+            )
+            for action in actions[:RUNS_SHOWN]
+        ],
+    }

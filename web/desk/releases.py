@@ -1,0 +1,67 @@
+"""Publishing a draft, and going back to an earlier version."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid
+from agents import diffs, editing, versions
+from agents.models import Agent
+from web.desk import pages
+from web.desk.access import desk
+from web.desk.forms import number
+
+
+@desk(Role.ADMIN)
+def review(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    return _review(request, member, Agent.find(slug=agent))
+
+
+@desk(Role.ADMIN, "POST")
+def publish(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    found, note = Agent.find(slug=agent), request.POST.get("note", "")
+    try:
+        with transaction.atomic():
+            version = editing.publish(
+                found, note=note, seen=request.POST.get("seen", ""), by=member
+            )
+    except (Conflict, Invalid) as refusal:
+        return _review(request, member, found, status=refusal.status, error=str(refusal), note=note)
+    messages.success(request, f"Version {version.number} is live.")
+    return redirect("versions", member.tenant.slug, agent)
+
+
+@desk(Role.ADMIN)
+def history(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    found = Agent.find(slug=agent)
+    published = versions.published(found).select_related("by__user")
+    page = pages.page_of(request, published.filter(note__icontains=pages.search_text(request)))
+    return pages.show(
+        request, member, "versions", agent=found, page=page, rows=diffs.of_versions(page)
+    )
+
+
+@desk(Role.ADMIN, "POST")
+def make_live(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    typed = request.POST.get("version", "")
+    wanted = None if typed == "none" else number(typed)
+    versions.make_live(Agent.find(slug=agent), wanted, by=member)
+    messages.success(request, f"Version {wanted} is live." if wanted else "The agent is offline.")
+    return redirect("versions", member.tenant.slug, agent)
+
+
+def _review(request: HttpRequest, member: Member, agent: Agent, **context: Any) -> HttpResponse:
+    changes = diffs.between(agent.live.spec if agent.live else None, agent.draft)
+    return pages.show(
+        request,
+        member,
+        "publish",
+        agent=agent,
+        changes=changes,
+        mark=editing.mark(agent),
+        **context,
+    )

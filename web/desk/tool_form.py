@@ -1,0 +1,94 @@
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from stores.endpoints.definition import TYPES, Definition, Parameter
+from stores.models import Endpoint
+from web.desk.forms import Prose, built
+
+NAMING = "Lower-case letters, digits and underscores, starting with a letter."
+UNDOING = {
+    "compensatable": "Only by making up for it",
+    "reversible": "Yes, it can be reversed",
+    "idempotent": "No need: it only sets a value",
+}
+
+
+def _name_field(**options: Any) -> forms.RegexField:
+    return forms.RegexField(
+        "^[a-z][a-z0-9_]{0,39}$",
+        strip=True,
+        label="Name",
+        error_messages={"invalid": NAMING},
+        **options,
+    )
+
+
+class ParameterForm(forms.Form):
+    name = _name_field(required=False)
+    type = forms.ChoiceField(
+        label="Kind", choices=[(t, t.capitalize()) for t in TYPES], initial="text"
+    )
+    description = forms.CharField(label="What it is", required=False)
+    choices = forms.CharField(
+        label="Only one of", required=False, widget=forms.TextInput({"placeholder": "red | green"})
+    )
+    optional = forms.BooleanField(label="Optional", required=False)
+
+
+Parameters = forms.formset_factory(ParameterForm, extra=2, max_num=12, absolute_max=12)
+
+
+class ToolForm(forms.Form):
+    name = _name_field(help_text=NAMING)
+    title = forms.CharField(label="Title", help_text="Customers see it on their card.")
+    description = Prose("When should the agent use it?", 2, required=True)
+    url = forms.CharField(label="Address", help_text="Makegood posts the arguments to it, as JSON.")
+    authorization = forms.CharField(
+        label="Authorization header",
+        help_text="Such as “Bearer …”. It is encrypted. Left empty, the saved one stays.",
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "off"}),
+    )
+    only_reads = forms.BooleanField(
+        label="It only reads. It changes nothing, so no approval is needed.", required=False
+    )
+    open_to_visitors = forms.BooleanField(
+        label="Visitors who have not signed in may use it too.", required=False
+    )
+    honours_key = forms.BooleanField(
+        label="It ignores a repeated Idempotency-Key, so a resend is safe.", required=False
+    )
+    read_back_url = forms.CharField(
+        label="Read-back address",
+        help_text="It tells what became of a call. Without one, a call shows only as sent.",
+        required=False,
+    )
+    undo = forms.ChoiceField(label="Can it be undone?", choices=list(UNDOING.items()))
+    partial_success = forms.CharField(label="How does a partial success show?", required=False)
+    data_leaving = forms.CharField(label="Which data does it receive?", required=False)
+
+    def __init__(self, data: QueryDict | None, endpoint: Endpoint | None) -> None:
+        saved = endpoint.definition if endpoint else {}
+        super().__init__(data, initial=saved)
+        self.fields["name"].disabled = endpoint is not None
+        rows = [
+            p | {"choices": " | ".join(p["choices"]), "optional": not p["required"]}
+            for p in saved.get("parameters", ())
+        ]
+        self.parameters = Parameters(data, initial=rows, prefix="argument")
+
+    def definition(self) -> Definition | None:
+        if not all([self.is_valid(), self.parameters.is_valid()]):
+            return None
+        rows = [_parameter(row) for row in self.parameters if row.cleaned_data.get("name")]
+        given = {n: v for n, v in self.cleaned_data.items() if v and n != "authorization"}
+        return None if None in rows else built(self, Definition, given | {"parameters": rows})
+
+
+def _parameter(row: ParameterForm) -> Parameter | None:
+    given = dict(row.cleaned_data)
+    given["choices"] = [choice.strip() for choice in given["choices"].split("|") if choice.strip()]
+    given["required"] = not given.pop("optional")
+    return built(row, Parameter, given)
