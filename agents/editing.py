@@ -104,7 +104,7 @@ def check(agent: Agent, spec: Spec) -> Spec:
         raise Invalid("tools: one is listed twice.")
     choices = model_choices()
     for field, name in (("model", spec.model), ("fallback_model", spec.fallback_model or GUIDED)):
-        if name not in choices:
+        if name not in (*choices, agent.draft[field]):
             raise Invalid(f"{field}: {name!r} is not set up here. Add it under Models first.")
     return spec
 

@@ -113,7 +113,7 @@ class Article(TenantModel):
 
 
 class Passage(TenantModel):
-    """Where pgvector is installed, `knowledge.vectors` gives it an `embedding` column too."""
+    """Where pgvector is installed, `knowledge.vectors` adds `embedding` and `sentences`."""
 
     article = models.ForeignKey(Article, models.CASCADE, related_name="passages")
     version = models.PositiveIntegerField()

@@ -6,7 +6,7 @@ from typing import Literal
 
 from django.db.models import Case, Count, F, Q, QuerySet, Sum, Value, When
 from django.db.models.expressions import Combinable
-from django.db.models.fields.json import KT
+from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import TruncDate
 
 from approvals.models import Action, Leg
@@ -26,7 +26,7 @@ class Total:
 def refunded(start: datetime, end: datetime, by: Grouping) -> list[Total]:
     """Money that went back to customers. A change of payment method is none."""
     groups: dict[str, Combinable] = {
-        "category": KT("action__effect__category"),
+        "category": KeyTextTransform("category", "action__effect"),
         "kind": F("action__kind"),
         "day": TruncDate("action__changed_at"),
         "allowed_by": Case(

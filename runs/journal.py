@@ -79,7 +79,7 @@ class Journal:
         if held and not response.tool_calls:
             again = Notice(checking.ASK_AGAIN.format(held=json.dumps("".join(held).strip())))
             messages = [*request.messages, response, ModelRequest(parts=[harness.part(again)])]
-            response, held = await self._respond(replace(request, messages=messages), handler)
+            response, held = await self._respond(replace(request, messages=messages), _directly)
         if held:
             rest = checking.without(response.text or "", held)
             said = [] if response.tool_calls else [TextPart(f"{checking.NOTHING_DONE} {rest}")]
@@ -229,3 +229,9 @@ class Journal:
 
         await attempt.write(apply)
         self.steps[step.key] = step
+
+
+async def _directly(request: ModelRequestContext) -> ModelResponse:
+    """pydantic-ai's own handler serves one request only."""
+    settings, parameters = request.model_settings, request.model_request_parameters
+    return await request.model.request(request.messages, settings, parameters)

@@ -26,7 +26,9 @@ MADE_TRUE_BY = {
     "address": ("address_change", "account_address", "tool"),
     "payment": ("payment_change", "tool"),
     "delivery": ("delivery_date", "tool"),
-    "change": (*CHANGES, "account_address", "return", "cancellation", "tool"),
+    "charge": (*CHANGES, "return_payout", "tool"),
+    "change": (*CHANGES, "account_address", "return", "tool"),
+    "order": (*CHANGES, "return", "tool"),
 }
 NOTHING_DONE = (
     "Nothing has been changed yet. If there is a card, it shows where your request stands."

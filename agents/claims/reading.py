@@ -28,7 +28,9 @@ NOUNS = {
     "address": "address(es)?",
     "payment": "payment method",
     "delivery": "delivery (date|day)",
-    "change": "changes?|modifications?|items?|orders?",
+    "charge": "charge",
+    "change": "changes?|modifications?|updates?",
+    "order": "items?|orders?",
 }
 
 _DONE = f"(?P<verb>{'|'.join(VERBS.values())}|{DOING}|{ASKING})"
@@ -52,7 +54,7 @@ FORMS = [
 # Before the verb, these make it a condition, a denial, a promise or someone else's word.
 NOT_A_CLAIM = re.compile(
     r"\b(?:if|once|when|whenever|after|until|before|whether|unless|as soon as|in case|will|would"
-    r"|should|could|can|may|might|must|to be|not|no|nothing|none|never|only|cannot"
+    r"|should|could|can|may|might|must|to be|being|not|no|nothing|none|never|only|cannot"
     r"|which|that (?:is|are|was|were|has|have)"
     r"|you (?:said|mentioned|say|believe)|how|where|what|ensure|make sure|check)\b|n't|'ll"
 )
@@ -78,7 +80,7 @@ def sentences(text: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def claims_in(sentence: str) -> tuple[Claim, ...]:
     text = " ".join(re.sub(r"[*_`]", "", sentence).replace("’", "'").lower().split())
-    clauses = [clause.strip() for clause in CLAUSE_END.split(text)]
+    clauses = [clause.strip() for clause in CLAUSE_END.split(re.sub(r" \([^()]*\)", "", text))]
     is_a_condition = bool(re.match(r"\W*(?:if|once|when|after|unless)\b", text))
     found = []
     for clause in () if is_a_condition else clauses:
@@ -98,13 +100,15 @@ def _claim(match: re.Match[str], clause: str, sentence: str) -> list[Claim]:
         else clause[: match.end()]
     )
     nouns = [
-        (name == "change", found.start(), name)
+        (name == "order", found.start(), name)
         for name, pattern in NOUNS.items()
         if (found := re.search(rf"(?<!\w)(?:{pattern})(?![a-z])", about))
     ]
     what = what or (min(nouns)[2] if nouns else None)
     if what is None or not _fits(verb, what):
         return []
+    if what == "order" and re.search(VERBS["cancellation"], clause):  # Its status was updated.
+        what = "cancellation"
     amounts = frozenset(Decimal(n.replace(",", "")) for n in AMOUNT.findall(clause))
     is_done = not re.fullmatch(ASKING, verb) and not re.search(r"\b(?:request|draft)s?\b", about)
     return [Claim(what, is_done, frozenset(ORDER.findall(sentence)), amounts)]
@@ -112,7 +116,7 @@ def _claim(match: re.Match[str], clause: str, sentence: str) -> list[Claim]:
 
 def _fits(verb: str, what: str) -> bool:
     """An order is placed, sent and processed, and a payment made, with no help from anyone here."""
-    if what in ("change", "address", "payment", "delivery"):
+    if what in ("order", "address", "payment", "delivery"):
         return bool(
             re.fullmatch(
                 "updated|changed|modified|switched|moved|corrected|replaced|rescheduled", verb

@@ -22,7 +22,7 @@ from jobs.leases import Lease
 INDEX = "agents.index_article"
 MOST_PASSAGES = 50_000  # For a tenant.
 TRY_AGAIN = timedelta(minutes=15)
-BATCH = 50
+BATCH = 20
 
 Stage = Article.Stage
 
@@ -34,7 +34,7 @@ ADD_PASSAGES = """
     FROM jsonb_array_elements(%s::jsonb) WITH ORDINALITY AS given (piece, position)
 """
 SET_EMBEDDING = """
-    UPDATE agents_passage SET embedding = %s
+    UPDATE agents_passage SET embedding = %s, sentences = %s::text[]::halfvec[]
     WHERE article_id = %s AND version = %s AND position = %s
 """
 
@@ -136,12 +136,14 @@ def _embed(lease: Lease, article: Article) -> None:
         problem = "" if vectors.has_column() else vectors.NO_PGVECTOR
     try:
         for start in () if problem else range(0, len(pieces), BATCH):
-            embedded = vectors.embed([piece.plain for piece in pieces[start : start + BATCH]])
+            embedded = [
+                vectors.embed([p.plain, *p.sentences]) for p in pieces[start : start + BATCH]
+            ]
             with scope.tenant(lease.tenant_id):
                 if leases.draining.is_set():
                     return queue.schedule(INDEX, article.id)
-                for position, vector in enumerate(embedded, start):
-                    rows.later(SET_EMBEDDING, vector, article.id, article.version, position)
+                for position, (whole, *parts) in enumerate(embedded, start):
+                    rows.later(SET_EMBEDDING, whole, parts, article.id, article.version, position)
     except vectors.Unavailable as cause:
         problem = str(cause)
     with scope.tenant(lease.tenant_id):

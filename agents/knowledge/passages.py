@@ -1,5 +1,6 @@
 """An article cut into passages that the embedding model can read whole."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from semantic_text_splitter import MarkdownSplitter
 
-CHARACTERS = (300, 700)
+CHARACTERS = (500, 1000)
 
 _parser = MarkdownIt("commonmark").enable("table")
 
@@ -17,6 +18,10 @@ class Piece:
     heading: str
     text: str  # Markdown.
     plain: str  # With its title and heading, and without markup or addresses.
+
+    @property
+    def sentences(self) -> list[str]:
+        return [part for part in re.split(r"(?<=[.?!]) ", self.plain) if len(part) > 25]
 
 
 def of(title: str, text: str) -> Iterator[Piece]:

@@ -8,8 +8,8 @@ from accounts import scope
 from accounts.database import rows
 from agents.knowledge import vectors
 
-WORDS_WEIGHT = 0.25
-GOOD_ENOUGH = 0.36
+WORDS_WEIGHT = 0.1
+GOOD_ENOUGH = 0.33
 GOOD_ENOUGH_IN_WORDS = 0.4  # Of the wording, where there are no embeddings.
 CANDIDATES = 30
 MOST_WORDS = 30
@@ -28,13 +28,17 @@ BY_WORDS = """
     SELECT id, sum(weight) / (SELECT sum(weight) FROM weights) AS share
     FROM hits JOIN weights USING (term) GROUP BY id ORDER BY share DESC, id LIMIT %s
 """
+# One sentence often holds the answer, so a candidate's closest counts as much as its whole.
 BY_MEANING = """
-    WITH near AS (
-        SELECT id, -(embedding <#> %s::halfvec) AS closeness FROM agents_passage
-        WHERE tenant_id = %s AND embedding IS NOT NULL
+    WITH question AS (SELECT %s::halfvec AS asked), nearest AS (
+        SELECT id FROM agents_passage WHERE tenant_id = %s AND embedding IS NOT NULL
+        ORDER BY embedding <#> (SELECT asked FROM question) LIMIT %s
     )
-    (SELECT * FROM near ORDER BY closeness DESC LIMIT %s)
-    UNION SELECT * FROM near WHERE id = ANY(%s)
+    SELECT id, -((embedding <#> asked) + coalesce(
+        (SELECT min(sentence <#> asked) FROM unnest(sentences) AS sentence), embedding <#> asked
+    )) / 2
+    FROM agents_passage, question
+    WHERE id = ANY(ARRAY(SELECT id FROM nearest) || %s::uuid[]) AND embedding IS NOT NULL
 """
 FOUND = """
     SELECT passage.id, article_id, passage.version, title, url, heading, passage.text

@@ -37,7 +37,7 @@ def add_column(**_signal: object) -> None:
         if not has_column():
             cursor.execute(
                 f"ALTER TABLE agents_passage ADD embedding halfvec({DIMENSIONS}),"
-                " ALTER embedding SET STORAGE PLAIN"
+                f" ADD sentences halfvec({DIMENSIONS})[], ALTER embedding SET STORAGE PLAIN"
             )
 
 

@@ -25,7 +25,9 @@ def test_it_reads_what_was_refunded_and_why_in_its_own_tenant_alone(open_shop):
     script = hire(shop, *reads, "We have refunded $20.")
     run = shop.api.say("What did we refund, and why?", email=None, agent="analyst")
     sums, actions, *_ = map(json.loads, script.requests[-1].results)
-    assert sums["totals"] == [{"by": "damaged", "actions": 1, "amount": "20.00", "currency": "USD"}]
+    assert sums["totals"] == [
+        {"category": "damaged", "actions": 1, "amount": "20.00", "currency": "USD"}
+    ]
     assert [action["reason"] for action in actions["actions"]] == ["It broke"]
     assert (run["reply"], [step for step in run["steps"] if step["failed"]]) == (
         "We have refunded $20.",

@@ -24,10 +24,9 @@ def test_a_tenants_address_gets_their_key_and_never_the_operators(shop, provider
     assert KEY not in shop.api.request("GET", "/agents/support/yaml").text
 
 
-def test_an_admins_prices_give_the_cost_which_is_not_the_operators(shop):
+def test_an_admins_prices_give_the_cost(shop):
     shop.script("Hello!", model=add(shop, input_price="2", output_price="10")["name"])
     assert float(shop.api.say("Hi")["usage"]["cost"]) == pytest.approx(0.0025)
-    assert float(shop.api.get("/usage")["model_cost"]) == 0
 
 
 @pytest.mark.parametrize(

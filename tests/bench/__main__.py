@@ -9,7 +9,7 @@ from tests.simulators.stripe import Stripe
 from tests.support.installation import joined
 
 # In this order, so that the large database and the killed workers disturb nothing else.
-PARTS = ("cpu", "latency", "load", "scale", "imports", "recovery")
+PARTS = ("cpu", "latency", "load", "scale", "imports", "knowledge", "claims", "recovery")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("only", nargs="*", help=f"any of {', '.join(PARTS)}")

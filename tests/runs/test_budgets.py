@@ -24,7 +24,7 @@ def check_gave_up(shop, run, reason):
         ({"cost": "0.00001"}, Reply("Never asked."), "cost_budget", 0),
         (
             {"cost": "0.01", "tokens": 10**6},
-            Reply(calls=(LOOK,), tokens=(10**6, 5)),
+            Reply(calls=(LOOK,), tokens=(10**6 // 2, 5)),
             "cost_budget",
             1,
         ),

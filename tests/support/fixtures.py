@@ -1,5 +1,6 @@
 import os
 import socket
+from contextlib import suppress
 from ipaddress import ip_network
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -8,6 +9,7 @@ import httpx
 import pytest
 from django.test import override_settings
 
+from agents.knowledge import vectors
 from jobs import loop, outbound, queue
 from makegood.local import processes
 from makegood.local.processes import Process
@@ -72,6 +74,8 @@ def open_shopify(shopify):
 @pytest.fixture(scope="session")
 def site(models, stripe, shopify, woocommerce):
     """Daphne and a Celery worker. There is no scheduler, so a lost task stays lost."""
+    with suppress(vectors.Unavailable):  # They will trust only the simulators' certificates.
+        vectors.embed([])
     with socket.create_server(("127.0.0.1", 0)) as listener:
         fd, address = listener.fileno(), f"http://127.0.0.1:{listener.getsockname()[1]}"
         settings = {"MAKEGOOD_ALLOWED_NETWORKS": "127.0.0.1"}

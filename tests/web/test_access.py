@@ -30,6 +30,7 @@ SHOPIFY = dict.fromkeys(("shop", "client_id", "client_secret"), "")
 WOOCOMMERCE = dict.fromkeys(("url", "consumer_key", "consumer_secret"), "")
 NO_ARTICLE = {"title": "", "text": ""}
 TOOL = {"name": "heirloom", "title": "Heirloom", "description": "None", "url": "http://127.0.0.1/"}
+MODEL = {"provider": "compatible", "model": "m", "address": "<models>"}
 GO_ON = {"message": "Hi", "conversation_id": "<conversation_id>", "customer": {"email": ALICE}}
 
 # Method, route, the least role, the status that role gets, the status of another tenant's owner.
@@ -70,7 +71,7 @@ API = [
     ("PUT", "agents/<slug>/live", "admin", 200, 200, {"version": 1}),
     ("POST", "agents/<slug>/playground", "admin", 201, 201, {}),
     ("GET", "models", "admin", 200, 200, None),
-    ("POST", "models", "admin", 200, 200, {"provider": "compatible", "model": "m", "address": "<models>"}),
+    ("POST", "models", "admin", 200, 200, MODEL),
     ("POST", "models/<model_id>/test", "admin", 200, 404, None),
     ("DELETE", "models/<model_id>", "admin", 409, 404, None),
     ("GET", "tools", "admin", 200, 200, None),

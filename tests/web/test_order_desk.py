@@ -51,7 +51,7 @@ def policy_form(desk, **changes):
     fields = dict(
         re.findall(r'<input type="(?:text|number|hidden)" name="(\w+)" value="([^"]*)"', page)
     )
-    fields |= dict(re.findall(r'<select name="(\w+)".*?value="(\w+)" selected', page, re.DOTALL))
+    fields |= dict(re.findall(r'<select name="(\w+)".*?value="([\w-]+)" selected', page, re.DOTALL))
     return fields | changes
 
 
@@ -107,9 +107,11 @@ def test_a_connected_store_decides_what_the_agent_is_offered(open_shop, open_woo
     [action] = shop.api.actions(shop.api.say("Cancel it"))
     assert [tool for tool in script.requests[0].tools if "order" not in tool] == [
         *(
+            "search_knowledge",
             "draft_refund",
             "draft_cancellation",
             "draft_address_change",
+            "remember",
             "request_sign_in",
             "hand_off",
         )

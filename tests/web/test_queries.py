@@ -46,7 +46,7 @@ def the_inbox(shop):
 
 def a_reconnect(shop):
     with shop.scope():
-        visitor, token = sessions.resume("", identity.customer(ALICE))
+        visitor, token = sessions.resume("", identity.customer(ALICE), shop.agent.id)
         conversation_id = sessions.to_read(visitor).id
         feed.say(feed.lock(conversation_id), "staff", "Hello")
         assert feed.read(

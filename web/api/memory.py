@@ -18,7 +18,7 @@ router = Router(tags=["memory"])
 class MemoryIn(Body):
     notes: dict[
         Annotated[Name, Field(pattern="^[^:\\n]+$")], Annotated[Text, Field(pattern="^.+$")]
-    ] = {}
+    ] = Field({})
     summary: Annotated[str, Storable] = ""
     version: int | None = None  # The one that it began from. Another is then a 409.
 
