@@ -14,7 +14,7 @@ from agents.models import Agent, Audience
 from approvals import cards, decisions
 from approvals.models import Action
 from approvals.policy import Hearing
-from chat.models import Conversation
+from chat.models import Conversation, EventType
 from runs import playground, report
 from runs.models import ACTIVE
 from stores.models import REAL, ShopOrder
@@ -132,9 +132,12 @@ def _after(
 def _facts(conversation: Conversation) -> dict[str, Any]:
     runs = list(conversation.runs.order_by("-created_at").prefetch_related("steps")[:RUNS_SHOWN])
     actions = conversation.actions.filter(hearing__isnull=False).order_by("-created_at")
+    transcript = transcripts.of(conversation)
+    said = [event.data for event in transcript if event.type == EventType.MESSAGE]
     return {
         "conversation": conversation,
-        "transcript": transcripts.of(conversation),
+        "transcript": transcript,
+        "choices": said[-1].get("choices") if said else (),
         "is_answering": any(run.status in ACTIVE for run in runs),
         "runs": [
             (run, [*map(report.of_step, run.steps.all())], report.shown_to(run, run.steps.all()))
