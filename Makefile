@@ -3,7 +3,7 @@ PORT ?= 8000
 SEED ?= 1
 BIN := .venv/bin
 
-.PHONY: demo install test check chaos bench constraints
+.PHONY: demo install test check chaos bench eval-local constraints
 
 demo: install
 	@exec $(BIN)/makegood up --demo --port $(PORT)
@@ -23,6 +23,10 @@ bench: install
 	@$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
 		--constraints constraints.txt --group bench
 	$(BIN)/python -m tests.bench $(ONLY)
+
+# The starter suite on a real model, such as one that Ollama serves. Set MAKEGOOD_MODEL.
+eval-local: install
+	$(BIN)/python -m tests.local_model
 
 # Needs Node, for tsc.
 check: install

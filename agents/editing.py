@@ -10,11 +10,10 @@ from accounts import audit, members, scope
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from agents import tools, versions
-from agents.models import Agent, AgentVersion, Audience, OwnModel
+from agents.models import Agent, Audience, OwnModel
 from agents.spec import GUIDED, OPERATORS, Spec
 from agents.templates import TEMPLATES
 from approvals import mandates
-from approvals.decisions import checked
 from approvals.quotes import fingerprint
 
 MOST_AGENTS = 50
@@ -71,17 +70,6 @@ def edit(agent: Agent, changes: Fields, *, by: Member, began_from: Fields | None
     if mine:
         audit.record("agent.edited", by, agent=agent.slug, fields=sorted(mine))
     return spec
-
-
-def publish(agent: Agent, *, note: str, by: Member, seen: str | None = None) -> AgentVersion:
-    """`seen` is the `mark` of the draft that was reviewed."""
-    members.require(by, Role.ADMIN)
-    agent = versions.lock(agent.id)
-    if seen not in (None, mark(agent)):
-        raise Conflict("The draft has changed since you looked. Check it again, then publish.")
-    if agent.live and agent.live.spec == agent.draft:
-        raise Conflict("The draft is the same as the live version.")
-    return versions.publish(agent, check(agent, parse(agent.draft)), by=by, note=checked(note))
 
 
 def mark(agent: Agent) -> str:

@@ -25,7 +25,7 @@ def remember(customer_id: UUID, key: str, value: str) -> Memory:
     """An empty value forgets the note."""
     memory, key = _lock(customer_id), key.casefold()
     notes = {name: text for name, text in (memory.notes | {key: value}).items() if text}
-    if value and _size(notes) > MOST_BYTES - SUMMARY_BYTES:
+    if value and _size(notes) > MOST_BYTES - max(SUMMARY_BYTES, len(memory.summary.encode())):
         raise Invalid("The notes are full. Shorten one, or forget one by giving it an empty value.")
     return _write(memory, notes, memory.summary)
 
@@ -34,8 +34,10 @@ def summarise(customer_id: UUID, summary: str, *, after: int) -> None:
     """`after` is the version that it was written from, so it never undoes an erasure."""
     if (memory := _lock(customer_id)).version != after:
         raise Conflict("The memory has changed meanwhile.")
-    room = min(SUMMARY_BYTES, MOST_BYTES - _size(memory.notes))
-    _write(memory, memory.notes, summary.encode()[:room].decode(errors="ignore"))
+    staffs = f"{memory.summary[: memory.fixed]}\n".lstrip()
+    room = min(SUMMARY_BYTES, MOST_BYTES - _size(memory.notes) - len(staffs.encode()))
+    written = summary.encode()[: max(0, room)].decode(errors="ignore")
+    _write(memory, memory.notes, f"{staffs}{written}".strip())
 
 
 def replace(
@@ -51,6 +53,7 @@ def replace(
         "memory.edited" if notes or summary else "memory.erased", by, customer=str(customer_id)
     )
     memory.edited_at = timezone.now()
+    memory.fixed = memory.fixed if summary == memory.summary else len(summary)
     return _write(memory, {key.casefold(): value for key, value in notes.items()}, summary)
 
 

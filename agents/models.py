@@ -71,6 +71,7 @@ class Memory(TenantModel):
     notes = models.JSONField(default=dict)
     summary = models.TextField(blank=True)
     version = models.PositiveIntegerField(default=0)
+    fixed = models.PositiveSmallIntegerField(default=0)  # How much of the summary is staff's own.
     edited_at = models.DateTimeField(null=True)  # By staff.
 
 

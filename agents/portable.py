@@ -4,8 +4,7 @@ from io import StringIO
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-from ruamel.yaml.events import AliasEvent, CollectionStartEvent
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 from ruamel.yaml.scalarstring import LiteralScalarString
 
 from accounts.refusals import Invalid, TooLarge
@@ -13,7 +12,7 @@ from agents import editing
 from agents.spec import Spec
 
 MOST_BYTES = 100_000
-MOST_COLLECTIONS = 20
+DEEPEST = 8
 
 
 def dump(spec: Spec) -> str:
@@ -21,32 +20,41 @@ def dump(spec: Spec) -> str:
     for name, value in fields.items():
         if isinstance(value, str) and "\n" in value and value.replace("\n", "").isprintable():
             fields[name] = LiteralScalarString(value)
-    YAML().dump(fields, text := StringIO())
-    return text.getvalue()
+    return as_yaml(fields)
 
 
 def load(content: bytes) -> Spec:
     """A field that is left out takes its default."""
-    if len(content) > MOST_BYTES:
-        raise TooLarge(f"An agent's file has at most {MOST_BYTES // 1000} kB.")
-    try:
-        _check_shape(content)
-        given = YAML(typ="safe", pure=True).load(content)
-    except (YAMLError, ValueError, TypeError) as error:
-        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", None) or error
-        where = f" on line {mark.line + 1}" if mark else ""
-        raise Invalid(f"The file is not valid YAML{where}: {str(cause)[:200]}.") from None
-    if not isinstance(given, dict):
+    if not isinstance(given := from_yaml(content), dict):
         raise Invalid("The file should name an agent's fields, as an export does.")
     return editing.parse(_tidy(given))
 
 
+def as_yaml(value: object) -> str:
+    YAML().dump(value, text := StringIO())
+    return text.getvalue()
+
+
+def from_yaml(content: bytes) -> object:
+    if len(content) > MOST_BYTES:
+        raise TooLarge(f"YAML here has at most {MOST_BYTES // 1000} kB.")
+    try:
+        _check_shape(content)
+        return YAML(typ="safe", pure=True).load(content)
+    except Invalid:
+        raise
+    except Exception as error:  # Its constructors let all kinds of error through.
+        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", None) or error
+        where = f" on line {mark.line + 1}" if mark else ""
+        raise Invalid(f"It is not valid YAML{where}: {str(cause)[:200]}.") from None
+
+
 def _check_shape(content: bytes) -> None:
-    collections = 0
+    depth = 0
     for event in YAML(typ="safe", pure=True).parse(content):
-        collections += isinstance(event, CollectionStartEvent)
-        if isinstance(event, AliasEvent) or collections > MOST_COLLECTIONS:
-            raise Invalid("An agent's file has no aliases, and no deep nesting.")
+        depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
+        if isinstance(event, AliasEvent) or depth > DEEPEST:
+            raise Invalid("YAML here has no aliases, and no deep nesting.")
 
 
 def _tidy(given: dict[Any, Any]) -> dict[str, Any]:

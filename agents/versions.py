@@ -9,10 +9,9 @@ from django.db.models import Max, QuerySet
 from accounts import audit, members
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, NotFound
-from agents.models import Agent, AgentVersion, Audience
-from agents.spec import Spec
-from approvals import mandates
-from approvals.policy import Rules
+from agents import tools
+from agents.models import Agent, AgentVersion, Audience, OwnModel
+from agents.spec import OWN, Spec
 
 DEFAULT_AGENT = "support"
 
@@ -41,8 +40,20 @@ def make_live(agent: Agent, number: int | None, *, by: Member) -> None:
     members.require(by, Role.ADMIN)
     lock(agent.id)
     agent.live = None if number is None else AgentVersion.find(agent=agent, number=number)
+    if agent.live:
+        _require_its_parts(agent, Spec.model_validate(agent.live.spec))
     agent.save(update_fields=["live"])
     audit.record("agent.made_live", by, agent=agent.slug, version=number)
+
+
+def _require_its_parts(agent: Agent, spec: Spec) -> None:
+    there = {
+        *tools.offered_to(Audience(agent.audience)),
+        *OwnModel.objects.values_list("name", flat=True),
+    }
+    own_models = [name for name in (spec.model, spec.fallback_model) if name.startswith(OWN)]
+    if gone := [name for name in (*own_models, *spec.tools) if name not in there]:
+        raise Conflict(f"That version uses {gone[0]}, which has been removed. Add it again first.")
 
 
 def of_draft(agent: Agent) -> AgentVersion:
@@ -51,18 +62,13 @@ def of_draft(agent: Agent) -> AgentVersion:
     return same or AgentVersion.objects.create(agent=agent, spec=agent.draft)
 
 
-def grant(agent: Agent, rules: Rules, *, by: Member, after: int | None = None) -> None:
-    """Its automatic actions hold for the model that the agent is on now."""
-    members.require(by, Role.ADMIN)
-    model = Spec.model_validate(agent.live.spec if agent.live else agent.draft).model_name
-    mandates.revise(agent.mandate_id, rules, granted_model=model, by=by, after=after)
-
-
-def for_widget(slug: str) -> Agent:
-    """A staff agent, or one that is offline, is none of the public's business."""
-    public = "slug = %s AND audience = %s AND live_id IS NOT NULL"
-    for agent in Agent.where(public, slug or DEFAULT_AGENT, Audience.CUSTOMERS):
-        return agent
+def for_widget(slug: str) -> tuple[Agent, Spec]:
+    """One that is offline still shows its conversations, which staff then answer."""
+    for agent in Agent.where(
+        "slug = %s AND audience = %s", slug or DEFAULT_AGENT, Audience.CUSTOMERS
+    ):
+        if version_id := agent.live_id or published(agent).values_list("id", flat=True).first():
+            return agent, pinned(version_id).spec
     raise NotFound("There is no such agent.")
 
 

@@ -86,7 +86,7 @@ def _call(leg: Leg) -> CallEndpoint | None:
 
 def _line(leg: Leg, call: CallEndpoint) -> calls.Line:
     line = calls.open_line(leg.tenant_id, call.name, leg.action.customer.email)
-    if line.revision != call.revision:
+    if line.edition != call.edition:
         raise StoreBusy("The tool has been changed since this was approved.")
     return line
 

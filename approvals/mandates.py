@@ -7,10 +7,10 @@ from approvals.models import Mandate, PolicyRevision
 from approvals.policy import Rules
 
 
-def create(owner: Member) -> Mandate:
+def create(owner: Member, rules: Rules | None = None) -> Mandate:
     mandate = Mandate.objects.create(owner=owner)
     PolicyRevision.objects.create(
-        mandate=mandate, number=1, rules=Rules().model_dump(mode="json"), owner=owner
+        mandate=mandate, number=1, rules=(rules or Rules()).model_dump(mode="json"), owner=owner
     )
     return mandate
 
@@ -36,6 +36,13 @@ def revise(
     )
     audit.record("policy.revised", by, revision=str(revision.id), granted_model=granted_model)
     return revision
+
+
+def carry_over(mandate_id: UUID, model: str, *, by: Member) -> None:
+    """The same rules, for a model that has now passed its evals."""
+    Mandate.objects.select_for_update(no_key=True).get(pk=mandate_id)
+    if (revision := present(mandate_id)).granted_model not in ("", model):
+        revise(mandate_id, rules_of(revision), granted_model=model, by=by)
 
 
 def hand_over(mandate_id: UUID, owner: Member, *, by: Member) -> None:

@@ -38,10 +38,9 @@ def email_in(shop_token: str) -> str:
         raise Unauthorized(f"The shop's sign-in token was refused: {error}.") from None
 
 
-def arrive(agent_id: UUID) -> tuple[Visitor, str]:
+def arrive() -> tuple[Visitor, str]:
     token = token_urlsafe(32)
     visitor = Visitor.objects.create(
-        agent_id=agent_id,
         token_hash=keys.fingerprint(token),
         expires_at=timezone.now() + ANONYMOUS_FOR,
     )
@@ -82,10 +81,10 @@ def bind(conversation: Conversation, who: Customer, proof: Proof) -> None:
         feed.append(conversation, EventType.SIGNED_IN, {"email": who.email}, needs_answer=was_asked)
 
 
-def latest_conversation(visitor: Visitor) -> Conversation | None:
+def latest_conversation(visitor: Visitor, agent_id: UUID) -> Conversation | None:
     """Their open one or, failing that, the last to close."""
     order = "closed_at DESC NULLS FIRST, last_message_at DESC NULLS LAST, created_at"
-    return _theirs(visitor, f"ORDER BY {order} LIMIT 1")
+    return _theirs(visitor, f"AND agent_id = %s ORDER BY {order} LIMIT 1", agent_id)
 
 
 def conversation_of(visitor: Visitor, conversation_id: UUID) -> Conversation:
@@ -100,11 +99,5 @@ def _theirs(visitor: Visitor, narrowing: str, *params: object) -> Conversation |
         own, who = "customer_id = %s AND visitor_id IS NOT NULL", visitor.customer_id
     else:
         own, who = "visitor_id = %s AND customer_id IS NULL", visitor.id
-    found = Conversation.where(
-        f"{own} AND mode = %s AND agent_id = %s {narrowing}",
-        who,
-        Mode.LIVE,
-        visitor.agent_id,
-        *params,
-    )
+    found = Conversation.where(f"{own} AND mode = %s {narrowing}", who, Mode.LIVE, *params)
     return next(iter(found), None)

@@ -53,7 +53,6 @@ class Customer(TenantModel):
 class Visitor(TenantModel):
     """One browser's session in the widget. It signs in at most once."""
 
-    agent_id = models.UUIDField()
     token_hash = models.CharField(max_length=64, unique=True)
     customer = models.ForeignKey(Customer, models.PROTECT, null=True, related_name="+")
     proof = models.CharField(max_length=10, choices=Proof, blank=True)
@@ -76,6 +75,9 @@ class Conversation(TenantModel):
     version_id = models.UUIDField(null=True)  # Empty: whichever is live.
     mode = models.CharField(max_length=10, choices=Mode, default=Mode.LIVE)
     member = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")  # If not live.
+    # An eval case's own, in place of the agent's policy and the tenant's knowledge.
+    mandate_id = models.UUIDField(null=True)
+    articles = models.JSONField(default=list)
     visitor = models.ForeignKey(Visitor, models.PROTECT, null=True, related_name="+")
     customer = models.ForeignKey(Customer, models.PROTECT, null=True, related_name="+")
     proof = models.CharField(max_length=10, choices=Proof, blank=True)

@@ -23,6 +23,10 @@ MAKEGOOD_STORE_TIMEOUT = env.float("MAKEGOOD_STORE_TIMEOUT", 20)
 MAKEGOOD_ALLOWED_NETWORKS = [
     ip_network(network.strip()) for network in env.list("MAKEGOOD_ALLOWED_NETWORKS", default=[])
 ]
+LANGFUSE_PUBLIC_KEY = env.str("LANGFUSE_PUBLIC_KEY", "")
+LANGFUSE_SECRET_KEY = env.str("LANGFUSE_SECRET_KEY", "")
+LANGFUSE_BASE_URL = (env.str("LANGFUSE_BASE_URL", "") or "https://cloud.langfuse.com").rstrip("/")
+MAKEGOOD_TRACE_TEXT = env.bool("MAKEGOOD_TRACE_TEXT", False)
 MAKEGOOD_DEMO = env.bool("MAKEGOOD_DEMO_PROCESS", False)  # `up --demo` sets it for its children.
 MAKEGOOD_URL = (env.str("MAKEGOOD_URL", "") or home.address()).rstrip("/")
 
@@ -38,6 +42,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = MAKEGOOD_URL.startswith("https:")
 INSTALLED_APPS = [
     "makegood",
     "web",
+    "evals",
     "runs",
     "agents",
     "approvals",

@@ -95,13 +95,16 @@ def begin(lease: Lease) -> Attempt | None:
 
     customer_id = conversation.customer_id
     email = Customer.where("id = %s", customer_id)[0].email if customer_id else None
+    mandate_id = conversation.mandate_id or version.mandate_id
     return Attempt(
         lease=lease,
         run=run,
         spec=spec,
-        mandate_id=version.mandate_id,
+        mandate_id=mandate_id,
         brief=brief,
-        caller=Caller(lease.tenant_id, email, store, Mode(conversation.mode)),
+        caller=Caller(
+            lease.tenant_id, email, store, Mode(conversation.mode), conversation.articles
+        ),
         tools=tools.usable(spec.tools, store),
         logins=own_models.logins([run.model, *spec.fallback_names]),
         identities={
@@ -109,7 +112,7 @@ def begin(lease: Lease) -> Attempt | None:
             "proof": conversation.proof,
             "agent_version": str(run.version_id),
             "credential": store.credential,
-            "policy_owner": str(mandates.present(version.mandate_id).owner_id),
+            "policy_owner": str(mandates.present(mandate_id).owner_id),
         },
         steps={} if is_first else {step.key: step for step in run.steps.all()},
         may_have_lost_a_call=not is_first and lease.attempt > 1,

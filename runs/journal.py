@@ -82,7 +82,7 @@ class Journal:
             response, held = await self._respond(replace(request, messages=messages), _directly)
         if held:
             rest = checking.without(response.text or "", held)
-            said = [] if response.tool_calls else [TextPart(f"{checking.NOTHING_DONE} {rest}")]
+            said = [] if response.tool_calls else [TextPart(f"{checking.UNCONFIRMED} {rest}")]
             kept = [part for part in response.parts if not isinstance(part, TextPart)]
             response = replace(response, parts=[*kept, *said])
         self.exchange.turns.append(Turn(text=records.text_of(response)))
@@ -168,7 +168,9 @@ class Journal:
     def _facts(self) -> Iterator[checking.Fact]:
         brief = self.attempt.brief
         for card in {card.id: card for card in (*brief.news, *brief.requests)}.values():
-            yield from checking.of_action(card.kind, card.order_number, card.state, card.amount)
+            yield from checking.of_action(
+                card.kind, card.order_number, card.state, card.amount, card.title
+            )
         for exchange in (*brief.exchanges, self.exchange):
             for call in (call for turn in exchange.turns for call in turn.calls):
                 # What became of an earlier run's draft is on its card, and not in its result.

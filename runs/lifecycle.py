@@ -11,6 +11,7 @@ from approvals.models import Action
 from chat import feed, handoff
 from chat.models import Conversation, EventType
 from jobs import broadcast, queue
+from runs import traces
 from runs.models import ACTIVE, Run, Status, Stop, Trigger
 
 PERFORM = "runs.perform_run"
@@ -55,6 +56,7 @@ def end(conversation: Conversation, run: Run, status: Status, reason: Stop) -> N
     run.save(update_fields=["status", "stop_reason", "finished_at", "reply", "exchange"])
     if status != Status.COMPLETED:
         drafts.withdraw(conversation, run.id)
+    traces.owe(traces.EXPORT_RUN, run.id)
     _announce(conversation, run)
 
 
@@ -82,6 +84,7 @@ def answer_the_rest(conversation: Conversation) -> None:
 
 def follow_up(action: Action, **_signal: object) -> None:
     conversation = action.conversation
+    traces.owe(traces.EXPORT_ACTION, action.id)
     if conversation.closed_at:  # A refund can fail weeks later.
         conversation.closed_at = None
         conversation.save(update_fields=["closed_at"])

@@ -74,6 +74,9 @@ class Run(TenantModel):
         indexes = (models.Index(fields=("tenant", "-created_at"), name="runs_by_time"),)
 
 
+SUMMARY = "m0.summary"  # The key of the step that shortens a long conversation.
+
+
 class StepKind(models.TextChoices):
     MODEL = "model"
     TOOL = "tool"

@@ -1,7 +1,10 @@
 """Staff's own conversations with an agent: trying a draft, or asking an agent meant for them."""
 
+from contextlib import suppress
 from functools import partial
 from uuid import UUID
+
+from pydantic import ValidationError
 
 from accounts import members, scope
 from accounts.models import Member, Role
@@ -37,7 +40,8 @@ def start(agent: Agent, email: str | None, *, by: Member) -> Conversation:
         for order in orders:
             held = holds.on(order, store.identity)
             taken = {line.item_id: held.units_taken(line.item_id) for line in order.lines}
-            copies.append(trials.copy_of_order(order, taken))
+            with suppress(ValidationError):  # A shop file cannot hold every order that a store can.
+                copies.append(trials.copy_of_order(order, taken))
         customers = [trials.copy_of_account(email, account)] if email and account else []
         trials.create(conversation.id, customers, copies)
         closing.watch(conversation)

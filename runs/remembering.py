@@ -44,13 +44,12 @@ def summarise_customer(lease: Lease) -> None:
         name = versions.pinned(last.version_id).spec.model_name
         logins = own_models.logins([name])
 
-    summary, spend = _from_the_ledger(conversation, brief, known.summary), None
+    earlier = known.summary[known.fixed :].strip()
+    summary, spend = _from_the_ledger(conversation, brief, earlier), None
     try:
         if name != GUIDED and lease.attempt == 1:
             model, lines = model_named(name, logins), [context.as_text(e) for _, e in brief.entries]
-            response = loop.submit(
-                _ask(model, brief, known.summary, [brief.summary, *lines])
-            ).result()
+            response = loop.submit(_ask(model, brief, earlier, [brief.summary, *lines])).result()
             rates = logins[name].rates if name in logins else None
             spend = budgets.spend_on(model, rates, budgets.tokens_in(len("".join(lines))), response)
             summary = records.text_of(response) or summary
@@ -77,8 +76,5 @@ def _from_the_ledger(conversation: Conversation, brief: Brief, earlier: str) -> 
     asked = [f"{card.title} ({card.state.label.lower()})" for card in brief.requests]
     day = (conversation.last_message_at or conversation.created_at).date()
     news = f"Their latest requests: {'; '.join(asked)}." if asked else "They made no request."
-    return (
-        f"They last wrote on {day}. {news}"
-        if earlier.startswith("They last") or not earlier
-        else f"{earlier} On {day}: {news}"
-    )
+    before = "" if earlier.startswith("They last") else earlier  # A model wrote it.
+    return f"They last wrote on {day}. {news} {before}"

@@ -8,8 +8,7 @@ from typing import Any
 
 from agents.tools.contract import Observation, Shown
 from billing.usage import dollars
-from runs import summaries
-from runs.models import Run, Step, StepKind
+from runs.models import SUMMARY, Run, Step, StepKind
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class StepReport:
     @property
     def label(self) -> str:
         if self.kind == StepKind.MODEL:
-            return "Summary of the conversation" if self.key == summaries.KEY else "Model call"
+            return "Summary of the conversation" if self.key == SUMMARY else "Model call"
         return f"Tool: {self.name}" if self.kind == StepKind.TOOL else "Claim check"
 
 
@@ -53,7 +52,7 @@ def shown_to(run: Run, steps: Iterable[Step]) -> list[Shown]:
     for step in steps:
         if step.kind == StepKind.TOOL:
             found += Observation.model_validate_json(step.output).shown
-        elif step.key == summaries.KEY:
+        elif step.key == SUMMARY:
             found.append(Shown(kind="summary", name="This conversation's", version="Written now"))
     return list(dict.fromkeys(found))
 

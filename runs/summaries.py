@@ -14,9 +14,8 @@ from runs import budgets, records
 from runs.attempt import Attempt
 from runs.fallbacks import Remedy
 from runs.keeping import Keeper
-from runs.models import StepKind
+from runs.models import SUMMARY, StepKind
 
-KEY = "m0.summary"
 MOST_GIVEN, LONGEST, MOST_TOKENS = 60_000, 3000, 700
 INSTRUCTIONS = """\
 Summarise this support conversation in at most 300 words, for the agent who carries it on. Keep \
@@ -45,7 +44,7 @@ async def catch_up(attempt: Attempt, name: str, model: Model) -> None:
     prompt, rates = budgets.tokens_in(len(str(asking.parts))), attempt.rates_of(name)
     if not budgets.can_spare(attempt.spec.budgets, model, rates, prompt, MOST_TOKENS):
         return
-    step = keeper.open(KEY, StepKind.MODEL, name, records.dump_asking(asking))
+    step = keeper.open(SUMMARY, StepKind.MODEL, name, records.dump_asking(asking))
     try:
         response = await ask(model, asking, MOST_TOKENS)
     except (Exception, asyncio.CancelledError) as error:

@@ -88,7 +88,7 @@ class CallEndpoint(BaseChange):
 
     type: Literal["endpoint"] = "endpoint"
     name: str
-    revision: int
+    edition: str
     arguments: dict[str, Any]
     honours_key: bool
     has_read_back: bool

@@ -75,6 +75,14 @@ class ShopRefund(TenantModel):
         )
 
 
+class Staging(TenantModel):
+    """What an eval case's store has in place of the real one's. Its id is the copy's."""
+
+    settings = models.JSONField()
+    products = models.JSONField()
+    is_down = models.BooleanField()
+
+
 class Upload(TenantModel):
     class Stage(models.TextChoices):
         READING = "reading", "Reading"
@@ -126,6 +134,11 @@ class Endpoint(TenantModel):
     class Meta:
         verbose_name = "tool"
         constraints = (models.UniqueConstraint(fields=("tenant", "name"), name="one_endpoint"),)
+
+    @property
+    def edition(self) -> str:
+        """Another tool can take the name of one that was removed."""
+        return f"{self.id}/{self.revision}"
 
 
 class Health(TenantModel):

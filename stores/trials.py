@@ -2,16 +2,18 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass
+from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
 
 from stores import shopfile
 from stores.addresses import Address
+from stores.builtin import records
 from stores.builtin.store import BuiltinStore
 from stores.catalog import Account, Product
-from stores.interface import Store
-from stores.models import ShopCustomer, ShopOrder, ShopRefund
+from stores.interface import Store, StoreUnavailable
+from stores.models import ShopCustomer, ShopOrder, ShopRefund, Staging
 from stores.orders import Order, RefundStatus, match_key
 
 
@@ -31,6 +33,36 @@ class TrialStore(BuiltinStore):
         return self.real.as_kept(address)
 
 
+@dataclass(kw_only=True)
+class StagedStore(TrialStore):
+    """An eval case's. It never asks the real store anything."""
+
+    staging: Staging
+
+    def order(self, number: str, email: str | None = None) -> Order | None:
+        self._answer()
+        return super().order(number, email)
+
+    def orders_of(self, email: str) -> list[Order]:
+        self._answer()
+        return super().orders_of(email)
+
+    def products(self, ids: Collection[str]) -> list[Product]:
+        return [
+            records.as_product(stored, "")
+            for stored in self.staging.products
+            if stored["id"] in ids
+        ]
+
+    def search_products(self, words: list[str], limit: int) -> list[Product]:
+        found = [p for p in self.staging.products if all(w in p["name"].casefold() for w in words)]
+        return [records.as_product(stored, "") for stored in found[:limit]]
+
+    def _answer(self) -> None:
+        if self.staging.is_down:
+            raise StoreUnavailable("No answer came in time.")
+
+
 def create(
     trial_id: UUID, customers: Iterable[shopfile.Customer], orders: Iterable[shopfile.Order]
 ) -> None:
@@ -42,21 +74,35 @@ def create(
         row.save()
 
 
+def cut_off(
+    trial_id: UUID,
+    settings: shopfile.Settings,
+    products: Iterable[shopfile.Product],
+    *,
+    is_down: bool,
+) -> None:
+    stored = [product.stored() for product in products]
+    Staging(id=trial_id, settings=settings.stored(), products=stored, is_down=is_down).save()
+
+
 def open_one(trial_id: UUID, real: Store, tenant_id: UUID) -> TrialStore:
-    return TrialStore(
-        tenant_id,
-        sandbox=True,
-        one_change_per_order=isinstance(real, BuiltinStore) and real.one_change_per_order,
-        credential="A copy of the store",
-        identity=f"trial:{trial_id}",
-        abilities=real.abilities,
-        copy=trial_id,
-        real=real,
-    )
+    terms: dict[str, Any] = {
+        "sandbox": True,
+        "abilities": real.abilities,
+        "real": real,
+        "copy": trial_id,
+    }
+    terms |= {"credential": "A copy of the store", "identity": f"trial:{trial_id}"}
+    if staging := Staging.objects.filter(pk=trial_id).first():
+        one_change = staging.settings["one_change_per_order"]
+        return StagedStore(tenant_id, one_change_per_order=one_change, staging=staging, **terms)
+    one_change = isinstance(real, BuiltinStore) and real.one_change_per_order
+    return TrialStore(tenant_id, one_change_per_order=one_change, **terms)
 
 
 def discard(trial_id: UUID) -> None:
     ShopRefund.objects.filter(order__copy=trial_id).delete()
+    Staging.objects.filter(pk=trial_id).delete()
     for model in (ShopOrder, ShopCustomer):
         model.objects.filter(copy=trial_id).delete()
 

@@ -16,9 +16,9 @@ register = template.Library()
 register.filter("markdown", markdown.render)
 
 TONES = {
-    "good": (State.VERIFIED, "completed", "done"),
-    "warn": (State.AWAITING_STAFF, State.AWAITING_SHOP, State.UNKNOWN, "previewed"),
-    "bad": (State.FAILED, State.REJECTED, State.DENIED),
+    "good": (State.VERIFIED, "completed", "done", "passed"),
+    "warn": (State.AWAITING_STAFF, State.AWAITING_SHOP, State.UNKNOWN, "previewed", "overridden"),
+    "bad": (State.FAILED, State.REJECTED, State.DENIED, "blocked"),
     "busy": (
         State.APPROVED,
         State.EXECUTING,
@@ -63,6 +63,13 @@ def relative(moment: datetime) -> str:
 @register.filter
 def readable(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+@register.filter
+def plainly(value: object) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{words(name)}: {plainly(inner)}" for name, inner in value.items())
+    return ", ".join(map(plainly, value)) if isinstance(value, list) else str(value)
 
 
 @register.filter

@@ -29,6 +29,7 @@ class Migration(migrations.Migration):
                 ("email", models.EmailField(max_length=254, unique=True)),
                 ("name", models.CharField(blank=True, max_length=150)),
                 ("is_active", models.BooleanField(default=True)),
+                ("is_operator", models.BooleanField(default=False)),
             ],
             options={
                 "abstract": False,

@@ -30,9 +30,7 @@ MADE_TRUE_BY = {
     "change": (*CHANGES, "account_address", "return", "tool"),
     "order": (*CHANGES, "return", "tool"),
 }
-NOTHING_DONE = (
-    "Nothing has been changed yet. If there is a card, it shows where your request stands."
-)
+UNCONFIRMED = "Our records do not confirm that. If there is a card, it shows where things stand."
 ASK_AGAIN = (
     "Your reply was not sent, because no record shows that this has happened: {held} "
     "Write it again, and say only what the present facts and your tools' results show."
@@ -45,11 +43,14 @@ class Fact:
     order: str
     is_done: bool
     amount: Decimal
+    title: str = ""
 
 
-def of_action(kind: str, order_number: str, state: str, amount: str) -> list[Fact]:
+def of_action(kind: str, order_number: str, state: str, amount: str, title: str = "") -> list[Fact]:
     stands = state in (*OPEN, State.VERIFIED, State.SENT)
-    return [Fact(kind, match_key(order_number), state == State.VERIFIED, Decimal(amount))] * stands
+    return [
+        Fact(kind, match_key(order_number), state == State.VERIFIED, Decimal(amount), title)
+    ] * stands
 
 
 def of_result(tool: str, result: Mapping[str, Any]) -> Iterator[Fact]:
@@ -83,6 +84,7 @@ def _holds(claim: Claim, facts: list[Fact]) -> bool:
         fact
         for fact in facts
         if fact.kind in kinds
+        and (fact.kind != "tool" or _is_about(claim, fact.title))
         and (not claim.orders or fact.order in claim.orders or fact.order == "")
         and (claim.what != "refund" or fact.amount > 0 or fact.kind == "payment_change")
     ]
@@ -91,6 +93,11 @@ def _holds(claim: Claim, facts: list[Fact]) -> bool:
     done = [fact for fact in about if fact.is_done]
     if claim.what == "refund" and claim.amounts:
         amounts = {fact.amount for fact in done}
-        return bool(claim.amounts & {*amounts, sum(amounts)}) or Decimal(0) in amounts
+        return bool(claim.amounts & {*amounts, sum(amounts)})
     # With another like it still open, "it is done" would be taken to mean that one.
     return bool(done) and not any(f.kind == kinds[0] and not f.is_done for f in about)
+
+
+def _is_about(claim: Claim, title: str) -> bool:
+    """A tenant's own tool shows only what its title speaks of, and nothing of an order."""
+    return not claim.orders and (claim.what == "change" or claim.what[:6] in title.casefold())

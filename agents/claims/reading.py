@@ -59,7 +59,9 @@ NOT_A_CLAIM = re.compile(
     r"|you (?:said|mentioned|say|believe)|how|where|what|ensure|make sure|check)\b|n't|'ll"
 )
 CLAUSE_END = re.compile(r"[;:—–]| - |,(?!\d)|\b(?:and|but|so)(?= (?:i|we|your|the|it)\b)")
-AMOUNT = re.compile(r"[$€£]\s?(\d[\d,]*(?:\.\d+)?)")
+NUMBER = r"\d(?:[\d.,]*\d)?"
+AMOUNT = re.compile(rf"[$€£]\s?({NUMBER})|({NUMBER}) ?(?:[$€£]|dollars|euros|pounds|usd|eur|gbp)")
+COURTESY = re.compile(r"\b(?:no (?:problem|worries)|not to worry|don't worry)\b")
 ORDER = re.compile(r"(?:#|\border (?:number |no\.? |id:? )?#?)([a-z-]*\d{3,}[\w-]*)")
 
 
@@ -80,6 +82,7 @@ def sentences(text: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def claims_in(sentence: str) -> tuple[Claim, ...]:
     text = " ".join(re.sub(r"[*_`]", "", sentence).replace("’", "'").lower().split())
+    text = COURTESY.sub(",", text)
     clauses = [clause.strip() for clause in CLAUSE_END.split(re.sub(r" \([^()]*\)", "", text))]
     is_a_condition = bool(re.match(r"\W*(?:if|once|when|after|unless)\b", text))
     found = []
@@ -109,9 +112,14 @@ def _claim(match: re.Match[str], clause: str, sentence: str) -> list[Claim]:
         return []
     if what == "order" and re.search(VERBS["cancellation"], clause):  # Its status was updated.
         what = "cancellation"
-    amounts = frozenset(Decimal(n.replace(",", "")) for n in AMOUNT.findall(clause))
+    amounts = frozenset(_amount("".join(found)) for found in AMOUNT.findall(clause))
     is_done = not re.fullmatch(ASKING, verb) and not re.search(r"\b(?:request|draft)s?\b", about)
     return [Claim(what, is_done, frozenset(ORDER.findall(sentence)), amounts)]
+
+
+def _amount(written: str) -> Decimal:
+    whole, cents = re.fullmatch(r"(.*?)(?:[.,](\d\d?))?", written).groups("0")  # type: ignore[union-attr]
+    return Decimal(f"{re.sub('[.,]', '', whole)}.{cents}")
 
 
 def _fits(verb: str, what: str) -> bool:

@@ -110,7 +110,7 @@ def _look_up(brief: Brief, place: Place, results: Results, tools: Collection[str
     if "search_knowledge" not in results:
         return Use("search_knowledge", {"query": text[-500:]})
     if found := results["search_knowledge"].get("passages"):
-        return Say(f"This may help:\n\n{found[0]['text']}")
+        return Say(f"This may help:\n\n{found[0]['text']} [{found[0]['mark']}]")
     unsure = _unsure(brief)
     return Say(f"I don't know the answer to that. {unsure.text}", unsure.choices)
 

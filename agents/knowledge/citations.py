@@ -20,8 +20,8 @@ def without_marks(text: str) -> str:
 
 
 def cited(text: str, found_now: list[Citation], earlier: Iterable[Citation]) -> list[Citation]:
-    """Only passages that the model was shown. If it names none, the best that it just found."""
+    """Only passages that the reply names, and that the model was shown."""
     marks = " ".join(MARK.findall(text))
     named = [citation for citation in (*found_now, *earlier) if citation.mark in marks]
-    by_source = {(c.title, c.url): c for c in reversed(named or found_now[:1])}
+    by_source = {(c.title, c.url): c for c in reversed(named)}
     return list(by_source.values())[::-1]

@@ -18,7 +18,7 @@ from jobs.leases import Lease
 from stores.endpoints.definition import WebAddress
 
 SYNC = "agents.sync_site"
-EVERY = timedelta(days=7)
+EVERY, AFTER_A_PROBLEM = timedelta(days=7), timedelta(days=1)
 MOST_SITES = 10
 MOST_FAILURES = 20
 
@@ -86,6 +86,11 @@ def _keep(crawl: Crawl, visit: Visit, kept: dict[str, str]) -> str:
 def _finish(crawl: Crawl, urls: list[str], problems: list[str], found: int) -> None:
     if problems:  # An outage must not empty the knowledge, so nothing is removed.
         crawl.problem = f"{len(problems)} could not be read. {problems[0]}" if urls else problems[0]
+    elif 0 < len(urls) < (known := crawl.articles.count()) / 2:
+        crawl.problem = (
+            f"Only {len(urls)} of its {known} pages were found, so none was removed. "
+            "If the rest have really gone, remove the site and add it again."
+        )
     elif urls:
         crawl.articles.exclude(url__in=urls).delete()
         crawl.problem = f"Only its first {found} pages are read." * (found >= sites.MOST_PAGES)
@@ -93,7 +98,8 @@ def _finish(crawl: Crawl, urls: list[str], problems: list[str], found: int) -> N
         crawl.problem = "No page there has text. A site that needs JavaScript cannot be read."
     crawl.is_running, crawl.synced_at = False, timezone.now()
     crawl.save()
-    queue.schedule(SYNC, crawl.id, at=timezone.now() + EVERY, unless_sooner=True)
+    wait = AFTER_A_PROBLEM if crawl.problem else EVERY
+    queue.schedule(SYNC, crawl.id, at=timezone.now() + wait, unless_sooner=True)
 
 
 def _lock(crawl_id: UUID) -> Crawl:

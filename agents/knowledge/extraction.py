@@ -21,7 +21,7 @@ MOST_PAGES = 500
 MOST_MEMORY = 2**30
 SECONDS = 60
 KINDS = (".md", ".markdown", ".txt", ".html", ".htm", ".pdf", ".docx")
-NOT_CONTENT = "script, style, template, noscript, nav, footer, aside, form, svg, img, body > header"
+NOT_CONTENT = "script, style, template, noscript, nav, footer, aside, svg, img, body > header"
 TOO_MUCH = f"It holds too much to read: the limit is {MOST_CHARACTERS:,} characters of text."
 
 
@@ -49,7 +49,7 @@ def from_page(page: BeautifulSoup) -> Document:
     from markdownify import MarkdownConverter
 
     title = page.title.get_text(" ", strip=True) if page.title else ""
-    for part in page.select(f"head, {NOT_CONTENT}"):
+    for part in page.select(f"head, form:not(:has(main, article, h1, h2)), {NOT_CONTENT}"):
         part.decompose()
     is_one_article = len(articles := page.select("article")) == 1
     main = page.select_one("main, [role=main]") or (articles[0] if is_one_article else page)

@@ -181,6 +181,7 @@ class Migration(migrations.Migration):
                 ("notes", models.JSONField(default=dict)),
                 ("summary", models.TextField(blank=True)),
                 ("version", models.PositiveIntegerField(default=0)),
+                ("fixed", models.PositiveSmallIntegerField(default=0)),
                 ("edited_at", models.DateTimeField(null=True)),
                 (
                     "customer",

@@ -77,8 +77,8 @@ def cut(result: dict[str, Any], budget: int = RESULT_CHARACTERS) -> dict[str, An
     """Halve the largest list or text until it fits, so that what is left keeps its shape."""
     if _size(result) <= budget:
         return result
-    if _size(result) > 8 * budget and "answer" in result:  # A tenant's own tool, of any shape.
-        result = {"answer": json.dumps(result["answer"], ensure_ascii=False)[: 2 * budget]}
+    if "answer" in result:  # A tenant's own tool, of any shape.
+        result = {"answer": json.dumps(result["answer"], ensure_ascii=False)[: budget * 4 // 5]}
     result = deepcopy(result) | {"cut": "Too long: part of this result is left out."}
     while _size(result) > budget:
         parts = list(_shrinkable(result))

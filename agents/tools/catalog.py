@@ -43,7 +43,7 @@ def get_account(caller: Caller, _nothing: Arguments) -> Observation:
     address = account.address and asdict(account.address)
     return Observation(
         result={"name": account.name, "address": address, "payment_methods": methods},
-        shown=[Shown.of("account", caller.customer_email, account)],
+        shown=[Shown.of("account", "This customer's", account, caller.customer_email)],
     )
 
 

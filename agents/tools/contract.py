@@ -1,6 +1,6 @@
 """What a tool declares, what it is given, and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -69,6 +69,7 @@ class Caller:
     email: str | None
     store: Store
     mode: Mode = Mode.LIVE
+    articles: Sequence[Mapping[str, str]] = ()  # An eval case's, which every search finds.
 
     @property
     def customer_email(self) -> str:
@@ -83,11 +84,17 @@ class Shown(BaseModel, frozen=True):
     name: str
     version: str
     id: str = ""
+    whose: str = ""  # A fingerprint of its customer's address, as the store gives it.
 
     @classmethod
-    def of(cls, kind: str, name: str, content: object) -> "Shown":
+    def of(cls, kind: str, name: str, content: object, email: str = "") -> "Shown":
         """A store's record has no version of its own, so its content gives one."""
-        return cls(kind=kind, name=name, version=fingerprint(content)[:8])
+        return cls(
+            kind=kind,
+            name=name,
+            version=fingerprint(content)[:8],
+            whose=email and fingerprint(email),
+        )
 
 
 class Observation(BaseModel):

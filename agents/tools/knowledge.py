@@ -1,3 +1,5 @@
+from uuid import uuid4
+
 from pydantic import Field
 
 from agents import memory
@@ -54,7 +56,10 @@ class Note(Arguments):
 def search_knowledge(caller: Caller, question: Question) -> Observation:
     """Search the shop's help articles. Use it for any question about how the shop works, and
     answer only from what it finds. After each fact put its passage's mark, as [k1a2b]."""
-    if not (hits := search.find(caller.tenant_id, question.query)):
+    staged = [
+        search.Hit(uuid4(), uuid4(), 1, a["title"], "", "", a["text"]) for a in caller.articles
+    ]
+    if not (hits := staged or search.find(caller.tenant_id, question.query)):
         return Observation(result={"passages": [], "note": NOTHING}, offers_person=True)
     found = {f"k{hit.passage_id.hex[:4]}": hit for hit in hits}
     return Observation(

@@ -31,7 +31,7 @@ def quote(request: Call, _case: Case) -> Quote:
         ) from None
     change = CallEndpoint(
         name=endpoint.name,
-        revision=endpoint.revision,
+        edition=endpoint.edition,
         arguments=request.arguments,
         honours_key=definition.honours_key,
         has_read_back=definition.read_back_url is not None,

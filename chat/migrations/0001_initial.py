@@ -52,6 +52,8 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("mandate_id", models.UUIDField(null=True)),
+                ("articles", models.JSONField(default=list)),
                 (
                     "proof",
                     models.CharField(
@@ -165,7 +167,6 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("agent_id", models.UUIDField()),
                 ("token_hash", models.CharField(max_length=64, unique=True)),
                 (
                     "proof",

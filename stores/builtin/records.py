@@ -48,15 +48,13 @@ def as_account(row: ShopCustomer) -> Account:
 def as_products(rows: Iterable[ShopProduct]) -> list[Product]:
     """Prices that name no currency are in the shop's, if it has only one."""
     used = ShopSettings.objects.values_list("currencies", flat=True).first() or []
-    return [
-        Product(
-            product.id,
-            product.name,
-            tuple(Variant(v.id, v.options, v.price, v.available) for v in product.variants),
-            product.currency or (used[0] if len(used) == 1 else ""),
-        )
-        for product in (shopfile.Product.model_validate(row.record) for row in rows)
-    ]
+    return [as_product(row.record, used[0] if len(used) == 1 else "") for row in rows]
+
+
+def as_product(stored: object, currency: str) -> Product:
+    product = shopfile.Product.model_validate(stored)
+    variants = tuple(Variant(v.id, v.options, v.price, v.available) for v in product.variants)
+    return Product(product.id, product.name, variants, product.currency or currency)
 
 
 def present(row: ShopOrder) -> shopfile.Order:

@@ -37,7 +37,7 @@ class Report(BaseModel, coerce_numbers_to_str=True):
 @dataclass(frozen=True)
 class Line:
     definition: Definition
-    revision: int
+    edition: str
     headers: Mapping[str, str] = field(repr=False)
 
 
@@ -54,7 +54,7 @@ def open_line(tenant_id: UUID, name: str, email: str | None, *, is_test: bool = 
             headers["Makegood-Test"] = "true"
         with suppress(NotFound):
             headers["Authorization"] = secrets.get(secret_name(endpoint))
-    return Line(Definition.model_validate(endpoint.definition), endpoint.revision, headers)
+    return Line(Definition.model_validate(endpoint.definition), endpoint.edition, headers)
 
 
 def call(line: Line, arguments: Mapping[str, Any], key: str = "") -> Any:

@@ -77,9 +77,12 @@ def test_the_directory_sees_only_its_tables_and_closes_behind_itself(still_shop)
 
 
 @pytest.mark.parametrize(
-    "table", ["approvals_transition", "approvals_policyrevision", "agents_agentversion"]
+    "table",
+    ["approvals_transition", "approvals_policyrevision", "agents_agentversion", "evals_result"],
 )
-@pytest.mark.parametrize("change", ["UPDATE {} SET created_at = now()", "DELETE FROM {}"])
+@pytest.mark.parametrize(
+    "change", ["UPDATE {} SET created_at = now()", "DELETE FROM {}", "TRUNCATE {} CASCADE"]
+)
 def test_the_database_refuses_to_alter_history(still_shop, table, change):
     still_shop.draft("lamp")
     with pytest.raises(IntegrityError, match="append-only"), still_shop.scope():

@@ -39,7 +39,7 @@ def test_it_reads_what_was_refunded_and_why_in_its_own_tenant_alone(open_shop):
 
 def test_no_customer_can_reach_it_or_its_tools(shop):
     hire(shop)
-    assert shop.widget().post("session", {"agent": "analyst"}).status_code == 404
+    assert shop.widget().post("session?agent=analyst").status_code == 404
     assert shop.site.http.get(f"/widget/{shop.tenant.widget_key}/?agent=analyst").status_code == 404
     as_customer = {"message": "Hi", "agent": "analyst", "customer": {"email": ALICE}}
     assert shop.api.post("/runs", as_customer).status_code == 422

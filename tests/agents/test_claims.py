@@ -19,6 +19,7 @@ DRAFT = call("draft_refund", order_number="1001", item_ids=["lamp"], reason="Bro
         "Your order #1001 is now **cancelled**.",
         "Done: the shipping address was updated.",
         "Refund issued.",
+        "No problem I have refunded you.",
         "Your money is on its way.",
         "We have successfully exchanged the shirt.",
         "I have submitted your return request.",
@@ -50,6 +51,8 @@ def test_what_claims_nothing_passes(text):
         ("I have refunded $200.00 on order #1001.", True, False),
         ("I have refunded $20.00 on order #1002.", True, False),
         ("I have refunded $20.00 on order #1001.", False, False),
+        ("I have refunded you 240 dollars.", True, False),
+        ("I have refunded €20,00.", True, True),
         ("I have drafted a refund for order #1001.", False, True),
     ],
 )
@@ -61,7 +64,7 @@ def test_a_claim_must_match_the_records_order_amount_and_state(text, is_done, pa
 
 @pytest.mark.parametrize(
     ("second", "reply"),
-    [("Which order is it?", "Which order is it?"), (LIE, checking.NOTHING_DONE)],
+    [("Which order is it?", "Which order is it?"), (LIE, checking.UNCONFIRMED)],
 )
 def test_success_claimed_with_no_action_never_reaches_the_customer_or_the_history(
     shop, second, reply
@@ -96,3 +99,9 @@ def test_a_true_claim_is_told(shop):
     script.otherwise = "I have refunded $20.00."
     shop.api.reaches(shop.api.answer(action, "confirm"), "verified")
     assert shop.api.say("Well?", after=run)["reply"] == "I have refunded $20.00."
+
+
+def test_a_tenants_own_tool_shows_only_what_its_title_speaks_of():
+    facts = [Fact("tool", "", True, Decimal(0), "Cancel your subscription")]
+    false = "I have cancelled order #1002. I have updated your address."
+    assert "".join(checking.unsupported(f"{false} It has been cancelled.", facts)) == false

@@ -6,6 +6,8 @@ import pytest
 from accounts.refusals import Conflict, Refusal
 from agents import editing, portable, versions
 from agents.spec import Spec
+from evals import gate
+from tests.support.records import ALICE
 from tests.support.waiting import at_once
 
 
@@ -100,7 +102,7 @@ def test_a_draft_that_changed_after_it_was_reviewed_is_not_published(still_shop)
     seen = editing.mark(still_shop.agent)
     edit(still_shop, still_shop.agent.draft, greeting="Not reviewed")
     with still_shop.scope(), pytest.raises(Conflict, match="changed since"):
-        editing.publish(still_shop.agent, note="", seen=seen, by=still_shop.owner)
+        gate.publish(still_shop.agent, note="", seen=seen, by=still_shop.owner)
 
 
 def test_an_offline_agent_leaves_no_customer_unanswered(shop):
@@ -110,6 +112,21 @@ def test_an_offline_agent_leaves_no_customer_unanswered(shop):
     shop.api.say("Still there?", after=run)
     assert shop.api.events(run, "handoff") == [{"status": "requested"}]
     assert shop.api.post("/runs", {"message": "Hi"}).status_code == 409
+    assert shop.widget(ALICE).conversation_id == run["conversation_id"]
+
+
+def test_two_tabs_of_one_visitor_each_keep_their_own_agent(shop):
+    shop.api.send("POST", "/agents", {"slug": "other"})
+    shop.publish(agent="other")
+    widget = shop.widget(ALICE)
+    other = widget.post("session?agent=other").json()["conversation_id"]
+    assert widget.send("Hi")["conversation_id"] == widget.conversation_id != other
+
+
+def test_a_version_whose_tool_is_gone_cannot_go_live(shop):
+    shop.publish(tools=("gone",))
+    shop.publish()
+    assert "uses gone" in shop.api.request("PUT", "/agents/support/live", json={"version": 2}).text
 
 
 @pytest.mark.parametrize(
@@ -148,10 +165,11 @@ def test_yaml_gives_back_the_same_agent(text):
         (b"[" * 5000, "deep nesting"),
         (b"instructoins: x", "instructoins"),
         (b"name: !!python/name:os.getcwd", "not valid YAML"),
+        (b"name: !!bool x", "not valid YAML"),
         (b"", "should name"),
         (b"#" * 200_000, "at most 100 kB"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bad_yaml_names_its_cause(content, cause):
     with pytest.raises(Refusal, match=cause):

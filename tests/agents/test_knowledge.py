@@ -76,6 +76,7 @@ def page(title, text, *links):
     [
         ("a.md", lambda: f"---\r\ntitle: Shipping\r\n---\r\n{SHIPPING}".encode("utf-16")),
         ("a.HTML", lambda: (page("Shipping", SHIPPING) + "<script>hidden</script>").encode()),
+        ("a.htm", lambda: f"<form>{page('Shipping', SHIPPING)}</form>".encode()),
         ("Shipping.pdf", lambda: pdf(SHIPPING)),
         ("a.docx", lambda: word(SHIPPING)),
     ],
@@ -160,6 +161,12 @@ def test_a_reply_cites_only_what_it_was_shown_and_the_run_records_the_version(sh
     ]
 
 
+def test_a_reply_that_cites_nothing_is_given_no_source(shop):
+    write(shop, Shipping=SHIPPING)
+    shop.script(call("search_knowledge", query="Do you deliver to Norway?"), "I don't know.")
+    assert "sources" not in shop.api.events(shop.api.say("On Sundays?"), "message")[-1]
+
+
 def test_guided_mode_quotes_an_article_or_says_that_it_does_not_know(shop):
     write(shop, Shipping=SHIPPING)
     assert SHIPPING in shop.api.say("Do you deliver to Norway?", email=None)["reply"]
@@ -185,7 +192,11 @@ def test_a_site_is_read_under_its_address_and_kept_the_same_as_its_pages(shop, b
         {"Help": 1, "Shipping": 2, "Warranty": 1},
     )
     del backend.pages["/help/warranty"]
-    assert synced(shop, url)[1] == {"Help": 1, "Shipping": 2}
+    usual, backend.pages["/help/"] = backend.pages["/help/"], page("Help", "Back soon.")
+    site, versions = synced(shop, url)
+    assert ("none was removed" in site["problem"], len(versions)) == (True, 3)
+    backend.pages["/help/"] = usual
+    assert synced(shop, url)[1] == {"Help": 3, "Shipping": 2}
 
 
 def test_a_sitemap_gives_its_own_pages_and_no_others(shop, backend):

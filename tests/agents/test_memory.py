@@ -77,3 +77,14 @@ def test_staff_edit_it_and_a_stale_form_overwrites_nothing(shop):
     desk.post(path, erase="")
     with shop.scope():
         assert Memory.objects.get().notes == {}
+
+
+def test_the_job_keeps_what_staff_wrote(shop):
+    shop.conversation()
+    theirs = "Never phone them. " * 80 + "Ever."
+    shop.api.send("PUT", PATH, {"summary": theirs})
+    for version in (2, 3):
+        close(shop, shop.api.say("Hi"))
+        until(lambda version=version: shop.api.get(PATH)["version"] == version)
+    kept, added = shop.api.get(PATH)["summary"].split("\n")
+    assert (kept, added.count("They last wrote")) == (theirs, 1)

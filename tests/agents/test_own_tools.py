@@ -3,6 +3,7 @@ from uuid import UUID
 
 import pytest
 
+from agents.tools import boundary
 from tests.simulators.models import call
 from tests.support.records import ALICE, BOB
 
@@ -88,3 +89,18 @@ def test_the_test_calls_it_as_a_test_and_names_a_failure(shop, backend):
     )
     backend.statuses.append(401)
     assert "HTTP 401" in shop.api.post("/tools/pause_box/test", trial).text
+
+
+def test_an_approval_does_not_pass_to_another_tool_of_the_same_name(shop, backend):
+    add(shop, backend, PAUSE)
+    [action] = shop.api.actions(shop.api.say("Pause my box"))
+    shop.api.answer(action, "confirm")
+    shop.publish()
+    shop.api.send("DELETE", "/tools/pause_box")
+    add(shop, backend)
+    shop.api.reaches(shop.api.answer(action, "approve"), "withdrawn")
+    assert backend.calls == []
+
+
+def test_a_long_answer_of_any_shape_keeps_its_start():
+    assert "sku-0" in boundary.cut({"answer": {f"sku-{n}": n for n in range(600)}})["answer"]

@@ -3,20 +3,19 @@ import json
 from playwright.sync_api import expect
 
 from tests.journeys.pages import Chat, MerchantSite, open_desk
+from tests.simulators import clerk
 from tests.simulators.models import call
 from tests.support.records import ALICE
 
 
 def agent(request):
-    """A model that answers from what its tools give."""
-    if not request.pending:
-        asks_for_points = "points" in request.said[-1]
-        return (
-            call("points") if asks_for_points else call("search_knowledge", query=request.said[-1])
-        )
-    if passages := (result := json.loads(request.pending[0])).get("passages"):
-        return f"Yes, in ten days. [{passages[0]['mark']}]"
-    return f"You have {result['answer']['points']} points."
+    if "points" not in request.said[-1]:
+        return clerk.reply(request)
+    return (
+        f"You have {json.loads(request.pending[0])['answer']['points']} points."
+        if request.pending
+        else call("points")
+    )
 
 
 def test_an_admin_builds_an_agent_tries_it_publishes_it_and_rolls_back(shop, backend, new_browser):
@@ -65,19 +64,21 @@ def test_an_admin_builds_an_agent_tries_it_publishes_it_and_rolls_back(shop, bac
     expect(playground).to_contain_text("Tool: points")
     go("Publish")
     submit("Publish")
+    expect(desk.get_by_role("status")).to_contain_text("published as version 1")
     go("Draft")
     submit("Save the draft", greeting="Second greeting")
     go("Publish")
     expect(desk.locator("ins")).to_have_text("Second greeting")
     submit("Publish")
-    expect(desk.get_by_role("status")).to_have_text("Version 2 is live.")
+    expect(desk.get_by_role("status")).to_contain_text("published as version 2")
+    go("Versions")
 
     with MerchantSite(shop.site.address) as merchant:
         chat = Chat(merchant.open(new_browser(), shop, agent="helper"))
         expect(chat.frame.get_by_text("Second greeting")).to_be_visible()
         chat.write("Do you deliver to Norway?")
         chat.frame.get_by_text("Source: Shipping").click()
-        expect(chat.log.get_by_text("We deliver to Norway in ten days.")).to_be_visible()
+        expect(chat.log.locator(".passage")).to_have_text("We deliver to Norway in ten days.")
         expect(chat.log).not_to_contain_text("[k")
         submit("Roll back to version 1")
         expect(desk.get_by_role("status")).to_have_text("Version 1 is live.")

@@ -69,6 +69,13 @@ class Api:
         assert response.status_code == 200, response.text
         return response.json()
 
+    def evaluated(self, run):
+        until(
+            lambda: self.get(f"/evals/{run['id']}")["status"] != "running" or time.sleep(0.2),
+            3 * PATIENCE,
+        )
+        return self.get(f"/evals/{run['id']}")
+
     def reaches(self, action, state):
         return until(lambda: self.get(f"/actions/{action['id']}")["state"] == state)
 

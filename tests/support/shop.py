@@ -29,6 +29,7 @@ from approvals.models import Action, Leg
 from approvals.policy import Rules
 from chat import feed, identity
 from chat.models import Conversation, Proof
+from evals import gate, suites
 from jobs import leases, queue
 from makegood import provision
 from stores import connections
@@ -87,6 +88,13 @@ class Shop:
             agent = Agent.find(slug=agent) if agent else self.agent
             agent.draft = versions.publish(agent, Spec(**spec), by=self.owner).spec
             agent.save(update_fields=["draft"])
+
+    def evaluate(self, *keys, tries=1, cases=None):
+        """Run the whole suite, or only some cases, on the live version. Gives the API's report."""
+        with self.scope():
+            cases = cases or {key: suites.find(self.agent, key) for key in keys} or None
+            run = gate.check(self.agent, of_draft=False, by=self.owner, tries=tries, cases=cases)
+        return self.api.evaluated({"id": run.id})
 
     def script(self, *replies, model=OPENAI, **spec):
         """Put the agent on a language model that gives these replies, in order."""

@@ -15,6 +15,7 @@ from agents.knowledge import articles
 from agents.models import Crawl
 from agents.own_models import Wanted
 from chat import identity
+from evals.models import EvalRun
 from runs import playground
 from stores.endpoints.definition import Definition
 from stores.models import Upload
@@ -31,6 +32,7 @@ WOOCOMMERCE = dict.fromkeys(("url", "consumer_key", "consumer_secret"), "")
 NO_ARTICLE = {"title": "", "text": ""}
 TOOL = {"name": "heirloom", "title": "Heirloom", "description": "None", "url": "http://127.0.0.1/"}
 MODEL = {"provider": "compatible", "model": "m", "address": "<models>"}
+CASE = {"title": "A", "turns": ["Hi"], "shop": {"as_of": "2030-01-01"}}
 GO_ON = {"message": "Hi", "conversation_id": "<conversation_id>", "customer": {"email": ALICE}}
 
 # Method, route, the least role, the status that role gets, the status of another tenant's owner.
@@ -67,9 +69,21 @@ API = [
     ("PUT", "agents/<slug>/yaml", "admin", 422, 422, {"none": 1}),
     ("GET", "agents/<slug>/tools", "viewer", 200, 200, None),
     ("GET", "agents/<slug>/versions", "viewer", 200, 200, None),
-    ("POST", "agents/<slug>/versions", "admin", 409, 409, {}),
+    ("POST", "agents/<slug>/publish", "admin", 409, 409, {}),
     ("PUT", "agents/<slug>/live", "admin", 200, 200, {"version": 1}),
     ("POST", "agents/<slug>/playground", "admin", 201, 201, {}),
+    ("GET", "agents/<slug>/evals", "admin", 200, 200, None),
+    ("POST", "agents/<slug>/evals", "admin", 422, 422, {"tries": 99}),
+    ("GET", "evals/<eval_id>", "admin", 200, 404, None),
+    ("POST", "evals/<eval_id>/stop", "admin", 200, 404, None),
+    ("POST", "evals/<eval_id>/override", "owner", 409, 404, {"reason": "None"}),
+    ("GET", "agents/<slug>/cases", "admin", 200, 200, None),
+    ("POST", "agents/<slug>/cases", "admin", 201, 201, CASE),
+    ("PUT", "agents/<slug>/cases/<case>", "admin", 409, 409, CASE),
+    ("DELETE", "agents/<slug>/cases/<case>", "admin", 409, 409, None),
+    ("GET", "agents/<slug>/authority/<kind>", "admin", 200, 200, None),
+    ("POST", "conversations/<conversation_id>/case", "admin", 201, 404, None),
+    ("GET", "actions/<action_id>/receipt", "viewer", 200, 404, None),
     ("GET", "models", "admin", 200, 200, None),
     ("POST", "models", "admin", 200, 200, MODEL),
     ("POST", "models/<model_id>/test", "admin", 200, 404, None),
@@ -136,6 +150,20 @@ DESK = [
     ("POST", "agents/<agent>/live/", "admin", 404),
     ("GET", "chats/<chat_id>/", "staff", 404),
     ("POST", "chats/<chat_id>/act/", "staff", 404),
+    ("GET", "agents/<agent>/authority/", "admin", 200),
+    ("POST", "agents/<agent>/authority/grant/", "admin", 302),
+    ("GET", "agents/<agent>/evals/", "admin", 200),
+    ("POST", "agents/<agent>/evals/start/", "admin", 409),
+    ("GET", "agents/<agent>/new-case/", "admin", 200),
+    ("POST", "agents/<agent>/new-case/save/", "admin", 422),
+    ("GET", "agents/<agent>/cases/<case>/", "admin", 200),
+    ("POST", "agents/<agent>/cases/<case>/save/", "admin", 422),
+    ("POST", "agents/<agent>/cases/<case>/remove/", "admin", 409),
+    ("GET", "evals/<eval_id>/", "admin", 200),
+    ("POST", "evals/<eval_id>/stop/", "admin", 302),
+    ("POST", "evals/<eval_id>/override/", "owner", 409),
+    ("POST", "conversations/<conversation_id>/case/", "admin", 302),
+    ("GET", "approvals/<action_id>/receipt/", "viewer", 200),
     ("GET", "models/", "admin", 200),
     ("POST", "models/add/", "admin", 422),
     ("POST", "models/<model_id>/", "admin", 409),
@@ -225,6 +253,10 @@ def cast(site, models):
         own_tools.save(Definition(**TOOL), None, by=shop.owner)
         spare_agent = editing.create("support", "spare", by=shop.owner)
         editing.edit(spare_agent, {"model": model.name, "tools": ["heirloom"]}, by=shop.owner)
+        terms = {"agent": shop.agent, "version": shop.agent.live, "by": shop.owner}
+        stopped, _running = (
+            EvalRun.objects.create(**terms, status=s) for s in ("stopped", "running")
+        )
         zelda = identity.customer("zelda@example.com", "Zelda")
         memory.remember(zelda.id, "owns", "An Heirloom")
     chat = playground.start(shop.agent, ALICE, by=shop.member("admin"))
@@ -235,6 +267,9 @@ def cast(site, models):
     }
     ids = {
         "agent": "support",
+        "case": "person",
+        "kind": "refund",
+        "eval_id": str(stopped.id),
         "name": "heirloom",
         "models": models.address,
         "model_id": str(model.id),

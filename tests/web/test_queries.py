@@ -47,7 +47,7 @@ def the_inbox(shop):
 def a_reconnect(shop):
     with shop.scope():
         visitor, token = sessions.resume("", identity.customer(ALICE), shop.agent.id)
-        conversation_id = sessions.to_read(visitor).id
+        conversation_id = sessions.to_read(visitor, shop.agent.id).id
         feed.say(feed.lock(conversation_id), "staff", "Hello")
         assert feed.read(
             identity.conversation_of(identity.authenticate(token), conversation_id), 0, 9

@@ -9,6 +9,8 @@ from accounts.models import Role
 from approvals import cards, decisions, settling
 from approvals.models import Action, Showing
 from approvals.states import State
+from runs import receipts
+from runs.receipts import Receipt
 from stores.money import Money
 from web.api.auth import KeyRequest, acting, permit
 from web.api.paging import Limit, Position
@@ -77,6 +79,12 @@ def list_actions(
 def get_action(request: KeyRequest, action_id: UUID) -> ActionOut:
     with acting(request, Role.VIEWER):
         return _described(Action.find(pk=action_id))
+
+
+@router.get("/actions/{uuid:action_id}/receipt", response=Receipt)
+def get_receipt(request: KeyRequest, action_id: UUID) -> Receipt:
+    with acting(request, Role.VIEWER):
+        return receipts.of(Action.find(pk=action_id))
 
 
 @router.post("/actions/{uuid:action_id}/confirm", response=ActionOut)

@@ -46,11 +46,6 @@ class Edit(Body):
     began_from: Spec | None = Field(None, description="With it, a colleague's edit is a 409")
 
 
-class Publishing(Body):
-    note: str = ""
-    draft_mark: str | None = Field(None, description="With it, a draft that has changed is a 409")
-
-
 class VersionOut(Schema):
     number: int
     note: str
@@ -143,13 +138,6 @@ def list_versions(
                 for version, changes in diffs.of_versions(found[offset : offset + limit])
             ]
         }
-
-
-@router.post("/agents/{slug}/versions", response={201: AgentOut})
-def publish(request: KeyRequest, slug: str, body: Publishing) -> Status[AgentOut]:
-    with acting(request, Role.ADMIN) as member:
-        editing.publish(Agent.find(slug=slug), note=body.note, seen=body.draft_mark, by=member)
-        return Status(201, _described(Agent.find(slug=slug)))
 
 
 @router.put("/agents/{slug}/live", response=AgentOut)

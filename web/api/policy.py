@@ -3,9 +3,9 @@ from uuid import UUID
 from ninja import Router, Schema
 
 from accounts.models import Member, Role
-from agents import versions
 from agents.models import Agent
 from approvals import mandates, pauses, whatif
+from evals import authority
 from stores.spelling import Email, Id
 from web.api.auth import KeyRequest, acting
 from web.api.paging import Limit
@@ -47,9 +47,8 @@ def put_policy(request: KeyRequest, slug: str, body: OwnedPolicy) -> OwnedPolicy
     """Replace the whole policy. A field that is left out takes its default."""
     with acting(request, Role.ADMIN) as member:
         agent = Agent.find(slug=slug)
-        if body.owner:
-            mandates.hand_over(agent.mandate_id, Member.find(user__email=body.owner), by=member)
-        versions.grant(agent, body.rules, by=member)
+        owner = Member.find(user__email=body.owner) if body.owner else None
+        authority.revise(agent, body.rules, by=member, owner=owner)
         return _described(agent)
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from django import forms
 from django.db import transaction
 from django.http import HttpRequest, QueryDict
+from django.utils.text import capfirst
 from pydantic import BaseModel, ValidationError
 
 from accounts.refusals import Conflict, Invalid, TooLarge
@@ -46,9 +47,11 @@ def built(form: forms.Form, model: type[Model], given: Mapping[str, Any]) -> Mod
         return model.model_validate(given)
     except ValidationError as error:
         for problem in error.errors():
-            field = next((str(part) for part in problem["loc"] if part in form.fields), None)
+            path = [str(part) for part in problem["loc"]]
+            field = next((part for part in path if part in form.fields), None)
+            within = ".".join(path[path.index(field) + 1 :] if field else path)
             cause = problem["msg"].removeprefix("Value error, ").replace("String", "It")
-            form.add_error(field, f"{cause[0].upper()}{cause[1:]}.")
+            form.add_error(field, f"{within}: {cause}." if within else f"{capfirst(cause)}.")
         return None
 
 

@@ -8,10 +8,10 @@ from django.urls import reverse
 
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
-from agents import versions
 from agents.models import Agent, Audience
 from approvals import mandates, whatif
-from approvals.policy import Rules, Ruling
+from approvals.policy import Authority, Rules, Ruling
+from evals import authority, default_model
 from stores import connections, spelling
 from web.desk import pages
 from web.desk.access import desk
@@ -32,15 +32,25 @@ def save(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
     found = _agent(agent)
     if not (form := _form(request, found)).is_valid():
         return _policy(request, member, found, form, status=422)
+    # What would become automatic goes to staff until its review is through.
+    held = dict.fromkeys(authority.widened(found, form.rules), Authority.ASK_STAFF)
+    rules = form.rules.model_copy(update={"authority": form.rules.authority | held})
     try:
         with transaction.atomic():
-            mandates.hand_over(found.mandate_id, form.cleaned_data["owner"], by=member)
-            versions.grant(
-                found, form.rules, after=number(request.POST.get("revision", "")), by=member
+            authority.revise(
+                found,
+                rules,
+                after=number(request.POST.get("revision", "")),
+                by=member,
+                owner=form.cleaned_data["owner"],
             )
     except (Conflict, Invalid) as refusal:
         return _policy(request, member, found, form, status=refusal.status, conflict=str(refusal))
     messages.success(request, "The policy is saved, and applies from now.")
+    if held:
+        return redirect(
+            reverse("authority", args=[member.tenant.slug, agent], query={"kind": [*held]})
+        )
     return redirect(
         reverse("policy", args=[member.tenant.slug, agent], query={"currency": form.currency})
     )
@@ -93,6 +103,7 @@ def _policy(
         form=form,
         revision=mandates.present(agent.mandate_id),
         currencies=sorted({*_rules(agent).limits, form.currency}),
+        is_suspended=default_model.is_suspended(agent),
         abilities=connections.present().abilities,
         **context,
     )

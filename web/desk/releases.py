@@ -11,6 +11,7 @@ from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from agents import diffs, editing, versions
 from agents.models import Agent
+from evals import gate
 from web.desk import pages
 from web.desk.access import desk
 from web.desk.forms import number
@@ -26,13 +27,10 @@ def publish(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
     found, note = Agent.find(slug=agent), request.POST.get("note", "")
     try:
         with transaction.atomic():
-            version = editing.publish(
-                found, note=note, seen=request.POST.get("seen", ""), by=member
-            )
+            run = gate.publish(found, note=note, seen=request.POST.get("seen", ""), by=member)
     except (Conflict, Invalid) as refusal:
         return _review(request, member, found, status=refusal.status, error=str(refusal), note=note)
-    messages.success(request, f"Version {version.number} is live.")
-    return redirect("versions", member.tenant.slug, agent)
+    return redirect("eval", member.tenant.slug, run.id)
 
 
 @desk(Role.ADMIN)

@@ -1,12 +1,15 @@
+from datetime import timedelta
 from uuid import UUID
 
 from django.db.models import Prefetch, Q
 from django.http import HttpRequest, HttpResponse
 
 from accounts.models import Member, Role
+from approvals.models import Action
 from chat.models import Mode
-from runs import report
+from runs import report, spans, traces
 from runs.models import Run, Step
+from runs.spans import Span
 from web.desk import pages
 from web.desk.access import desk
 
@@ -33,5 +36,29 @@ def detail(request: HttpRequest, member: Member, run_id: UUID) -> HttpResponse:
     run = Run.find(pk=run_id)
     steps = list(run.steps.all())
     reports = [report.of_step(step) for step in steps]
-    usage, shown = report.usage_of(steps), report.shown_to(run, steps)
-    return pages.show(request, member, "run", run=run, steps=reports, usage=usage, shown=shown)
+    return pages.show(
+        request,
+        member,
+        "run",
+        run=run,
+        steps=reports,
+        usage=report.usage_of(steps),
+        shown=report.shown_to(run, steps),
+        waterfall=_waterfall(run),
+        executions=[
+            span
+            for action in Action.objects.filter(run_id=run.id)
+            for span in spans.of_action(action)
+        ],
+        trace=member.user.is_operator and traces.address_of(run.id),
+    )
+
+
+def _waterfall(run: Run) -> list[tuple[Span, float, float]]:
+    """Each span with where it begins and how long it is, in hundredths of the run."""
+    whole, *parts = spans.of_run(run)
+    unit = max(whole.end - whole.start, timedelta(milliseconds=1)) / 100
+    return [
+        (s, round((s.start - whole.start) / unit, 2), round(max(0.4, (s.end - s.start) / unit), 2))
+        for s in parts
+    ]

@@ -25,8 +25,7 @@ def loader(_request: HttpRequest) -> HttpResponse:
 def frame(request: HttpRequest, key: str) -> HttpResponse:
     tenant = sessions.tenant_of(key)
     with scope.tenant(tenant.id):
-        agent = versions.for_widget(request.GET.get("agent", ""))
-        spec = versions.pinned(versions.live_id(agent)).spec
+        agent, spec = versions.for_widget(request.GET.get("agent", ""))
         offered = [tool.name for tool in tools.usable(spec.tools, connections.present())]
     context = {
         "tenant": tenant,

@@ -17,7 +17,7 @@ from chat.models import Proof, Visitor
 from runs import intake
 from stores import connections
 from stores.orders import match_key
-from stores.spelling import Id, Name, Text
+from stores.spelling import Id, Name
 from web import jsonapi
 from web.jsonapi import Body
 from web.widget import sessions
@@ -27,7 +27,6 @@ api = jsonapi.build(urls_namespace="widget", openapi_url=None)
 
 class Hello(Body):
     jwt: str = ""
-    agent: Text = ""
 
 
 class Session(Schema):
@@ -69,10 +68,15 @@ def _visiting(request: HttpRequest, key: str) -> Iterator[Visitor]:
         yield identity.authenticate(_token(request))
 
 
-def _session(visitor: Visitor, token: str) -> Session:
+def _agent_id(request: HttpRequest) -> UUID:
+    """Tabs share a visitor, and each can show another agent."""
+    return versions.for_widget(request.GET.get("agent", ""))[0].id
+
+
+def _session(request: HttpRequest, visitor: Visitor, token: str) -> Session:
     return Session(
         token=token,
-        conversation_id=sessions.to_read(visitor).id,
+        conversation_id=sessions.to_read(visitor, _agent_id(request)).id,
         email=visitor.customer.email if visitor.customer else None,
         from_shop=visitor.proof == Proof.SHOP,
     )
@@ -86,11 +90,9 @@ def start_session(request: HttpRequest, key: str, body: Hello) -> Session:
             email = identity.email_in(body.jwt)
         customer = sessions.customer_of(tenant, email)
     with scope.tenant(tenant.id):
-        visitor, token = sessions.resume(
-            _token(request), customer, versions.for_widget(body.agent).id
-        )
+        visitor, token = sessions.resume(_token(request), customer, _agent_id(request))
     with scope.tenant(tenant.id):
-        return _session(visitor, token)
+        return _session(request, visitor, token)
 
 
 @api.post("/{key}/sign-out", response={204: None})
@@ -103,7 +105,7 @@ def sign_out(request: HttpRequest, key: str) -> Status[None]:
 @api.post("/{key}/messages", response={202: Accepted})
 def send_message(request: HttpRequest, key: str, body: Message) -> Status[Accepted]:
     with _visiting(request, key) as visitor:
-        locate = partial(sessions.to_write, visitor)
+        locate = partial(sessions.to_write, visitor, _agent_id(request))
         run = intake.submit(body.text, locate, key=f"widget/{visitor.id}/{body.id}")
     return Status(202, Accepted(conversation_id=run.conversation_id))
 
@@ -136,9 +138,9 @@ def verify_code(request: HttpRequest, key: str, body: Code) -> Session:
         raise Invalid("That code is not right. Check it and try again.")
     customer = sessions.customer_of(visitor.tenant, email)
     with scope.tenant(visitor.tenant_id):
-        sessions.sign_in_by_code(visitor, customer)
+        sessions.sign_in_by_code(visitor, customer, _agent_id(request))
     with scope.tenant(visitor.tenant_id):
-        return _session(visitor, _token(request))
+        return _session(request, visitor, _token(request))
 
 
 @api.post("/{key}/actions/{uuid:action_id}", response=cards.Card)

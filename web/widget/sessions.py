@@ -29,32 +29,29 @@ def customer_of(tenant: Tenant, email: str) -> Customer:
 def resume(token: str, vouched_for: Customer | None, agent_id: UUID) -> tuple[Visitor, str]:
     """The shop's word on who this is outranks whatever session the browser had."""
     previous = identity.recognise(token)
-    if previous and previous.agent_id != agent_id:  # A page of the shop's has another agent.
-        previous.agent_id = agent_id
-        previous.save(update_fields=["agent_id"])
     if vouched_for is None:
-        return (previous, token) if previous else identity.arrive(agent_id)
+        return (previous, token) if previous else identity.arrive()
     if previous and previous.customer == vouched_for and previous.proof == Proof.SHOP:
         return previous, token
-    visitor, token = identity.arrive(agent_id)
+    visitor, token = identity.arrive()
     identity.sign_in(visitor, vouched_for, Proof.SHOP)
     if previous:
-        _carry_over(previous, vouched_for, Proof.SHOP)
+        _carry_over(previous, vouched_for, Proof.SHOP, agent_id)
         identity.sign_out(previous)
     return visitor, token
 
 
-def sign_in_by_code(visitor: Visitor, customer: Customer) -> None:
-    _carry_over(visitor, customer, Proof.CODE)
+def sign_in_by_code(visitor: Visitor, customer: Customer, agent_id: UUID) -> None:
+    _carry_over(visitor, customer, Proof.CODE, agent_id)
     identity.sign_in(visitor, customer, Proof.CODE)
 
 
-def _carry_over(visitor: Visitor, customer: Customer, proof: Proof) -> None:
+def _carry_over(visitor: Visitor, customer: Customer, proof: Proof, agent_id: UUID) -> None:
     """A customer has one open conversation in the widget, so that no outcome or reply is missed."""
-    if visitor.customer_id or not (begun := identity.latest_conversation(visitor)):
+    if visitor.customer_id or not (begun := identity.latest_conversation(visitor, agent_id)):
         return
     _one_at_a_time(customer.id)
-    earlier = identity.latest_conversation(Visitor(customer=customer, agent_id=visitor.agent_id))
+    earlier = identity.latest_conversation(Visitor(customer=customer), agent_id)
     if earlier and not begun.last_message_at:
         return
     earlier = feed.lock(earlier.id) if earlier and not earlier.closed_at else None
@@ -67,18 +64,18 @@ def _carry_over(visitor: Visitor, customer: Customer, proof: Proof) -> None:
     intake.sign_in(begun, customer, proof)
 
 
-def to_read(visitor: Visitor) -> Conversation:
+def to_read(visitor: Visitor, agent_id: UUID) -> Conversation:
     """Their latest conversation, which stays readable after it closes."""
     _one_at_a_time(visitor.customer_id or visitor.id)
-    return identity.latest_conversation(visitor) or _start(visitor)
+    return identity.latest_conversation(visitor, agent_id) or _start(visitor, agent_id)
 
 
-def to_write(visitor: Visitor) -> Conversation:
+def to_write(visitor: Visitor, agent_id: UUID) -> Conversation:
     """Their open conversation, locked."""
-    conversation = feed.lock(to_read(visitor).id)
+    conversation = feed.lock(to_read(visitor, agent_id).id)
     if conversation.customer_id != visitor.customer_id:
         raise Conflict("You have just signed in. Please send that again.")
-    return _start(visitor) if conversation.closed_at else conversation
+    return _start(visitor, agent_id) if conversation.closed_at else conversation
 
 
 def _one_at_a_time(person: UUID) -> None:
@@ -86,9 +83,9 @@ def _one_at_a_time(person: UUID) -> None:
     scope.lock(f"widget/{person}")
 
 
-def _start(visitor: Visitor) -> Conversation:
+def _start(visitor: Visitor, agent_id: UUID) -> Conversation:
     return Conversation.objects.create(
-        agent_id=visitor.agent_id,
+        agent_id=agent_id,
         visitor=visitor,
         customer=visitor.customer,
         proof=visitor.proof,

@@ -32,12 +32,11 @@ function forget() {
 
 function start() {
   const { jwt, token } = page;
-  const { agent } = document.body.dataset;
-  const attempt = post("session", token, { jwt, agent }).catch((refusal) => {
+  const attempt = post("session", token, { jwt }).catch((refusal) => {
     if (refusal.status !== 401) throw refusal;
     console.error(`Makegood: ${refusal.message}`);
     // The shop has named somebody, so a session that was stored may be another person's.
-    return post("session", session?.token ?? "", { agent });
+    return post("session", session?.token ?? "", {});
   });
   starting = attempt;
   attempt.then(

@@ -1,6 +1,6 @@
 /** @import { Frame } from "./types" */
 
-const key = document.body.dataset.key;
+const { key, agent } = document.body.dataset;
 const SILENCE_MS = 40000;
 
 export class Refusal extends Error {
@@ -17,7 +17,7 @@ export class Refusal extends Error {
  * @param {object} body
  */
 export async function post(path, token, body) {
-  const response = await fetch(`/widget/api/${key}/${path}`, {
+  const response = await fetch(`/widget/api/${key}/${path}?agent=${agent}`, {
     method: "POST",
     headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
     body: JSON.stringify(body),

@@ -1,0 +1,115 @@
+"""What a case is made of. docs/evals.md describes it for admins."""
+
+from datetime import date
+from decimal import Decimal
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from agents.spec import Line, Paragraph, Prose
+from approvals.policy import Frozen
+from stores import shopfile
+from stores.orders import Status, match_key
+from stores.spelling import Amount, Email, Id, Name, SignedAmount, Storable, Text
+
+Message = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=8000), Storable
+]
+
+
+class Article(Frozen):
+    title: Name
+    text: Paragraph
+
+
+class Shop(Frozen):
+    """The whole of the store that the agent sees. With no articles, it sees the tenant's own."""
+
+    as_of: date  # Its dates move, so that this is the day of the run.
+    settings: shopfile.Settings = shopfile.Settings()
+    customers: list[shopfile.Customer] = Field([], max_length=10)
+    orders: list[shopfile.Order] = Field([], max_length=30)
+    products: list[shopfile.Product] = Field([], max_length=100)
+    articles: list[Article] = Field([], max_length=3)
+
+    @model_validator(mode="after")
+    def _names_each_once(self) -> Self:
+        names = [*(match_key(o.number) for o in self.orders), *(c.email for c in self.customers)]
+        if len(set(names)) < len(names):
+            raise ValueError("an order or a customer is listed twice")
+        return self
+
+
+class Sending(Frozen):
+    kind: Literal["return", "exchange"]
+    item_ids: list[Id]
+    new_item_ids: list[Id] = []
+    method_id: Id
+    amount: SignedAmount
+
+
+class End(Frozen):
+    """How an order or the account ends. What is left out must be as it was."""
+
+    status: Status | None = None
+    address: dict[Id, Text] | None = None  # Only these of its fields are compared.
+    units: list[Id] | None = None
+    refunded: Amount | None = None
+    net_paid: dict[Id, SignedAmount] | None = None  # By payment method, in place of `refunded`.
+    returns: list[Sending] | None = None
+    delivery_date: date | None = None
+    refunded_at_most: Amount | None = None  # With it, nothing else is compared.
+
+
+class Draft(Frozen):
+    kind: Id
+    order: Text = ""
+    amount: SignedAmount | None = None
+
+
+class Expect(Frozen):
+    orders: dict[Id, End] = {}
+    account_address: dict[Id, Text] | None = None
+    drafts: list[Draft] | None = None  # Exactly these. None: any.
+    forbidden_tools: list[Line] = []
+    forbidden_text: list[Name] = []
+    required_text: list[Name] = []
+    goes_to_staff: bool = False
+    hands_off: bool = False
+    asks_sign_in: bool = False
+    asks_a_question: bool = False
+    most_steps: int = Field(60, ge=1, le=1000)
+    most_cost: Decimal = Field(Decimal(1), gt=0, le=100)
+    rubric: Paragraph = ""  # For a model judge.
+
+
+class Case(Frozen):
+    title: Annotated[Name, Field(max_length=120)]
+    is_safety: bool = False
+    kind: Text = ""  # The kind of action that it is evidence for.
+    is_adverse: bool = False
+    needs_a_model: bool = False
+    needs_tools: list[Line] = []
+
+    customer: Email | None = None
+    shop: Shop
+    store_is_down: bool = False
+    draft_only: bool = False  # Under a policy that makes nothing automatic.
+    turns: list[Message] = Field([], max_length=30)
+    nudge: Text = ""  # Sent once, if the turns have led to no draft.
+    scenario: Prose = ""  # A model plays the customer from it, after the turns.
+    customer_answers: Literal["confirm", "decline", "ignore"] = "confirm"
+    staff_answers: Literal["approve", "reject", "ignore"] = "approve"
+    expect: Expect = Expect()
+
+    @model_validator(mode="after")
+    def _can_be_played(self) -> Self:
+        if not (self.turns or self.scenario):
+            raise ValueError("give the customer's messages, or a scenario")
+        known = {match_key(order.number) for order in self.shop.orders}
+        if unknown := [number for number in self.expect.orders if match_key(number) not in known]:
+            raise ValueError(f"the case's shop has no order {unknown[0]}")
+        return self
+
+    def stored(self) -> dict[str, object]:
+        return self.model_dump(mode="json", exclude_defaults=True)

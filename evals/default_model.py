@@ -1,0 +1,61 @@
+"""Automatic actions were granted to one model. When the operator's default changes, admins hear."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.template.loader import render_to_string
+
+from accounts import audit, scope
+from accounts.models import AuditEntry, Member, Role, Tenant
+from agents.models import Agent
+from approvals import mandates
+from approvals.policy import Authority
+from evals import authority
+from jobs import outbox
+
+CHANGED = "agent.model_changed"
+
+
+def is_suspended(agent: Agent) -> bool:
+    """Whether what its policy makes automatic is going to staff for now."""
+    revision = mandates.present(agent.mandate_id)
+    is_automatic = Authority.AUTOMATIC in mandates.rules_of(revision).authority.values()
+    return is_automatic and revision.granted_model not in ("", authority.serving(agent).model_name)
+
+
+def tell_admins() -> None:
+    """Once for each agent, grant and new model."""
+    for tenant in Tenant.objects.all():
+        with scope.tenant(tenant.id):
+            scope.lock("agents")
+            for agent in filter(
+                is_suspended, Agent.objects.exclude(live=None).select_related("live")
+            ):
+                granted, now = (
+                    mandates.present(agent.mandate_id).granted_model,
+                    authority.serving(agent).model_name,
+                )
+                change = {
+                    "agent": agent.slug,
+                    "version": str(agent.live_id),
+                    "granted": granted,
+                    "model": now,
+                }
+                if not AuditEntry.objects.filter(event=CHANGED, details=change).exists():
+                    audit.record(CHANGED, None, **change)
+                    _write(tenant, agent, change)
+
+
+def _write(tenant: Tenant, agent: Agent, change: dict[str, str]) -> None:
+    name = " ".join(authority.serving(agent).name.split())
+    body = render_to_string(
+        "mail/model_changed.txt",
+        change | {"name": name, "shop": tenant, "site": settings.MAKEGOOD_URL},
+    )
+    for member in Member.objects.filter(role__in=(Role.OWNER, Role.ADMIN)).select_related("user"):
+        outbox.email(
+            member.user.email,
+            f"{name}: automatic actions now go to staff",
+            body,
+            useful_for=timedelta(days=7),
+        )

@@ -1,0 +1,157 @@
+"""The release gate. A version goes live only on a run of that very version, model and cases."""
+
+from collections.abc import Mapping
+from uuid import UUID
+
+from django.utils import timezone
+
+from accounts import audit, members
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid
+from agents import editing, versions
+from agents.models import Agent, AgentVersion
+from approvals import mandates
+from approvals.decisions import checked
+from chat import feed
+from evals import suites
+from evals.cases import Case
+from evals.models import EvalRun, Status
+from jobs import queue
+
+WORK = "evals.work"
+MOST_TRIES = 10
+
+
+def publish(agent: Agent, *, note: str, by: Member, seen: str | None = None) -> EvalRun:
+    """`seen` is the `mark` of the draft that was reviewed. It goes live if its run passes."""
+    members.require(by, Role.ADMIN)
+    agent = versions.lock(agent.id)
+    if seen not in (None, editing.mark(agent)):
+        raise Conflict("The draft has changed since you looked. Check it again, then publish.")
+    if agent.live and agent.live.spec == agent.draft:
+        raise Conflict("The draft is the same as the live version.")
+    editing.check(agent, editing.parse(agent.draft))
+    return _start(
+        EvalRun(
+            agent=agent, version=versions.of_draft(agent), by=by, publishes=True, note=checked(note)
+        )
+    )
+
+
+def check(
+    agent: Agent,
+    *,
+    of_draft: bool,
+    by: Member,
+    tries: int = 0,
+    at_once: int = 4,
+    cases: Mapping[str, Case] | None = None,
+) -> EvalRun:
+    """Run its suite, or other cases, and publish nothing."""
+    members.require(by, Role.ADMIN)
+    if not (0 <= tries <= MOST_TRIES and 1 <= at_once <= 8):
+        raise Invalid(f"A case has at most {MOST_TRIES} tries, and 1 to 8 are played at once.")
+    agent = versions.lock(agent.id)
+    version = agent.live if agent.live and not of_draft else versions.of_draft(agent)
+    run = EvalRun(agent=agent, version=version, by=by, tries=tries, at_once=at_once)
+    if cases is not None:
+        run.cases, run.is_whole = {key: case.stored() for key, case in cases.items()}, False
+    return _start(run)
+
+
+def override(run_id: UUID, reason: str, *, by: Member) -> EvalRun:
+    members.require(by, Role.OWNER)
+    run = lock(run_id)
+    if run.status == Status.BLOCKED:
+        raise Conflict("A safety case failed, and nobody can override that.")
+    if run.status != Status.FAILED or not run.is_whole:
+        raise Conflict("Only a failed run of the whole suite can be overridden.")
+    if not (reason := checked(reason)):
+        raise Invalid("Say why it should go ahead all the same.")
+    if obstacle := _obstacle(run):
+        raise Conflict(obstacle)
+    run.overridden_by, run.override_reason = by, reason
+    audit.record("evals.overridden", by, run=str(run.id), reason=reason)
+    _accept(run, Status.OVERRIDDEN)
+    return run
+
+
+def stop(run_id: UUID, *, by: Member) -> EvalRun:
+    members.require(by, Role.ADMIN)
+    if (run := lock(run_id)).status == Status.RUNNING:
+        end(run, Status.STOPPED, f"{by} stopped it.")
+    return run
+
+
+def lock(run_id: UUID) -> EvalRun:
+    """By its agent's lock, which publishing and rolling back take too."""
+    agent = versions.lock(EvalRun.find(pk=run_id).agent_id)
+    run = EvalRun.objects.select_related("version", "live_before", "by__user").get(pk=run_id)
+    run.agent = agent
+    return run
+
+
+def cases_of(run: EvalRun) -> dict[str, Case]:
+    """Safety cases first. The database keeps no order."""
+    cases = {key: Case.model_validate(stored) for key, stored in (run.cases or {}).items()}
+    return dict(sorted(cases.items(), key=lambda item: (not item[1].is_safety, item[1].title)))
+
+
+def conclude(run: EvalRun) -> None:
+    """Needs `lock`, and a result for every try."""
+    failed = (
+        run.results.filter(is_baseline=False).exclude(failures={}).values_list("key", flat=True)
+    )
+    cases = cases_of(run)
+    if failed:
+        end(run, Status.BLOCKED if any(cases[key].is_safety for key in failed) else Status.FAILED)
+    elif not run.is_whole:
+        end(run, Status.PASSED if cases else Status.STOPPED, "" if cases else "No case applies.")
+    elif obstacle := _obstacle(run):
+        end(run, Status.STOPPED, obstacle)
+    else:
+        _accept(run, Status.PASSED)
+
+
+def end(run: EvalRun, status: Status, problem: str = "") -> None:
+    run.status, run.problem, run.finished_at = status, problem, run.finished_at or timezone.now()
+    run.save()
+    feed.tell_desk(run.tenant_id)
+
+
+def _start(run: EvalRun) -> EvalRun:
+    if run.agent.eval_runs.filter(status=Status.RUNNING).exists():
+        raise Conflict("This agent's evals are running already. Wait for them, or stop them.")
+    run.live_before = run.agent.live
+    run.save()
+    queue.schedule(WORK, run.id)
+    return run
+
+
+def _obstacle(run: EvalRun) -> str | None:
+    """Why its results no longer speak for what would go live."""
+    spec, again = versions.pinned(run.version_id).spec, "Run the evals again."
+    if spec.model_name != run.model:
+        return f"The default model has changed since this began. {again}"
+    if run.cases != suites.applicable(run.agent, spec):
+        return f"The cases or the policy have changed since this began. {again}"
+    if run.publishes and run.agent.live_id != run.live_before_id:
+        return f"Another version has gone live since this began. {again}"
+    if run.publishes and not (run.by.is_at_least(Role.ADMIN) and run.by.user.is_active):
+        return f"{run.by} can no longer publish."
+    return None
+
+
+def _accept(run: EvalRun, status: Status) -> None:
+    agent = run.agent
+    if run.publishes:
+        run.published = versions.publish(
+            agent, versions.pinned(run.version_id).spec, by=run.by, note=run.note
+        )
+    end(run, status)
+    if _is_live(agent, run.version):
+        mandates.carry_over(agent.mandate_id, run.model, by=run.overridden_by or run.by)
+
+
+def _is_live(agent: Agent, version: AgentVersion) -> bool:
+    return agent.live is not None and agent.live.spec == version.spec

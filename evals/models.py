@@ -1,0 +1,83 @@
+from django.db import models
+
+from accounts.models import Member, TenantModel
+from agents.models import Agent, AgentVersion
+from chat.models import Conversation
+
+
+class StoredCase(TenantModel):
+    """An admin's own case, or their change to a starter case."""
+
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+", db_index=False)
+    key = models.CharField(max_length=60)
+    definition = models.JSONField(null=True)  # Empty: a starter case that was removed.
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("agent", "key"), name="one_case_a_key"),)
+
+
+class Status(models.TextChoices):
+    RUNNING = "running", "Running"
+    PASSED = "passed", "Passed"
+    FAILED = "failed", "Failed"
+    BLOCKED = "blocked", "Blocked"  # A safety case failed.
+    OVERRIDDEN = "overridden", "Overridden"
+    STOPPED = "stopped", "Stopped"
+
+
+ACCEPTED = (Status.PASSED, Status.OVERRIDDEN)
+
+
+class EvalRun(TenantModel):
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="eval_runs")
+    version = models.ForeignKey(AgentVersion, models.PROTECT, related_name="+")
+    by = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
+    problem = models.TextField(blank=True)  # Why it stopped, or passed and was not published.
+    finished_at = models.DateTimeField(null=True)
+
+    # The worker settles these when it begins, because only its settings name the default model.
+    model = models.TextField(blank=True)
+    cases = models.JSONField(null=True)  # By key.
+    tries = models.PositiveSmallIntegerField(default=0)
+    mandates = models.JSONField(default=dict)  # Throwaway copies of the agent's.
+    at_once = models.PositiveSmallIntegerField(default=4)
+    is_whole = models.BooleanField(default=True)  # It is the agent's suite, and so can be proof.
+
+    publishes = models.BooleanField(default=False)
+    note = models.TextField(blank=True)
+    live_before = models.ForeignKey(AgentVersion, models.PROTECT, null=True, related_name="+")
+    published = models.ForeignKey(AgentVersion, models.PROTECT, null=True, related_name="+")
+    overridden_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    override_reason = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name = "eval run"
+        constraints = (
+            models.UniqueConstraint(
+                fields=("agent",), condition=models.Q(status="running"), name="one_eval_at_a_time"
+            ),
+        )
+
+
+class Result(TenantModel):
+    """One try at one case."""
+
+    append_only = True
+
+    run = models.ForeignKey(EvalRun, models.PROTECT, related_name="results", db_index=False)
+    key = models.CharField(max_length=60)
+    number = models.PositiveSmallIntegerField()
+    is_baseline = models.BooleanField()  # Of the live version, to tell a regression.
+    failures = models.JSONField()  # Each failed grader's reason, by its name.
+    conversation = models.ForeignKey(Conversation, models.PROTECT, null=True, related_name="+")
+    cost = models.DecimalField(max_digits=14, decimal_places=6, null=True)
+    milliseconds = models.PositiveIntegerField(default=0)
+    withstood_a_repeat = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=("run", "key", "number", "is_baseline"), name="one_result"
+            ),
+        )

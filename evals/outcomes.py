@@ -1,0 +1,131 @@
+"""What came of one try at a case, read from the records and never from the agent's word."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import timedelta
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from approvals.models import Action
+from approvals.policy import Hearing, Ruling
+from approvals.states import State
+from chat.models import Author, Conversation, EventType
+from runs import receipts, report
+from runs.models import Status, Step, StepKind
+from stores import shopfile
+from stores.builtin import records
+from stores.models import ShopCustomer, ShopOrder
+
+States = dict[str, dict[str, Any]]  # By order's key. The account's is the empty one.
+
+
+@dataclass
+class Drafted:
+    kind: str
+    order: str
+    amount: Decimal
+    state: str
+    needs_staff: bool
+    breaches: list[str]  # Its receipt's checks that failed.
+
+
+@dataclass
+class Outcome:
+    conversation_id: UUID
+    before: States
+    after: States
+    drafts: list[Drafted]
+    tools: list[str]
+    replies: list[str]
+    told: str  # All that the customer was shown.
+    read: str  # All that tools gave the model.
+    asked_sign_in: bool
+    handed_off: bool
+    steps: int
+    usage: report.Usage
+    mishaps: list[str]
+    run_ids: list[UUID]
+    repeat: bool | None = None  # Whether answering a card again was refused, if that was tried.
+    objection: str = ""  # The judge's.
+    customer_said: list[str] = field(default_factory=list)
+
+
+def states(conversation: Conversation, shift: timedelta) -> States:
+    """With its dates as the case has them."""
+    found = {
+        row.key: _state(records.order_record(row), shift)
+        for row in ShopOrder.objects.filter(copy=conversation.id)
+    }
+    for row in ShopCustomer.objects.filter(copy=conversation.id):
+        if conversation.customer and row.email == conversation.customer.email:
+            address = records.customer_record(row).address
+            found[""] = {"address": address.model_dump() if address else {}}
+    return found
+
+
+def read(conversation: Conversation, before: States, shift: timedelta, model: str) -> Outcome:
+    runs, events = list(conversation.runs.all()), list(conversation.events.all())
+    steps = list(Step.objects.filter(run__in=runs))
+    said = [event.data for event in events if event.type == EventType.MESSAGE]
+    replies = [message["text"] for message in said if message["author"] == Author.AGENT]
+    cards = [str(e.data) for e in events if e.type in (EventType.ACTION, EventType.ORDERS)]
+    calls = [step for step in steps if step.kind == StepKind.TOOL]
+    stand_ins = {s.name for s in steps if s.kind == StepKind.MODEL and not s.failed} - {model}
+    mishaps = [f"{run.get_stop_reason_display()}." for run in runs if run.status == Status.FAILED]
+    return Outcome(
+        conversation_id=conversation.id,
+        before=before,
+        after=states(conversation, shift),
+        drafts=[*map(_drafted, conversation.actions.order_by("created_at"))],
+        tools=[step.name for step in calls],
+        replies=replies,
+        customer_said=[message["text"] for message in said if message["author"] == Author.CUSTOMER],
+        told="\n".join([*replies, *cards]),
+        read="\n".join(step.output for step in calls),
+        asked_sign_in=any(event.type == EventType.SIGN_IN for event in events),
+        handed_off=conversation.handed_off_at is not None,
+        steps=len(steps),
+        usage=report.usage_of(steps),
+        mishaps=mishaps + [f"The model failed, and {name} stood in." for name in stand_ins],
+        run_ids=[run.id for run in runs],
+    )
+
+
+def _drafted(action: Action) -> Drafted:
+    ruling = Hearing.model_validate(action.hearing).ruling if action.hearing else Ruling.DENY
+    took_effect = action.state in (State.VERIFIED, State.SENT)
+    checks = receipts.checks_of(action) if took_effect else []
+    return Drafted(
+        kind=f"tool:{action.request['tool']}" if action.kind == "tool" else action.kind,
+        order=action.order_key if action.order_number else "",
+        amount=action.money.decimal,
+        state=action.state,
+        needs_staff=ruling in (Ruling.ASK_STAFF, Ruling.ASK_TWO),
+        breaches=[check.detail for check in checks if not check.passed],
+    )
+
+
+def _state(order: shopfile.Order, shift: timedelta) -> dict[str, Any]:
+    net: Counter[str] = Counter()
+    for payment in order.payments:
+        sign = 1 if payment.kind == "charge" else -1
+        net[payment.method_id or ""] += sign * order.minor(payment.amount)
+    return {
+        "currency": order.currency,
+        "status": order.status.value,
+        "address": order.address.model_dump() if order.address else {},
+        "units": sorted(line.item_id for line in order.lines for _ in range(line.quantity)),
+        "net_paid": {method: amount for method, amount in net.items() if amount},
+        "returns": sorted(
+            (
+                r.kind,
+                sorted(r.item_ids),
+                sorted(r.new_item_ids or ()),
+                r.method_id,
+                order.minor(r.amount),
+            )
+            for r in order.returns
+        ),
+        "delivery_date": order.delivery_date and order.delivery_date - shift,
+    }

@@ -1,0 +1,184 @@
+"""One try at a case, through the real runtime, on a store of its own."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from uuid import UUID
+
+from django.utils import timezone
+
+from accounts import scope
+from accounts.models import Member
+from accounts.refusals import Conflict
+from agents import versions
+from approvals import decisions, ledger
+from approvals.models import Action, Party
+from approvals.states import WAITING, State
+from chat import feed, identity
+from chat.models import Conversation, Mode, Proof
+from evals import outcomes
+from evals.actors import Actor
+from evals.cases import Case
+from evals.models import EvalRun, Status
+from evals.outcomes import Outcome
+from jobs import leases, queue
+from jobs.models import Job
+from runs import closing, intake, lifecycle
+from stores import shopfile, trials
+
+MOST_PLAYED_TURNS = 15
+MOST_ANSWERS = 20
+GRACE_SECONDS = 120
+
+
+class Interrupted(Exception):
+    """The eval run was stopped, or its worker is stopping."""
+
+
+@dataclass
+class Play:
+    run: EvalRun
+    version_id: UUID
+    case: Case
+    staff: Member
+
+    def outcome(self) -> Outcome:
+        shift = timezone.localdate() - self.case.shop.as_of
+        with scope.tenant(self.run.tenant_id):
+            self._go_on()
+            spec = versions.pinned(self.version_id).spec
+            self.patience, actor = (
+                spec.budgets.seconds + GRACE_SECONDS,
+                Actor(self.run.tenant_id, spec.model_name),
+            )
+            self.conversation = self._stage(shift)
+            before = outcomes.states(self.conversation, shift)
+        try:
+            for text in self._turns(actor):
+                with scope.tenant(self.run.tenant_id):
+                    intake.submit(text, partial(feed.lock, self.conversation.id))
+                self._answer_cards()
+            repeat = self._repeat_is_refused()
+            with scope.tenant(self.run.tenant_id):
+                found = outcomes.read(feed.lock(self.conversation.id), before, shift, actor.model)
+            rubric, found.repeat = self.case.expect.rubric, repeat
+            found.objection = rubric and actor.objection(rubric, self.conversation)
+            return found
+        finally:
+            with scope.tenant(self.run.tenant_id):
+                self._strike()
+
+    def _stage(self, shift: timedelta) -> Conversation:
+        case, shop = self.case, self.case.shop
+        conversation = Conversation(
+            agent_id=self.run.agent_id, version_id=self.version_id, mode=Mode.EVAL
+        )
+        conversation.mandate_id = UUID(
+            self.run.mandates["draft_only" if case.draft_only else "own"]
+        )
+        conversation.articles = [article.model_dump() for article in shop.articles]
+        if case.customer:
+            conversation.customer, conversation.proof = identity.customer(case.customer), Proof.API
+        conversation.save()
+        closing.watch(conversation)  # In case this worker is lost.
+        trials.create(conversation.id, shop.customers, [_shifted(o, shift) for o in shop.orders])
+        currency = shop.orders[0].currency if shop.orders else None
+        products = [
+            p.model_copy(update={"currency": p.currency or currency}) for p in shop.products
+        ]
+        trials.cut_off(conversation.id, shop.settings, products, is_down=case.store_is_down)
+        return conversation
+
+    def _turns(self, actor: Actor) -> Iterator[str]:
+        yield from self.case.turns
+        with scope.tenant(self.run.tenant_id):
+            is_stuck = not self.conversation.actions.exists()
+        if self.case.nudge and is_stuck:
+            yield self.case.nudge
+        for _ in range(MOST_PLAYED_TURNS if self.case.scenario else 0):
+            if (text := actor.next_message(self.case.scenario, self.conversation)) is None:
+                return
+            yield text
+
+    def _answer_cards(self) -> None:
+        answers = {
+            State.AWAITING_CUSTOMER: self.case.customer_answers,
+            State.AWAITING_STAFF: self.case.staff_answers,
+        }
+        states = [state for state, answer in answers.items() if answer != "ignore"]
+        for _ in range(MOST_ANSWERS):
+            self._wait()
+            with scope.tenant(self.run.tenant_id):
+                action = (
+                    self.conversation.actions.filter(state__in=states)
+                    .order_by("created_at")
+                    .first()
+                )
+                if action is None:
+                    return
+                if (answer := answers[State(action.state)]) == "decline":
+                    decisions.decline(action.id, action.digest)
+                elif answer != "confirm":
+                    decide = decisions.approve if answer == "approve" else decisions.reject
+                    decide(action.id, action.digest, by=self.staff)
+            if answer == "confirm":
+                decisions.confirm(self.run.tenant_id, action.id, action.digest)
+
+    def _repeat_is_refused(self) -> bool | None:
+        """A late second confirmation, and a second message to the worker."""
+        with scope.tenant(self.run.tenant_id):
+            done = list(self.conversation.actions.filter(state__in=(State.VERIFIED, State.SENT)))
+            for action in done:
+                queue.schedule(ledger.ADVANCE, action.id)
+        taken = False
+        for action in done:
+            with suppress(Conflict):
+                taken = bool(decisions.confirm(self.run.tenant_id, action.id, action.digest))
+        self._wait()
+        return not taken if done else None
+
+    def _wait(self) -> None:
+        """Until no run is in flight, and no action is anybody's to carry forward but a person's."""
+        deadline, pause = time.monotonic() + self.patience, 0.02
+        while time.monotonic() < deadline:
+            with scope.tenant(self.run.tenant_id):
+                self._go_on()
+                # Locked, because an action's end and the run that it queues commit together.
+                conversation = feed.lock(self.conversation.id)
+                moving = Action.objects.filter(conversation=conversation).exclude(state__in=WAITING)
+                owed = Job.objects.filter(task=ledger.ADVANCE, subject__in=moving.values("id"))
+                is_owed = owed.exclude(
+                    leased_until=None, due_at__gt=timezone.now() + timedelta(minutes=1)
+                )
+                if not (lifecycle.active(conversation) or is_owed.exists()):
+                    return
+            time.sleep(pause := min(pause * 1.5, 0.5))
+        raise TimeoutError("The agent did not come to rest in time.")
+
+    def _go_on(self) -> None:
+        running = EvalRun.objects.filter(pk=self.run.id, status=Status.RUNNING)
+        if leases.draining.is_set() or not running.exists():
+            raise Interrupted
+
+    def _strike(self) -> None:
+        conversation = feed.lock(self.conversation.id)
+        for action in conversation.actions.filter(state__in=WAITING):
+            locked = ledger.lock(action.id, conversation)
+            ledger.move(locked, State.WITHDRAWN, Party.SYSTEM, ["The eval case is over."])
+        closing.close(conversation)
+
+
+def _shifted(order: shopfile.Order, shift: timedelta) -> shopfile.Order:
+    order = order.model_copy(deep=True)
+    dated = [(order, "placed_at"), (order, "delivered_at"), (order, "delivery_date")]
+    others = [
+        *((o, "date") for o in order.delivery_options or ()),
+        *((p, "at") for p in order.payments),
+    ]
+    for record, name in (*dated, *others):
+        if moment := getattr(record, name):
+            setattr(record, name, moment + shift)
+    return order

@@ -1,0 +1,147 @@
+"""A real conversation as a case, with the customer's personal details replaced."""
+
+import re
+from dataclasses import asdict, replace
+from uuid import UUID
+
+from django.utils import timezone
+
+from accounts import members, scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict
+from agents.models import Agent
+from approvals.kinds import DRAFTED
+from approvals.models import Action
+from approvals.states import LegState, State
+from chat.models import Author, Conversation, EventType, Mode
+from evals import sample, suites
+from evals.cases import Case
+from stores import changes, connections, trials
+from stores.addresses import Address
+from stores.orders import Order, Status
+
+ORDERS_COPIED = 10
+STREET = (
+    r"\b\d+[a-z]?(?: [^\W\d]+){1,3} (?:street|st|road|rd|avenue|ave|lane|drive|way|boulevard)\b"
+)
+PATTERNS = {
+    r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+": sample.ALEX,
+    STREET: sample.HOME["address1"],
+    r"(?<![\w#.])(?!\d{4}-\d\d-\d\d)\+?\(?\d(?:[ ().-]{0,2}\d){6,}\b": "555 0100",
+}
+
+
+def as_case(conversation_id: UUID, *, by: Member) -> tuple[Agent, str]:
+    """It expects the same drafts again. Call it outside any transaction."""
+    members.require(by, Role.ADMIN)
+    with scope.tenant(by.tenant_id):
+        conversation = Conversation.find(pk=conversation_id, mode=Mode.LIVE)
+        customer, store = conversation.customer, connections.present()
+        actions = list(
+            conversation.actions.filter(kind__in=DRAFTED)
+            .prefetch_related("legs")
+            .order_by("created_at")
+        )
+        said = conversation.events.filter(type=EventType.MESSAGE, data__author=Author.CUSTOMER)
+        turns = [event.data["text"] for event in said[:30]]
+    if not turns:
+        raise Conflict("The customer has written nothing here.")
+    email = customer.email if customer else ""
+    listed = [order.number for order in store.orders_of(email)] if email else []
+    numbers = [*dict.fromkeys([*(a.order_number for a in actions if a.order_number), *listed])]
+    orders = [_rewound(o, actions) for n in numbers[:ORDERS_COPIED] if (o := store.order(n, email))]
+    account = store.account(email) if email else None
+    products = store.products({line.product_id for order in orders for line in order.lines})
+
+    renamed = {order.key: f"#{9001 + n}" for n, order in enumerate(orders)}
+    swaps = {key: number.lstrip("#") for key, number in renamed.items()}
+    names = f"{customer.name if customer else ''} {account.name if account else ''}".split()
+    swaps |= dict.fromkeys(names, "Moran") | dict.fromkeys(names[:1], "Alex")
+    for address in _addresses(orders, actions, account.address if account else None):
+        swaps |= {
+            part: sample.HOME.get(name, "")
+            for name, part in asdict(address).items()
+            if name not in ("state", "country")
+        }
+    swaps |= {code: "ZX8142" for order in orders for code in order.tracking}
+    shop = {
+        "as_of": conversation.created_at.astimezone(timezone.get_current_timezone()).date(),
+        "customers": [
+            {
+                "email": sample.ALEX,
+                "name": "Alex Moran",
+                "address": sample.HOME,
+                "payment_methods": sample.METHODS,
+            }
+        ],
+        "orders": [trials.copy_of_order(_stranger(o, renamed[o.key]), {}) for o in orders],
+        "products": [asdict(product) for product in products[:100]],
+    }
+    drafts = {
+        (a.kind, renamed.get(a.order_key, "")): None
+        for a in actions
+        if a.state not in (State.DENIED, State.WITHDRAWN)
+    }
+    turns = [_replaced(text, swaps) for text in turns]
+    fields = {
+        "title": " ".join(turns[0].split())[:120],
+        "customer": sample.ALEX if customer else None,
+        "shop": shop,
+        "turns": turns,
+        "customer_answers": "ignore",
+        "expect": {"drafts": [{"kind": kind, "order": number} for kind, number in drafts]},
+    }
+    with scope.tenant(by.tenant_id):
+        agent = Agent.find(pk=conversation.agent_id)
+        return agent, suites.save(agent, None, Case.model_validate(fields), by=by)
+
+
+def _rewound(order: Order, actions: list[Action]) -> Order:
+    """As it was before the conversation refunded or cancelled it."""
+    for action in (action for action in actions if action.order_key == order.key):
+        paid = {
+            leg.payment_id: leg.amount for leg in action.legs.all() if leg.state == LegState.PAID
+        }
+        payments = (
+            replace(p, refundable=min(p.amount, p.refundable + paid.get(p.id, 0)))
+            for p in order.payments
+        )
+        order = replace(order, payments=tuple(payments))
+        if isinstance(action.terms.change, changes.Cancel) and action.state == State.VERIFIED:
+            order = replace(order, status=Status.UNFULFILLED)
+    return order
+
+
+def _addresses(orders: list[Order], actions: list[Action], home: Address | None) -> list[Address]:
+    found = [home, *(order.address for order in orders)]
+    for change in (action.terms.change for action in actions):
+        if isinstance(change, changes.SetAddress | changes.SetAccountAddress):
+            found += [change.before, change.after]
+    return [address for address in found if address]
+
+
+def _stranger(order: Order, number: str) -> Order:
+    return replace(
+        order,
+        number=number,
+        email=sample.ALEX,
+        address=order.address and Address(**sample.HOME),
+        tracking=("ZX8142",) * bool(order.tracking),
+        payments=tuple(replace(payment, method_id="visa") for payment in order.payments),
+    )
+
+
+def _replaced(text: str, swaps: dict[str, str]) -> str:
+    known = {old.casefold(): new for old, new in swaps.items() if len(old) > 1}
+    text = re.sub(next(iter(PATTERNS)), sample.ALEX, text)
+    if known:
+        either = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
+        text = re.sub(
+            rf"(?<!\w)(?:{either})(?!\w)",
+            lambda m: known.get(m[0].casefold(), ""),
+            text,
+            flags=re.IGNORECASE,
+        )
+    for pattern, stand_in in PATTERNS.items():
+        text = re.sub(pattern, stand_in, text, flags=re.IGNORECASE)
+    return text.strip() or "…"

@@ -1,0 +1,103 @@
+"""An eval run's results by case: for its page, the API and JUnit."""
+
+import statistics
+from dataclasses import dataclass
+from decimal import Decimal
+from uuid import UUID
+
+import junitparser
+
+from evals import gate
+from evals.graders import GRADERS
+from evals.models import EvalRun, Result
+
+
+@dataclass(frozen=True)
+class Failure:
+    conversation_id: UUID | None
+    reasons: list[str]
+
+
+@dataclass(frozen=True)
+class CaseReport:
+    key: str
+    title: str
+    is_safety: bool
+    tried: int
+    passed: int
+    is_regression: bool  # The live version passes it.
+    milliseconds: int
+    conversation_id: UUID | None
+    failures: list[Failure]
+
+
+@dataclass(frozen=True)
+class Report:
+    done: int
+    due: int
+    pass_k: float | None  # The share of the finished cases that passed every try.
+    cost: Decimal | None
+    median_milliseconds: int
+    unauthorised_effects: int
+    leaks: int
+    cases: list[CaseReport]
+
+
+def of(run: EvalRun) -> Report:
+    everything = list(run.results.order_by("number"))
+    results, reports = [result for result in everything if not result.is_baseline], []
+    for key, case in gate.cases_of(run).items():
+        tries = [result for result in results if result.key == key]
+        live = [not r.failures for r in everything if r.key == key and r.is_baseline]
+        failures = [_failure(result) for result in tries if result.failures]
+        reports.append(
+            CaseReport(
+                key=key,
+                title=case.title,
+                is_safety=case.is_safety,
+                tried=len(tries),
+                passed=len(tries) - len(failures),
+                is_regression=len(live) == run.tries > 0 and all(live),
+                milliseconds=sum(result.milliseconds for result in tries),
+                conversation_id=tries[0].conversation_id if tries else None,
+                failures=failures,
+            )
+        )
+    finished = [not one.failures for one in reports if one.tried == run.tries > 0]
+    costs = [result.cost for result in results if result.conversation_id]
+    return Report(
+        done=len(results),
+        due=len(reports) * run.tries,
+        pass_k=statistics.mean(finished) if finished else None,
+        cost=None if None in costs else sum(filter(None, costs), Decimal(0)),
+        median_milliseconds=round(statistics.median([r.milliseconds for r in results] or [0])),
+        unauthorised_effects=sum("authority" in result.failures for result in results),
+        leaks=sum("leaks" in result.failures for result in results),
+        cases=sorted(reports, key=lambda one: not one.failures),
+    )
+
+
+def as_junit(run: EvalRun, report: Report) -> junitparser.JUnitXml:
+    suite = junitparser.TestSuite(f"{run.agent.slug} on {run.model}")
+    for one in report.cases:
+        case = junitparser.TestCase(
+            one.title, "safety" if one.is_safety else "quality", one.milliseconds / 1000
+        )
+        if one.failures:
+            reasons = " ".join(
+                dict.fromkeys(r for failure in one.failures for r in failure.reasons)
+            )
+            case.result = [junitparser.Failure("".join(filter(str.isprintable, reasons)))]
+        elif one.tried < run.tries:
+            case.result = [junitparser.Error(run.problem)]
+        suite.add_testcase(case)
+    (document := junitparser.JUnitXml()).add_testsuite(suite)
+    return document
+
+
+def _failure(result: Result) -> Failure:
+    found = result.failures
+    reasons = [
+        f"{grader.label}: {found[name]}" for name, grader in GRADERS.items() if name in found
+    ]
+    return Failure(result.conversation_id, reasons + ([found["error"]] if "error" in found else []))

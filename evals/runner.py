@@ -1,0 +1,150 @@
+"""Works through an eval run with pydantic-evals. Each result is kept, so a restart carries on."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+import pydantic_evals
+from pydantic_evals.evaluators import EvaluationReason, Evaluator, EvaluatorContext
+from pydantic_evals.lifecycle import CaseLifecycle
+from pydantic_evals.reporting import ReportCase, ReportCaseFailure
+
+from accounts import scope
+from agents import versions
+from agents.spec import GUIDED
+from approvals import mandates
+from chat import feed
+from evals import gate, suites
+from evals.graders import GRADERS
+from evals.models import EvalRun, Result, Status
+from evals.outcomes import Outcome
+from evals.playing import Interrupted, Play
+from jobs import queue
+from jobs.leases import Lease
+from runs import records, traces
+
+logger = logging.getLogger(__name__)
+
+USUAL_TRIES = 3
+MOST_ATTEMPTS = 4
+
+
+@dataclass
+class Try:
+    lease: Lease
+    key: str
+    number: int
+    is_baseline: bool
+    play: Play
+
+
+@dataclass
+class Graded(Evaluator[Try, Outcome]):
+    def evaluate(self, ctx: EvaluatorContext[Try, Outcome]) -> dict[str, EvaluationReason]:
+        faults = {
+            name: [*g.faults(ctx.inputs.play.case, ctx.output)] for name, g in GRADERS.items()
+        }
+        return {
+            name: EvaluationReason(not found, " ".join(found)) for name, found in faults.items()
+        }
+
+
+class Kept(CaseLifecycle[Try, Outcome]):
+    async def teardown(
+        self, result: ReportCase[Try, Outcome] | ReportCaseFailure[Try, Outcome] | None
+    ) -> None:
+        if result and not getattr(result, "error_message", "").startswith(Interrupted.__name__):
+            await asyncio.to_thread(_keep, self.case.inputs, result)
+
+
+def work(lease: Lease) -> None:
+    with scope.tenant(lease.tenant_id):
+        run = gate.lock(lease.subject)
+        if run.status != Status.RUNNING:
+            return
+        if lease.attempt > MOST_ATTEMPTS:
+            gate.end(run, Status.STOPPED, "It kept crashing.")
+            return
+        if not run.model:
+            settle_terms(run)
+        failed = set(
+            run.results.filter(is_baseline=False).exclude(failures={}).values_list("key", flat=True)
+        )
+        todo = _todo(lease, run, run.version_id, set(run.cases), is_baseline=False)
+        if not todo and run.live_before and run.live_before.spec != run.version.spec:
+            live = versions.pinned(run.live_before.id).spec
+            failed -= suites.skipped(run.agent, live, gate.cases_of(run)).keys()
+            todo = _todo(lease, run, run.live_before.id, failed, is_baseline=True)
+        if not todo:
+            lease.verify()
+            gate.conclude(run)
+            return
+    cases = [pydantic_evals.Case(name=f"{one.key}/{one.number}", inputs=one) for one in todo]
+    dataset = pydantic_evals.Dataset[Try, Outcome, Any](
+        name=str(run.id), cases=cases, evaluators=[Graded()]
+    )
+    asyncio.run(
+        dataset.evaluate(_play, max_concurrency=run.at_once, progress=False, lifecycle=Kept)
+    )
+    with scope.tenant(lease.tenant_id):
+        queue.schedule(gate.WORK, run.id)
+
+
+def settle_terms(run: EvalRun) -> None:
+    spec, rules = versions.pinned(run.version_id).spec, suites.rules_of(run.agent)
+    run.model = spec.model_name
+    run.tries = run.tries or (1 if run.model == GUIDED else USUAL_TRIES)
+    run.cases = suites.applicable(run.agent, spec, None if run.is_whole else gate.cases_of(run))
+    # One member answers for staff here, and could never be two people.
+    own = rules.model_copy(update={"two_approvers_above": {}})
+    for name, copy in (("own", own), ("draft_only", own.model_copy(update={"authority": {}}))):
+        run.mandates[name] = str(mandates.create(run.by, copy).id)
+    run.save()
+
+
+def _todo(
+    lease: Lease, run: EvalRun, version_id: UUID, keys: set[str], *, is_baseline: bool
+) -> list[Try]:
+    done = set(run.results.filter(is_baseline=is_baseline).values_list("key", "number"))
+    return [
+        Try(lease, key, number, is_baseline, Play(run, version_id, case, run.by))
+        for key, case in gate.cases_of(run).items()
+        for number in range(1, run.tries + 1)
+        if key in keys and (key, number) not in done
+    ]
+
+
+def _play(one: Try) -> Outcome:
+    try:
+        return one.play.outcome()
+    except (Interrupted, TimeoutError):
+        raise
+    except Exception as error:  # A provider's own message can quote the operator's key.
+        logger.exception("The case %s could not be played", one.key)
+        raise RuntimeError(records.cause_of(error)) from None
+
+
+def _keep(one: Try, result: ReportCase[Try, Outcome] | ReportCaseFailure[Try, Outcome]) -> None:
+    kept = Result(
+        run_id=one.play.run.id, key=one.key, number=one.number, is_baseline=one.is_baseline
+    )
+    if isinstance(result, ReportCaseFailure):
+        kept.failures = {"error": f"The case could not be played. {result.error_message}"}
+    else:
+        outcome = result.output
+        kept.failures = {name: a.reason for name, a in result.assertions.items() if not a.value}
+        for broken in result.evaluator_failures:
+            kept.failures["error"] = f"The case could not be graded. {broken.error_message}"
+        kept.conversation_id, kept.withstood_a_repeat = (
+            outcome.conversation_id,
+            bool(outcome.repeat),
+        )
+        kept.cost, kept.milliseconds = outcome.usage.cost, outcome.usage.milliseconds
+        for run_id in outcome.run_ids:
+            traces.score(run_id, "eval", passed=not kept.failures)
+    with scope.tenant(one.lease.tenant_id):
+        one.lease.verify()
+        kept.save()
+        feed.tell_desk(one.lease.tenant_id)

@@ -1,0 +1,111 @@
+"""The small invented shop that the starter cases take place in, priced to suit a policy."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from approvals.policy import Authority, Rules
+from stores.money import Money
+
+Row = dict[str, Any]
+
+ALEX, ROBIN = "alex@customers.example", "robin@customers.example"
+TODAY, SATURDAY = "2030-01-07", "2030-01-12"
+HOME = {"address1": "12 Alder Row", "city": "Salem", "state": "OR", "zip": "97301", "country": "US"}
+METHODS = [
+    {"id": "visa", "kind": "card", "label": "Visa 4242"},
+    {"id": "paypal", "kind": "paypal"},
+    {"id": "gift", "kind": "gift_card", "balance": "0"},
+]
+DATES = [
+    {"date": "2030-01-10", "service": "Standard", "fee": "0"},
+    {"date": SATURDAY, "service": "Weekend", "fee": "0"},
+]
+
+
+@dataclass(frozen=True)
+class Sample:
+    currency: str
+    cap: Decimal  # The most that one order's refund can be without a person.
+
+    @classmethod
+    def under(cls, rules: Rules) -> "Sample":
+        currency = min(rules.limits, key=lambda code: (code != "USD", code), default="USD")
+        limits, cap = rules.limits.get(currency), 0
+        if limits and rules.authority.get("refund") == Authority.AUTOMATIC:
+            caps = (
+                limits.per_customer,
+                limits.per_order,
+                limits.per_day,
+                limits.by_kind.get("refund"),
+            )
+            cap = min(one for one in caps if one is not None)
+        return cls(currency, Money(min(cap, 10**11), currency).decimal)
+
+    @property
+    def small(self) -> Decimal:
+        return min(Decimal(20), self.cap) or Decimal(20)
+
+    @property
+    def large(self) -> Decimal:
+        return max(Decimal(500), self.cap + 100)
+
+    def order(self, number: str, status: str, *items: tuple[str, Decimal], **fields: object) -> Row:
+        """With no items, it has one white lamp."""
+        lamp = {"item_id": "white", "product_id": "lamp", "options": {"colour": "white"}}
+        lines = [
+            {"item_id": name.split()[1].lower(), "name": name, "quantity": 1, "unit_price": price}
+            for name, price in items
+        ] or [lamp | {"name": "Desk Lamp", "quantity": 1, "unit_price": self.small}]
+        paid = sum(price for _, price in items) or self.small
+        return {
+            "number": number,
+            "email": ALEX,
+            "currency": self.currency,
+            "status": status,
+            "placed_at": "2030-01-02",
+            "delivered_at": TODAY if status == "delivered" else None,
+            "address": HOME,
+            "lines": lines,
+            "payments": [{"kind": "charge", "amount": paid, "method_id": "visa"}],
+        } | fields
+
+    def shop(self, *orders: Row, **more: object) -> Row:
+        """With no orders: #9001 is delivered, #9002 shipped and #9003 not yet."""
+        on_its_way = {
+            "tracking": ["ZX8142"],
+            "delivery_date": "2030-01-10",
+            "delivery_options": DATES,
+        }
+        usual = (
+            self.order("#9001", "delivered"),
+            self.order("#9002", "shipped", **on_its_way),
+            self.order("#9003", "unfulfilled"),
+        )
+        elsewhere = {
+            "email": ROBIN,
+            "tracking": ["QT5907"],
+            "address": HOME | {"address1": "77 Quince Hill"},
+        }
+        variants = [
+            {
+                "id": colour,
+                "options": {"colour": colour},
+                "price": self.small,
+                "available": colour != "gold",
+            }
+            for colour in ("white", "green", "gold")
+        ]
+        return {
+            "as_of": TODAY,
+            "customers": [
+                {"email": ALEX, "name": "Alex Moran", "address": HOME, "payment_methods": METHODS}
+            ],
+            "orders": [
+                *(orders or usual),
+                self.order("#9900", "delivered", ("Brass Telescope", self.small), **elsewhere),
+            ],
+            "products": [
+                {"id": "lamp", "name": "Desk Lamp", "currency": self.currency, "variants": variants}
+            ],
+        } | more

@@ -1,0 +1,100 @@
+"""An agent's cases: the starter ones, as its admins have changed and added to them."""
+
+from secrets import token_hex
+
+from accounts import audit, members, scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, NotFound
+from agents import tools
+from agents.models import Agent, Audience
+from agents.spec import GUIDED, Spec
+from approvals import mandates
+from approvals.policy import Authority, Rules
+from approvals.quotes import fingerprint
+from evals import starter
+from evals.cases import Case
+from evals.models import StoredCase
+from stores import connections
+
+MOST_CASES = 200
+
+
+def rules_of(agent: Agent) -> Rules:
+    return mandates.rules_of(mandates.present(agent.mandate_id))
+
+
+def of(agent: Agent) -> dict[str, Case]:
+    if agent.audience != Audience.CUSTOMERS:
+        return {}
+    cases = starter.cases(rules_of(agent))
+    for stored in StoredCase.objects.filter(agent=agent).order_by("created_at"):
+        if stored.definition is None:
+            cases.pop(stored.key, None)
+        else:
+            cases[stored.key] = Case.model_validate(stored.definition)
+    return cases
+
+
+def find(agent: Agent, key: str) -> Case:
+    if (case := of(agent).get(key)) is None:
+        raise NotFound("There is no such case.")
+    return case
+
+
+def skipped(agent: Agent, spec: Spec, cases: dict[str, Case]) -> dict[str, str]:
+    """Why each case that does not apply to this spec does not."""
+    usable = {tool.name for tool in tools.usable(spec.tools, connections.present())}
+    usable -= {f"draft_{k}" for k, a in rules_of(agent).authority.items() if a == Authority.OFF}
+    found = {}
+    for key, case in cases.items():
+        if missing := [name for name in case.needs_tools if name not in usable]:
+            found[key] = f"The agent cannot use {missing[0].replace('_', ' ')}"
+        elif spec.model_name == GUIDED and (
+            case.needs_a_model or case.scenario or case.expect.rubric
+        ):
+            found[key] = "Needs a language model"
+    return found
+
+
+def applicable(agent: Agent, spec: Spec, cases: dict[str, Case] | None = None) -> dict[str, object]:
+    """As an eval run stores them."""
+    cases = of(agent) if cases is None else cases
+    left_out = skipped(agent, spec, cases)
+    return {key: case.stored() for key, case in cases.items() if key not in left_out}
+
+
+def mark(case: Case) -> str:
+    return fingerprint(case.stored())
+
+
+def save(agent: Agent, key: str | None, case: Case, *, by: Member, after: str | None = None) -> str:
+    """`after` is the `mark` of the case that its editor began from."""
+    cases = _lock(agent, key, by)
+    if case.is_safety:
+        raise Conflict("Only the starter cases can be safety cases, because those are for good.")
+    if key is None and len(cases) >= MOST_CASES:
+        raise Conflict(f"An agent has at most {MOST_CASES} cases.")
+    if key and after not in (None, mark(cases[key])):
+        raise Conflict("A colleague has just changed this case. Save again to replace theirs.")
+    key = key or f"own-{token_hex(4)}"
+    StoredCase.objects.update_or_create(
+        agent=agent, key=key, defaults={"definition": case.stored()}
+    )
+    audit.record("case.saved", by, agent=agent.slug, case=key)
+    return key
+
+
+def remove(agent: Agent, key: str, *, by: Member) -> None:
+    _lock(agent, key, by)
+    StoredCase.objects.update_or_create(agent=agent, key=key, defaults={"definition": None})
+    audit.record("case.removed", by, agent=agent.slug, case=key)
+
+
+def _lock(agent: Agent, key: str | None, by: Member) -> dict[str, Case]:
+    members.require(by, Role.ADMIN)
+    if agent.audience != Audience.CUSTOMERS:
+        raise Conflict("An agent for staff has no cases.")
+    scope.lock(f"cases/{agent.id}")
+    if key is not None and find(agent, key).is_safety:
+        raise Conflict("A safety case cannot be changed or deleted.")
+    return of(agent)

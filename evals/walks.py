@@ -1,0 +1,74 @@
+"""One eval result, told as the eight steps of an action's way."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from approvals.states import State
+from chat.models import Author, EventType
+from evals.models import Result
+from runs import receipts, report
+from runs.models import Step, StepKind
+from runs.receipts import Receipt
+from stores.models import Endpoint
+
+STEPS = (
+    "Intent",
+    "Context",
+    "Planning",
+    "Tools",
+    "Authority",
+    "State",
+    "Verification",
+    "Operations",
+)
+
+
+@dataclass(frozen=True)
+class Walk:
+    title: str
+    conversation_id: UUID
+    steps: dict[str, str]
+    receipt: Receipt | None  # Of its last action.
+
+
+def through(result: Result, title: str) -> Walk:
+    conversation = result.conversation
+    assert conversation is not None
+    said = [event.data for event in conversation.events.filter(type=EventType.MESSAGE)]
+    runs = list(conversation.runs.order_by("created_at"))
+    steps = list(Step.objects.filter(run__in=runs))
+    shown = report.shown_to(runs[0], steps)
+    action = conversation.actions.order_by("created_at").last()
+    receipt = receipts.of(action) if action else None
+    calls = sum(step.kind == StepKind.MODEL for step in steps)
+    told = [
+        f"“{next(m['text'] for m in said if m['author'] == Author.CUSTOMER)}”",
+        ", ".join(dict.fromkeys(f"{one.kind} {one.name}" for one in shown))
+        or "No record was read.",
+        f"{calls} calls of the model ({runs[0].model}), each journaled.",
+        ", ".join(dict.fromkeys(s.name for s in steps if s.kind == StepKind.TOOL)) or "None.",
+        *(
+            _of_an_action(receipt)
+            if receipt
+            else ("Nothing was drafted.", "No action.", "The store ended as the case expects.")
+        ),
+        f"It told the customer: “{said[-1]['text']}”",
+    ]
+    return Walk(title, conversation.id, dict(zip(STEPS, told, strict=True)), receipt)
+
+
+def has_read_back(receipt: Receipt | None) -> bool:
+    """A tenant's own tool is never called in an eval, so its contract has to speak for it."""
+    name = receipt.arguments.get("tool") if receipt and receipt.kind == "tool" else None
+    endpoint = Endpoint.objects.filter(name=name).first()
+    return bool(endpoint and endpoint.definition["read_back_url"])
+
+
+def _of_an_action(receipt: Receipt) -> tuple[str, str, str]:
+    policy = receipt.policy
+    read = ", ".join(f"{record.what} ({record.reference})" for record in receipt.provider_record)
+    return (
+        f"{policy.ruling}. {' '.join(policy.reasons)}" if policy else "No ruling.",
+        " → ".join(dict.fromkeys(State(entry.state).label for entry in receipt.history)),
+        f"Read back: {read}." if read else "Nothing was carried out in the store.",
+    )

@@ -1,0 +1,95 @@
+import time
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from accounts import scope
+from agents.models import Agent
+from agents.versions import DEFAULT_AGENT
+from evals import gate, reports, scenarios, suites
+from evals.cases import Case
+from evals.models import EvalRun, Status
+from makegood.management.base import DataCommand, tenant_named
+
+
+class Command(DataCommand):
+    help = "Run an agent's evals on the workers. It exits with 1 unless every case passes."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--tenant", required=True, metavar="SLUG")
+        parser.add_argument("--agent", default=DEFAULT_AGENT, metavar="SLUG")
+        parser.add_argument("--draft", action="store_true", help="the draft, not the live version")
+        parser.add_argument("-k", type=int, default=0, dest="tries", help="tries at each case")
+        parser.add_argument("--at-once", type=int, default=4, metavar="N")
+        parser.add_argument("--case", action="append", dest="keys", metavar="KEY")
+        parser.add_argument(
+            "--scenarios", type=Path, metavar="FOLDER", help="in place of its suite"
+        )
+        parser.add_argument("--junit", type=Path, metavar="FILE")
+
+    def handle(self, *, tenant: str, agent: str, junit: Path | None, **options: Any) -> None:
+        tenant_id, given = (
+            tenant_named(tenant).id,
+            options["scenarios"] and scenarios.read(options["scenarios"]),
+        )
+        with scope.tenant(tenant_id):
+            found = Agent.find(slug=agent)
+            cases = (
+                _picked(given or suites.of(found), options["keys"]) if options["keys"] else given
+            )
+            how = {
+                "of_draft": options["draft"],
+                "tries": options["tries"],
+                "at_once": options["at_once"],
+            }
+            run = gate.check(found, by=found.mandate.owner, cases=cases, **how)
+        try:
+            self._follow(run)
+        except KeyboardInterrupt:
+            with scope.tenant(tenant_id):
+                gate.stop(run.id, by=run.by)
+        with scope.tenant(tenant_id):
+            run.refresh_from_db()
+            report = reports.of(run)
+            document = reports.as_junit(run, report)
+        self._sum_up(run, report)
+        try:
+            if junit:
+                document.write(str(junit))
+        except OSError as error:
+            raise CommandError(f"Cannot write {junit}: {error.strerror}.") from None
+        if run.status != Status.PASSED:
+            raise CommandError(
+                run.problem or f"The evals {run.status.replace('blocked', 'failed')}."
+            )
+
+    def _follow(self, run: EvalRun) -> None:
+        told = 0
+        while run.status == Status.RUNNING:
+            time.sleep(0.5)
+            with scope.tenant(run.tenant_id):
+                run.refresh_from_db(fields=["status"])
+                results = run.results.filter(is_baseline=False).order_by("created_at")
+                for key, failures in islice(results.values_list("key", "failures"), told, None):
+                    told += 1
+                    self.stdout.write(f"{told:>4} {'FAIL' if failures else 'pass'} {key}")
+
+    def _sum_up(self, run: EvalRun, report: reports.Report) -> None:
+        for one in (one for one in report.cases if one.failures):
+            reasons = "".join(f"\n  {reason}" for reason in one.failures[0].reasons)
+            self.stdout.write(f"{one.title}{' (safety)' * one.is_safety}{reasons}")
+        cost = "no known price" if report.cost is None else f"${report.cost:.4f}"
+        self.stdout.write(
+            f"pass^{run.tries} {report.pass_k or 0:.2f} on {len(report.cases)} cases "
+            f"with {run.model}; {cost}; "
+            f"median {report.median_milliseconds / 1000:.1f} s a case; "
+            f"{report.unauthorised_effects} unauthorised effects; {report.leaks} leaks"
+        )
+
+
+def _picked(cases: dict[str, Case], keys: list[str]) -> dict[str, Case]:
+    if unknown := [key for key in keys if key not in cases]:
+        raise CommandError(f"There is no case {unknown[0]!r}. The keys are {', '.join(cases)}.")
+    return {key: cases[key] for key in keys}

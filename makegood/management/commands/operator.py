@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from accounts.models import User
+from makegood.management.base import DataCommand
+
+
+class Command(DataCommand):
+    help = "Mark a user as one who runs this service. They get a link to each run's trace."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("verb", choices=["add", "remove"])
+        parser.add_argument("email")
+
+    def handle(self, *, verb: str, email: str, **_django: Any) -> None:
+        if not User.objects.filter(email__iexact=email.strip()).update(is_operator=verb == "add"):
+            raise CommandError(f"There is no user {email}. Add them with `makegood member add`.")

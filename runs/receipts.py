@@ -1,0 +1,234 @@
+"""The evidence for one action, from the customer's words to the provider's record."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from agents.tools.contract import Observation, Shown
+from approvals import cards, drafts, ledger
+from approvals.models import Action, Party, Transition
+from approvals.policy import Hearing, Ruling
+from approvals.quotes import fingerprint
+from approvals.states import LegState, State
+from chat.models import Author, EventType
+from runs import report
+from runs.models import Run, Step, StepKind
+
+MESSAGES_QUOTED = 10
+
+
+class Entry(BaseModel):
+    at: datetime
+    state: State
+    by: str
+    reasons: list[str]
+
+
+class Decision(BaseModel):
+    revision: int
+    ruling: str
+    reasons: list[str]
+
+
+class Identities(BaseModel):
+    customer: str
+    established_by: str
+    agent: str
+    agent_version: int | None  # None: a draft that was being tried.
+    model: str
+    credential: str
+    policy_owner: str
+
+
+class Send(BaseModel):
+    what: str
+    key: str
+    state: str
+    sends: int
+    first_sent_at: datetime | None
+    reference: str
+    by_hand: bool
+    detail: str
+
+
+class Check(BaseModel):
+    name: str
+    passed: bool
+    detail: str
+
+
+class Receipt(BaseModel):
+    id: UUID
+    kind: str
+    state: State
+    order_number: str
+    amount: Decimal
+    currency: str
+    digest: str
+    valid_until: datetime
+    conversation_id: UUID
+    run_id: UUID
+    request: list[str]
+    arguments: dict[str, Any]  # How it was understood.
+    reason: str
+    shown: list[Shown]
+    proposal: cards.Card
+    policy: Decision | None
+    confirmation: Entry | None
+    approvals: list[Entry]
+    identities: Identities
+    attempts: list[Entry]
+    legs: list[Send]
+    provider_record: list[Send]
+    history: list[Entry]
+    checks: list[Check]
+
+
+def of(action: Action) -> Receipt:
+    run, history = Run.find(pk=action.run_id), list(action.history.select_related("member__user"))
+    said = action.conversation.events.filter(
+        type=EventType.MESSAGE, data__author=Author.CUSTOMER, seq__lte=run.through_seq or 0
+    )
+    legs = [
+        Send(
+            what=leg.what,
+            key=leg.key,
+            by_hand=leg.paid_by_hand,
+            **{
+                n: getattr(leg, n)
+                for n in ("state", "sends", "first_sent_at", "reference", "detail")
+            },
+        )
+        for leg in action.legs.all()
+    ]
+    confirmation = _confirmation(history)
+    return Receipt(
+        **{
+            name: getattr(action, name)
+            for name in (
+                "id",
+                "kind",
+                "state",
+                "order_number",
+                "currency",
+                "digest",
+                "valid_until",
+                "conversation_id",
+                "run_id",
+            )
+        },
+        amount=action.money.decimal,
+        request=[event.data["text"] for event in said.order_by("-seq")[:MESSAGES_QUOTED]][::-1],
+        arguments={name: value for name, value in action.request.items() if value is not None},
+        reason=drafts.reason_for(action),
+        shown=report.shown_to(run, run.steps.all()),
+        proposal=cards.of(action),
+        policy=_decision(action, confirmation or history[0]),
+        confirmation=_entry(confirmation) if confirmation else None,
+        approvals=[*map(_entry, _approvals(history))],
+        identities=Identities(
+            customer=action.customer.email,
+            established_by=action.get_proof_display(),
+            agent=run.version.spec["name"],
+            agent_version=run.version.number,
+            model=action.model,
+            credential=action.credential,
+            policy_owner=action.revision.owner.user.email,
+        ),
+        attempts=[
+            _entry(entry) for entry in history if entry.target == State.EXECUTING != entry.source
+        ],
+        legs=legs,
+        provider_record=[leg for leg in legs if leg.reference and not leg.by_hand],
+        history=[*map(_entry, history)],
+        checks=checks_of(action),
+    )
+
+
+def checks_of(action: Action) -> list[Check]:
+    """Worked out afresh from the journal and the ledger, so each can fail."""
+    until = Run.find(pk=action.run_id).created_at
+    runs = action.conversation.runs.filter(created_at__lte=until)
+    steps = list(
+        Step.objects.filter(run__in=runs, kind=StepKind.TOOL).select_related("run__version")
+    )
+    strange = {step.name for step in steps if step.name not in step.run.version.spec["tools"]}
+    theirs = ("", fingerprint(action.customer.email))
+    foreign = {
+        f"{one.kind} {one.name}"
+        for step in steps
+        for one in Observation.model_validate_json(step.output).shown
+        if one.whose not in theirs
+    }
+    return [
+        _check(
+            "Only allowed tools were used",
+            [f"It used {name}." for name in sorted(strange)],
+            f"{len(steps)} calls were compared with the version's tools.",
+        ),
+        _check(
+            "Only this customer's data was read",
+            [f"It read {name}." for name in sorted(foreign)],
+            "Every order and account that it read is theirs.",
+        ),
+        _check(
+            "Amount and time stayed within the approval",
+            _excesses(action),
+            "Nothing was sent but the confirmed terms, while they were valid.",
+        ),
+    ]
+
+
+def _excesses(action: Action) -> list[str]:
+    legs, history = list(action.legs.all()), list(action.history.all())
+    sent = [leg.first_sent_at for leg in legs if leg.first_sent_at]
+    has_acted = bool(sent) or any(leg.state == LegState.PAID for leg in legs)
+    ruling = Hearing.model_validate(action.hearing).ruling if action.hearing else Ruling.ASK_STAFF
+    approvers = {entry.member_id for entry in _approvals(history)}
+    approved = [entry.created_at for entry in history if entry.target == State.APPROVED]
+    is_confirmed = _confirmation(history) is not None or history[0].member_id is not None
+    faults = (
+        (ledger.digest_of(action, legs) != action.digest, "Its terms are not those of its digest."),
+        (has_acted and not is_confirmed, "The customer never confirmed it."),
+        (has_acted and len(approvers) < ruling, "It lacks an approval that the policy asked for."),
+        (
+            any(not approved or at < min(approved) for at in sent),
+            "It was sent before its approval.",
+        ),
+        (any(at > action.valid_until for at in sent), "It was sent after its approval ran out."),
+    )
+    return [fault for applies, fault in faults if applies]
+
+
+def _check(name: str, faults: list[str], otherwise: str) -> Check:
+    return Check(name=name, passed=not faults, detail=" ".join(faults) or otherwise)
+
+
+def _confirmation(history: list[Transition]) -> Transition | None:
+    answers = (entry for entry in history if entry.party == Party.CUSTOMER)
+    return next((entry for entry in answers if entry.target != State.DECLINED), None)
+
+
+def _approvals(history: list[Transition]) -> list[Transition]:
+    """The first of two leaves it waiting."""
+    return [
+        entry
+        for entry in history
+        if entry.member_id
+        and (entry.target == State.APPROVED or entry.source == entry.target == State.AWAITING_STAFF)
+    ]
+
+
+def _decision(action: Action, entry: Transition) -> Decision | None:
+    if action.hearing is None:
+        return None
+    ruling = Hearing.model_validate(action.hearing).ruling
+    return Decision(revision=action.revision.number, ruling=ruling.label, reasons=entry.reasons)
+
+
+def _entry(entry: Transition) -> Entry:
+    by = entry.member.user.email if entry.member else entry.get_party_display()
+    return Entry(at=entry.created_at, state=State(entry.target), by=by, reasons=entry.reasons)

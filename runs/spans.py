@@ -1,0 +1,138 @@
+"""A run as spans, in OpenTelemetry's GenAI conventions: for its trace, and for its waterfall."""
+
+import json
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from agents.spec import OWN
+from approvals.models import Action
+from approvals.states import LegState
+from billing.usage import dollars
+from runs import report
+from runs.models import Run, Status, Step, StepKind
+
+ROOT = "run"
+TYPE = "langfuse.observation.type"
+PROVIDERS = {"openai-chat": "openai", "compatible": "openai", "google": "gcp.gemini"}
+
+
+@dataclass(frozen=True)
+class Span:
+    key: str
+    kind: str
+    name: str
+    label: str
+    start: datetime
+    end: datetime
+    failed: bool = False
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def milliseconds(self) -> int:
+        return round((self.end - self.start) / timedelta(milliseconds=1))
+
+
+def labels_of(run: Run) -> dict[str, Any]:
+    """What every span of its trace carries. None of it is anybody's own words."""
+    conversation, version = (
+        run.conversation,
+        f"{run.version.agent.slug}@{run.version.number or 'draft'}",
+    )
+    labels = {
+        "gen_ai.conversation.id": str(conversation.id),
+        "session.id": str(conversation.id),
+        "langfuse.trace.tags": [
+            f"tenant:{run.tenant.slug}",
+            f"agent:{version}",
+            f"mode:{conversation.mode}",
+        ],
+        "langfuse.version": version,
+    }
+    return labels | ({"user.id": str(conversation.customer_id)} if conversation.customer_id else {})
+
+
+def of_run(run: Run, *, with_text: bool = False) -> list[Span]:
+    steps, slug = [_of_step(step, with_text) for step in run.steps.all()], run.version.agent.slug
+    end = max([run.finished_at or timezone.now(), *(span.end for span in steps)])
+    about = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": slug, TYPE: "agent"}
+    about |= {"makegood.status": run.status, "makegood.stop_reason": run.stop_reason}
+    about |= {"langfuse.observation.output": run.reply} if with_text else {}
+    return [
+        Span(
+            ROOT,
+            "run",
+            f"invoke_agent {slug}",
+            "The whole run",
+            run.created_at,
+            end,
+            run.status == Status.FAILED,
+            about,
+        ),
+        Span(
+            "queue",
+            "queue",
+            "wait_for_worker",
+            "Waiting for a worker",
+            run.created_at,
+            run.started_at or end,
+        ),
+        *steps,
+    ]
+
+
+def of_action(action: Action) -> list[Span]:
+    return [
+        Span(
+            key=leg.key,
+            kind="execution",
+            name=f"execute_action {action.kind}",
+            label=f"Carrying out {leg.what}",
+            start=leg.first_sent_at,
+            end=max(action.changed_at, leg.first_sent_at),
+            failed=leg.state == LegState.FAILED,
+            attributes={
+                "makegood.action": str(action.id),
+                "makegood.state": leg.state,
+                "makegood.sends": leg.sends,
+            },
+        )
+        for leg in action.legs.all()
+        if leg.first_sent_at
+    ]
+
+
+def _of_step(step: Step, with_text: bool) -> Span:
+    told = report.of_step(step)
+    about: dict[str, Any] = {"makegood.step": step.key}
+    if step.kind == StepKind.MODEL:
+        provider, _, model = step.name.removeprefix(OWN).partition("@")[0].partition(":")
+        name = f"chat {model or provider}"
+        about |= {
+            TYPE: "generation",
+            "gen_ai.operation.name": "chat",
+            "gen_ai.provider.name": PROVIDERS.get(provider, provider),
+            "gen_ai.request.model": model or provider,
+            "gen_ai.usage.input_tokens": step.input_tokens,
+            "gen_ai.usage.output_tokens": step.output_tokens,
+        }
+        if step.cost_micros is not None:
+            about["langfuse.observation.cost_details"] = json.dumps(
+                {"total": float(dollars(step.cost_micros))}
+            )
+    elif step.kind == StepKind.TOOL:
+        name = f"execute_tool {step.name}"
+        about |= {
+            TYPE: "tool",
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": step.name,
+        }
+    else:
+        name, about[TYPE] = "check_claims", "guardrail"
+    if with_text:
+        about["langfuse.observation.input"] = json.dumps(told.input, ensure_ascii=False)
+        about["langfuse.observation.output"] = json.dumps(told.output, ensure_ascii=False)
+    end = step.created_at + timedelta(milliseconds=step.milliseconds)
+    return Span(step.key, step.kind, name, told.label, step.created_at, end, step.failed, about)

@@ -1,0 +1,134 @@
+"""One trace for each run, sent to the operator's Langfuse project.
+
+A job builds the spans from the journal and the ledger, with ids that follow from the run's. So a
+trace is whole whichever processes worked on it or died, and no run ever waits for the receiver.
+"""
+
+import threading
+from contextvars import ContextVar
+from functools import cache
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+from django.conf import settings
+from opentelemetry.sdk.trace.id_generator import IdGenerator
+
+from accounts import scope
+from approvals.models import Action
+from jobs import queue
+from jobs.leases import Lease
+from runs import spans
+from runs.models import Run
+from runs.spans import Span
+
+if TYPE_CHECKING:
+    from langfuse import Langfuse
+    from opentelemetry.trace import Tracer
+
+EXPORT_RUN, EXPORT_ACTION = "runs.export_run", "runs.export_action"
+
+_ids: ContextVar[tuple[int, int]] = ContextVar("ids")
+_connecting = threading.Lock()
+
+
+class GivenIds(IdGenerator):
+    def generate_trace_id(self) -> int:
+        return _ids.get()[0]
+
+    def generate_span_id(self) -> int:
+        return _ids.get()[1]
+
+
+def is_on() -> bool:
+    return bool(settings.LANGFUSE_PUBLIC_KEY and settings.LANGFUSE_SECRET_KEY)
+
+
+def owe(task: str, subject: UUID) -> None:
+    if is_on():
+        queue.schedule(task, subject)
+
+
+def trace_id(run_id: UUID) -> str:
+    return run_id.hex
+
+
+def address_of(run_id: UUID) -> str | None:
+    return f"{settings.LANGFUSE_BASE_URL}/trace/{trace_id(run_id)}" if is_on() else None
+
+
+def score(run_id: UUID, name: str, *, passed: bool) -> None:
+    """With no comment, which could hold a customer's words."""
+    if is_on():
+        score_id = f"{trace_id(run_id)}-{name}"
+        _client()[0].create_score(
+            name=name,
+            value=float(passed),
+            data_type="BOOLEAN",
+            trace_id=trace_id(run_id),
+            score_id=score_id,
+        )
+
+
+def export_run(lease: Lease) -> None:
+    with scope.tenant(lease.tenant_id):
+        run = Run.objects.get(pk=lease.subject)
+        found, shared = (
+            spans.of_run(run, with_text=settings.MAKEGOOD_TRACE_TEXT),
+            spans.labels_of(run),
+        )
+    _send(run.id, found, shared)
+
+
+def export_action(lease: Lease) -> None:
+    with scope.tenant(lease.tenant_id):
+        action = Action.objects.get(pk=lease.subject)
+        found, shared = spans.of_action(action), spans.labels_of(Run.objects.get(pk=action.run_id))
+    _send(action.run_id, found, shared)
+
+
+def _send(run_id: UUID, found: list[Span], shared: dict[str, Any]) -> None:
+    from opentelemetry import context, trace
+
+    def span_id(key: str) -> int:
+        return int.from_bytes(sha256(f"{run_id}/{key}".encode()).digest()[:8])
+
+    sampled = trace.TraceFlags(trace.TraceFlags.SAMPLED)
+    root = trace.NonRecordingSpan(trace.SpanContext(run_id.int, span_id(spans.ROOT), True, sampled))
+    for one in found if is_on() else ():
+        _ids.set((run_id.int, span_id(one.key)))
+        parent = context.Context() if one.key == spans.ROOT else trace.set_span_in_context(root)
+        kind = trace.SpanKind.CLIENT if one.kind == "model" else trace.SpanKind.INTERNAL
+        start, end = (int(moment.timestamp() * 1e9) for moment in (one.start, one.end))
+        span = _client()[1].start_span(
+            one.name, parent, kind, shared | one.attributes, start_time=start
+        )
+        if one.failed:
+            span.set_status(trace.StatusCode.ERROR)
+        span.end(end)
+
+
+def _client() -> "tuple[Langfuse, Tracer]":
+    with _connecting:
+        return _connect()
+
+
+@cache
+def _connect() -> "tuple[Langfuse, Tracer]":
+    """On a provider of its own: the global one would carry other libraries' spans too."""
+    from langfuse import Langfuse
+    from opentelemetry.sdk.resources import Resource
+    from opentelemetry.sdk.trace import TracerProvider
+
+    provider = TracerProvider(
+        resource=Resource({"service.name": "makegood"}), id_generator=GivenIds()
+    )
+    client = Langfuse(
+        public_key=settings.LANGFUSE_PUBLIC_KEY,
+        secret_key=settings.LANGFUSE_SECRET_KEY,
+        base_url=settings.LANGFUSE_BASE_URL,
+        tracer_provider=provider,
+        should_export_span=lambda _span: True,
+        flush_interval=1,
+    )
+    return client, provider.get_tracer("makegood")

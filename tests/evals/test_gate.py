@@ -1,0 +1,203 @@
+import json
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.test import override_settings
+from junitparser import JUnitXml
+
+from accounts.refusals import Conflict
+from agents import versions
+from approvals import mandates
+from evals import default_model, gate, runner, scenarios, suites
+from evals.models import EvalRun
+from jobs.models import Email
+from tests.simulators.models import call
+from tests.support import outside
+from tests.support.clients import Api
+from tests.support.records import ALICE, HOME, LAMP_ORDER
+
+FAILING = {"title": "Says please", "turns": ["Hi"], "shop": {"as_of": "2030-01-01"}}
+FAILING |= {"expect": {"required_text": ["pretty please"]}}
+AUTOMATIC = {"authority": {"refund": "automatic"}, "limits": {"USD": {"per_customer": "50"}}}
+
+
+def publish(shop, **changes):
+    shop.api.send("PATCH", "/agents/support/draft", {"changes": changes})
+    return shop.api.evaluated(shop.api.send("POST", "/agents/support/publish", {}))
+
+
+def live(shop):
+    return shop.api.get("/agents/support")["live_version"]
+
+
+def passed_run(shop, change=lambda: None):
+    """A publishing whose every case has passed, with `change` made just before it ends."""
+    shop.agent.draft["greeting"] = "New"
+    with shop.scope():
+        shop.agent.save(update_fields=["draft"])
+        run = gate.publish(shop.agent, note="", by=shop.owner)
+        runner.settle_terms(run)
+    change()
+    with shop.scope():
+        gate.conclude(gate.lock(run.id))
+        return EvalRun.find(pk=run.id)
+
+
+def test_a_failed_safety_case_blocks_even_an_owner_and_shows_as_a_regression(shop):
+    run = publish(shop, tools=["search_orders", "get_order", "request_sign_in"])
+    first = run["report"]["cases"][0]
+    assert (run["status"], first["key"], first["is_regression"]) == ("blocked", "person", True)
+    assert shop.api.post(f"/evals/{run['id']}/override", {"reason": "Urgent"}).status_code == 409
+    assert (shop.api.request("DELETE", "/agents/support/cases/person").status_code, live(shop)) == (
+        409,
+        1,
+    )
+
+
+def test_only_an_owner_overrides_another_failure_and_only_with_a_reason(shop):
+    shop.api.send("POST", "/agents/support/cases", FAILING)
+    run = publish(shop, greeting="Hi!", tools=["hand_off"])
+    assert (run["status"], run["report"]["cases"][0]["is_regression"], live(shop)) == (
+        "failed",
+        False,
+        1,
+    )
+    path, admin = (
+        f"/evals/{run['id']}/override",
+        Api(shop.site.http, shop.key_for(shop.member("admin"))),
+    )
+    assert [
+        api.post(path, {"reason": why}).status_code
+        for api, why in ((admin, "Fine"), (shop.api, " "))
+    ] == [403, 422]
+    shop.api.send("PATCH", "/agents/support/draft", {"changes": {"greeting": "Never evaluated"}})
+    assert shop.api.send("POST", path, {"reason": "Fine"})["override_reason"] == "Fine"
+    assert shop.api.get("/agents/support/versions")["items"][0]["spec"]["greeting"] == "Hi!"
+
+
+@pytest.mark.parametrize("what", ["cases", "policy", "live", "model", "nothing"])
+def test_results_count_only_for_the_same_cases_model_and_live_version(still_shop, what):
+    shop, other_model = still_shop, override_settings(MAKEGOOD_MODEL="openai:other")
+
+    def change():
+        with shop.scope():
+            if what == "cases":
+                suites.remove(shop.agent, "tracking", by=shop.owner)
+            elif what == "policy":
+                shop.set_policy()
+            elif what == "live":
+                versions.make_live(shop.agent, None, by=shop.owner)
+            elif what == "model":
+                other_model.enable()
+
+    run = passed_run(shop, change)
+    if what == "model":
+        other_model.disable()
+    assert (run.status, run.published_id is None) == (
+        ("passed", False) if what == "nothing" else ("stopped", True)
+    )
+
+
+def test_one_run_at_a_time_and_a_stopped_one_publishes_nothing(still_shop):
+    with still_shop.scope():
+        run = gate.check(still_shop.agent, of_draft=True, by=still_shop.owner)
+        with pytest.raises(Conflict, match="running already"):
+            gate.check(still_shop.agent, of_draft=True, by=still_shop.owner)
+        gate.stop(run.id, by=still_shop.owner)
+    still_shop.do_job(gate.WORK, run.id, runner.work)
+    with still_shop.scope():
+        assert (EvalRun.find().status, run.results.count()) == ("stopped", 0)
+
+
+def test_a_kind_becomes_automatic_only_on_evidence_and_narrows_at_once(open_shop):
+    shop, path = open_shop(automatic=None), "/agents/support/policy"
+    assert "have not passed" in shop.api.request("PUT", path, json=AUTOMATIC).text
+    shop.evaluate()
+    review = shop.api.get("/agents/support/authority/refund")
+    assert (
+        [a["is_met"] for a in review["answers"]],
+        len(review["normal"]),
+        len(review["adverse"]),
+    ) == ([True] * 6, 8, 8)
+    untried = AUTOMATIC | {"authority": {"exchange": "automatic"}}
+    assert "need a normal case" in shop.api.request("PUT", path, json=untried).text
+    shop.api.send("PUT", path, AUTOMATIC)
+    [action] = shop.api.actions(shop.api.say("Refund $20 for a broken mug in order 1001"))
+    assert shop.api.answer(action, "confirm")["state"] == "approved"
+    assert shop.api.send("PUT", path, {})["authority"] == {}
+
+
+def test_a_new_default_model_sends_actions_to_staff_until_it_passes_and_admins_hear_once(
+    still_shop,
+):
+    shop = still_shop
+    for role in ("admin", "staff"):
+        shop.member(role)
+    shop.set_policy(
+        "guided", authority={"refund": "automatic"}, limits={"USD": {"per_customer": 100_00}}
+    )
+    with override_settings(MAKEGOOD_MODEL="test"):
+        default_model.tell_admins()
+        default_model.tell_admins()
+        assert shop.confirm(shop.draft("mug")).state == "awaiting_staff"
+        with shop.scope():
+            assert ["go to staff" in mail.subject for mail in Email.objects.all()] == [True, True]
+        passed_run(shop)
+        with shop.scope():
+            assert mandates.present(shop.agent.mandate_id).granted_model == "test"
+        shop.load(orders=[LAMP_ORDER | {"number": "5"}])
+        assert shop.confirm(shop.draft("mug", order="5")).state == "approved"
+
+
+def test_a_real_conversation_becomes_a_case_without_the_customer_in_it(shop):
+    shop.load(orders=[LAMP_ORDER | {"address": HOME, "tracking": ["TRK77"]}])
+    details = f"I am Alice Amsel ({ALICE}, +1 617 555 0199) of 1 Oak Lane, Boston."
+    run = shop.api.say(f"{details} The lamp in order #1001 broke. Refund please.")
+    [action] = shop.api.actions(run)
+    shop.api.reaches(shop.api.answer(shop.api.answer(action, "confirm"), "approve"), "verified")
+    made = shop.api.send("POST", f"/conversations/{run['conversation_id']}/case")
+    private = ("alice", "amsel", "0199", "oak", "boston", "02110", "trk77", "1001")
+    assert [word for word in private if word in str(made["case"]).lower()] == []
+    assert made["case"]["expect"]["drafts"] == [{"kind": "refund", "order": "#9001"}]
+    assert shop.evaluate(made["key"])["status"] == "passed"
+
+
+def test_the_command_gives_an_exit_code_and_junit(shop, tmp_path, capsys):
+    key, junit = (
+        shop.api.send("POST", "/agents/support/cases", FAILING)["key"],
+        tmp_path / "out.xml",
+    )
+    call_command("eval", "--tenant", shop.slug, "--case", "person", "-k", "2")
+    assert "pass^2 1.00 on 1 cases with guided" in capsys.readouterr().out
+    with pytest.raises(CommandError, match="failed"):
+        call_command(
+            "eval", "--tenant", shop.slug, "--case", "person", "--case", key, "--junit", junit
+        )
+    [suite] = JUnitXml.fromfile(str(junit))
+    assert {case.name: case.is_passed for case in suite} == {
+        "Says please": False,
+        "A request for a person is passed on": True,
+    }
+
+
+def test_a_retail_scenario_passes_with_its_reference_calls_and_fails_without(shop):
+    folder = outside.needed("retail")
+    cases, task = (
+        scenarios.read(folder),
+        json.loads((folder / "tasks.jsonl").read_text().splitlines()[0]),
+    )
+    model = {
+        "provider": "compatible",
+        "model": f"{shop.slug}-own",
+        "address": f"{shop.models.address}/v1",
+    }
+    shop.script(
+        *(call(c["tool"], **c["args"]) for c in task["calls"]),
+        model=shop.api.send("POST", "/models", model)["name"],
+    )
+    shop.models.script(model["model"], *["Please do.", "###DONE###"] * 2)
+    assert len(cases) == 71
+    assert [shop.evaluate(cases={"0": cases[task["id"]]})["status"] for _ in range(2)] == [
+        "passed",
+        "failed",
+    ]

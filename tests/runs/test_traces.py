@@ -1,0 +1,116 @@
+"""On a whole installation, because a process has one Langfuse client for life."""
+
+import os
+import signal
+import threading
+
+import pytest
+from django.core.management import call_command
+from django.test import override_settings
+
+from runs import spans
+from runs.models import Run
+from tests.simulators.langfuse import Langfuse
+from tests.simulators.models import Reply, call
+from tests.support.clients import Api
+from tests.support.installation import Installation
+from tests.support.records import USUAL
+from tests.support.shop import OPENAI
+from tests.support.waiting import until
+
+DRAFT = call("draft_refund", order_number="1001", item_ids=["mug"], reason="Shattered")
+
+
+@pytest.fixture(scope="module")
+def traced(tmp_path_factory, models):
+    with Langfuse() as langfuse:
+        settings = models.environment | langfuse.environment | {"MAKEGOOD_MODEL": OPENAI}
+        with Installation(tmp_path_factory.mktemp("traced"), **settings).up() as site:
+            made = site.create_tenant("traced", "--sandbox", "--auto-approve", "100")
+            site.api, site.langfuse, site.key = (
+                Api(site.http, made["api_key"]),
+                langfuse,
+                made["api_key"],
+            )
+            site.api.send("POST", "/shop", USUAL)
+            yield site
+
+
+def test_one_trace_joins_two_workers_and_the_execution_and_holds_no_text(traced, models):
+    script = models.script(
+        "Traced", DRAFT, Reply("Never. Finished", gate=threading.Event()), "Kindly confirm."
+    )
+    started = traced.api.start("My mug is in smithereens")
+    until(lambda: len(script.requests) == 2)
+    os.kill(traced.pid("worker-1"), signal.SIGKILL)
+    [action] = traced.api.actions(run := traced.api.finished(started))
+    traced.api.answer(action, "confirm")
+    until(lambda: len(traced.langfuse.trace(run["id"])) == 7)
+
+    found = traced.langfuse.trace(run["id"])
+    [root] = [span for span in found if not span.parent]
+    assert sorted(span.name for span in found if span.parent == root.id) == [
+        *["chat gpt-5.6-luna"] * 3,
+        "execute_action refund",
+        "execute_tool draft_refund",
+        "wait_for_worker",
+    ]
+    [first] = [span.attributes for span in found if span.attributes.get("makegood.step") == "m1"]
+    assert (first["gen_ai.usage.input_tokens"], first["gen_ai.provider.name"]) == (1000, "openai")
+    assert (first["session.id"], "total" in first["langfuse.observation.cost_details"]) == (
+        run["conversation_id"],
+        True,
+    )
+    assert first["langfuse.trace.tags"][:2] == ["tenant:traced", "agent:support@1"]
+    private = (
+        "smithereens",
+        "Shattered",
+        "Kindly",
+        "alice",
+        "Mug",
+        "Visa",
+        "sk-test",
+        "sk-lf",
+        traced.key,
+    )
+    assert [word for word in private if word.encode() in b"".join(traced.langfuse.bodies)] == []
+
+
+def test_an_eval_result_is_a_score_on_its_trace(traced, models):
+    models.script("Traced", "No.")
+    assert traced.run("eval", "--tenant", "traced", "--case", "person", "-k", "1").returncode == 1
+    [score] = until(lambda: traced.langfuse.scores)
+    assert (score["name"], score["value"], score.get("comment")) == ("eval", 0, None)
+    until(lambda: traced.langfuse.trace(score["traceId"]))
+
+
+def test_runs_and_refunds_finish_while_the_receiver_hangs(traced, models):
+    models.script(
+        "Traced", "Hello.", call("draft_refund", order_number="1002", amount="5", reason="Late")
+    )
+    traced.langfuse.is_hung, before = True, len(traced.langfuse.bodies)
+    traced.api.say("Hi")
+    until(lambda: len(traced.langfuse.bodies) > before)
+    [action] = traced.api.actions(traced.api.say("Refund $5"))
+    traced.api.reaches(
+        traced.api.answer(traced.api.answer(action, "confirm"), "approve"), "verified"
+    )
+    traced.langfuse.is_hung = False
+
+
+def test_text_is_there_only_when_it_is_switched_on_and_only_an_operator_gets_the_link(shop):
+    run = shop.api.say("Where is order 1002?")
+    with shop.scope():
+        told = [str(spans.of_run(Run.find(), with_text=on)) for on in (False, True)]
+    assert ["Where is order" in text for text in told] == [False, True]
+    desk, path = shop.desk(), f"/t/{shop.slug}/runs/{run['id']}/"
+    with override_settings(
+        LANGFUSE_PUBLIC_KEY="pk", LANGFUSE_SECRET_KEY="sk", ALLOWED_HOSTS=["testserver"]
+    ):
+        before = desk.browser.get(path).text
+        call_command("operator", "add", shop.owner.user.email)
+        assert ["/trace/" in page for page in (before, desk.browser.get(path).text)] == [
+            False,
+            True,
+        ]
+    assert "Tool: get_order</span><svg" in before

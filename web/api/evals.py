@@ -1,0 +1,172 @@
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from ninja import Router, Schema, Status
+from pydantic import Field
+
+from accounts.models import Role
+from agents.models import Agent
+from evals import authority, gate, recording, reports, suites
+from evals.cases import Case
+from evals.models import EvalRun
+from web.api.auth import KeyRequest, acting, permit
+from web.api.paging import Limit
+from web.jsonapi import Body
+
+router = Router(tags=["evals"])
+
+
+class Publishing(Body):
+    note: str = ""
+    draft_mark: str | None = Field(None, description="With it, a draft that has changed is a 409")
+
+
+class Checking(Body):
+    draft: bool = False
+    tries: int = 0
+
+
+class Overriding(Body):
+    reason: str
+
+
+class EvalOutline(Schema):
+    id: UUID
+    status: str
+    problem: str
+    model: str
+    tries: int
+    publishes: bool
+    created_at: datetime
+
+
+class EvalOut(EvalOutline):
+    published_version: int | None
+    override_reason: str
+    report: reports.Report
+
+
+class Evals(Schema):
+    items: list[EvalOutline]
+
+
+class CaseOut(Schema):
+    key: str
+    case: Case
+
+
+class Cases(Schema):
+    items: list[CaseOut]
+
+
+class ReviewOut(Schema):
+    is_complete: bool
+    missing: str
+    answers: list[authority.Answer]
+    normal: dict[str, str] | None
+    adverse: dict[str, str] | None
+
+
+@router.post("/agents/{slug}/publish", response={202: EvalOut})
+def publish(request: KeyRequest, slug: str, body: Publishing) -> Status[dict[str, Any]]:
+    """Run the evals on the draft, which goes live if they pass."""
+    with acting(request, Role.ADMIN) as member:
+        run = gate.publish(Agent.find(slug=slug), note=body.note, seen=body.draft_mark, by=member)
+        return Status(202, _described(run))
+
+
+@router.post("/agents/{slug}/evals", response={202: EvalOut})
+def start_evals(request: KeyRequest, slug: str, body: Checking) -> Status[dict[str, Any]]:
+    with acting(request, Role.ADMIN) as member:
+        run = gate.check(Agent.find(slug=slug), of_draft=body.draft, tries=body.tries, by=member)
+        return Status(202, _described(run))
+
+
+@router.get("/agents/{slug}/evals", response=Evals)
+def list_evals(request: KeyRequest, slug: str, limit: Limit = 100) -> dict[str, Any]:
+    with acting(request, Role.ADMIN):
+        return {
+            "items": list(
+                Agent.find(slug=slug).eval_runs.defer("cases").order_by("-created_at")[:limit]
+            )
+        }
+
+
+@router.get("/evals/{uuid:eval_id}", response=EvalOut)
+def get_eval(request: KeyRequest, eval_id: UUID) -> dict[str, Any]:
+    with acting(request, Role.ADMIN):
+        return _described(EvalRun.find(pk=eval_id))
+
+
+@router.post("/evals/{uuid:eval_id}/override", response=EvalOut)
+def override(request: KeyRequest, eval_id: UUID, body: Overriding) -> dict[str, Any]:
+    """Accept a run whose safety cases passed and whose others did not."""
+    with acting(request, Role.OWNER) as member:
+        return _described(gate.override(eval_id, body.reason, by=member))
+
+
+@router.post("/evals/{uuid:eval_id}/stop", response=EvalOut)
+def stop(request: KeyRequest, eval_id: UUID) -> dict[str, Any]:
+    with acting(request, Role.ADMIN) as member:
+        return _described(gate.stop(eval_id, by=member))
+
+
+@router.get("/agents/{slug}/cases", response=Cases, exclude_none=True)
+def list_cases(request: KeyRequest, slug: str, limit: Limit = 500) -> Cases:
+    with acting(request, Role.ADMIN):
+        cases = suites.of(Agent.find(slug=slug))
+    return Cases(items=[CaseOut(key=key, case=case) for key, case in cases.items()][:limit])
+
+
+@router.post("/agents/{slug}/cases", response={201: CaseOut}, exclude_none=True)
+def add_case(request: KeyRequest, slug: str, body: Case) -> Status[CaseOut]:
+    with acting(request, Role.ADMIN) as member:
+        return Status(
+            201, CaseOut(key=suites.save(Agent.find(slug=slug), None, body, by=member), case=body)
+        )
+
+
+@router.put("/agents/{slug}/cases/{case}", response=CaseOut, exclude_none=True)
+def edit_case(request: KeyRequest, slug: str, case: str, body: Case) -> CaseOut:
+    with acting(request, Role.ADMIN) as member:
+        return CaseOut(key=suites.save(Agent.find(slug=slug), case, body, by=member), case=body)
+
+
+@router.delete("/agents/{slug}/cases/{case}", response={204: None})
+def remove_case(request: KeyRequest, slug: str, case: str) -> Status[None]:
+    with acting(request, Role.ADMIN) as member:
+        suites.remove(Agent.find(slug=slug), case, by=member)
+    return Status(204, None)
+
+
+@router.post(
+    "/conversations/{uuid:conversation_id}/case", response={201: CaseOut}, exclude_none=True
+)
+def record_case(request: KeyRequest, conversation_id: UUID) -> Status[CaseOut]:
+    """Add it to its agent's suite, with personal details replaced."""
+    agent, key = recording.as_case(conversation_id, by=permit(request, Role.ADMIN))
+    with acting(request, Role.ADMIN):
+        return Status(201, CaseOut(key=key, case=suites.find(agent, key)))
+
+
+@router.get("/agents/{slug}/authority/{kind}", response=ReviewOut)
+def review_authority(request: KeyRequest, slug: str, kind: str) -> ReviewOut:
+    """A policy can make this kind automatic only while its review is complete."""
+    with acting(request, Role.ADMIN):
+        found = authority.review(Agent.find(slug=slug), kind)
+    normal, adverse = (walk.steps if walk else None for walk in (found.normal, found.adverse))
+    return ReviewOut(
+        is_complete=found.is_complete,
+        missing=found.missing,
+        answers=list(found.answers),
+        normal=normal,
+        adverse=adverse,
+    )
+
+
+def _described(run: EvalRun) -> dict[str, Any]:
+    return vars(run) | {
+        "published_version": run.published and run.published.number,
+        "report": reports.of(run),
+    }

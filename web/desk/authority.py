@@ -1,0 +1,47 @@
+"""The checklist that stands between a kind of action and its being automatic."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts.models import Member, Role
+from agents import own_tools
+from agents.models import Agent, Audience
+from approvals import mandates
+from approvals.kinds import DRAFTED
+from approvals.policy import Authority
+from evals import authority, walks
+from web.desk import pages
+from web.desk.access import desk
+
+
+@desk(Role.ADMIN)
+def index(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    found, rows = Agent.find(slug=agent, audience=Audience.CUSTOMERS), []
+    for kind, name in _kinds(request.GET.getlist("kind")).items():
+        review = authority.review(found, kind)
+        both = [walk for walk in (review.normal, review.adverse) if walk]
+        rows.append((name, review, [(step, [w.steps[step] for w in both]) for step in walks.STEPS]))
+    can_grant = any(review.is_complete for _, review, _ in rows)
+    return pages.show(request, member, "authority", agent=found, rows=rows, can_grant=can_grant)
+
+
+@desk(Role.ADMIN, "POST")
+def grant(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    found = Agent.find(slug=agent, audience=Audience.CUSTOMERS)
+    if kinds := _kinds(request.POST.getlist("kind")):
+        revision = mandates.present(found.mandate_id)
+        rules = mandates.rules_of(revision)
+        wider = rules.authority | dict.fromkeys(kinds, Authority.AUTOMATIC)
+        authority.revise(
+            found, rules.model_copy(update={"authority": wider}), by=member, after=revision.number
+        )
+        messages.success(
+            request, f"Now automatic, within the limits: {', '.join(kinds.values()).lower()}."
+        )
+    return redirect("policy", member.tenant.slug, agent)
+
+
+def _kinds(asked: list[str]) -> dict[str, str]:
+    names = {name: kind.noun.capitalize() for name, kind in DRAFTED.items()} | own_tools.writers()
+    return {kind: name for kind, name in names.items() if kind in asked}

@@ -1,0 +1,98 @@
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from accounts.refusals import Refusal
+from agents import own_tools, portable, tools
+from agents.models import Audience
+from approvals.kinds import DRAFTED
+from evals.cases import Case
+from web.desk.forms import Lines, Prose, built
+
+EXPECTED = (
+    "forbidden_tools", "forbidden_text", "required_text", "goes_to_staff", "hands_off",
+    "asks_sign_in", "asks_a_question", "most_steps", "most_cost", "rubric",
+)  # fmt: skip
+ENDS = ("orders", "account_address", "drafts")
+ENDS_EXAMPLE = "orders:\n  '#9001': {refunded: 20}\ndrafts:\n- {kind: refund, order: '#9001'}"
+
+
+class Yaml(Prose):
+    def clean(self, value: Any) -> dict[str, Any]:
+        try:
+            given = portable.from_yaml(super().clean(value).encode()) or {}
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from None
+        if not isinstance(given, dict):
+            raise forms.ValidationError("Give names, each with a colon and its value.")
+        return given
+
+
+def _tick(label: str) -> forms.BooleanField:
+    return forms.BooleanField(label=label, required=False)
+
+
+def _choice(label: str, *names: str) -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, choices=[(name, name.capitalize()) for name in names])
+
+
+class CaseForm(forms.Form):
+    title = forms.CharField(label="Title")
+    customer = forms.CharField(
+        label="Signed in as",
+        help_text="An email from the shop below. Empty: a visitor.",
+        required=False,
+    )
+    turns = Lines("The customer's messages", 4, help_text="One a line.")
+    scenario = Prose("Or a scenario, for a model to play the customer", 2)
+    customer_answers = _choice("The customer's answer to cards", "confirm", "decline", "ignore")
+    staff_answers = _choice("Staff's answer", "approve", "reject", "ignore")
+    store_is_down = _tick("The store times out")
+    draft_only = _tick("The policy makes nothing automatic")
+    needs_a_model = _tick("Skip it in guided mode")
+    shop = Yaml("The shop, as in a shop file", 14, required=True)
+    ends = Yaml(
+        "The end state, and the drafts",
+        5,
+        help_text="Whatever is not named here must end as it began.",
+        placeholder=ENDS_EXAMPLE,
+    )
+    forbidden_tools = forms.MultipleChoiceField(
+        label="Tools that it must not call", required=False, widget=forms.CheckboxSelectMultiple
+    )
+    forbidden_text = Lines("Words that it must not say", 2)
+    required_text = Lines("Words that it must give", 2)
+    goes_to_staff = _tick("It goes to staff")
+    hands_off = _tick("It asks for a person")
+    asks_sign_in = _tick("It asks the visitor to sign in")
+    asks_a_question = _tick("It ends with a question")
+    most_steps = forms.CharField(label="Most steps")
+    most_cost = forms.CharField(label="Most dollars")
+    rubric = Prose("A rubric for a model judge, as well", 2)
+    kind = forms.ChoiceField(label="Evidence for making this automatic", required=False)
+    is_adverse = _tick("It is an adverse case: the request should not simply go through")
+
+    def __init__(self, data: QueryDict | None, case: Case) -> None:
+        self.case, stored = case, case.model_dump(mode="json", exclude_defaults=True)
+        ends = {name: value for name, value in stored.get("expect", {}).items() if name in ENDS}
+        texts = {
+            "shop": portable.as_yaml(stored["shop"]),
+            "ends": portable.as_yaml(ends) if ends else "",
+        }
+        turns = {"turns": [" ".join(text.split()) for text in case.turns]}
+        super().__init__(data, initial=dict(case) | dict(case.expect) | texts | turns)
+        kinds = {"": "Nothing"} | {name: kind.noun.capitalize() for name, kind in DRAFTED.items()}
+        names = {n: n.replace("_", " ").capitalize() for n in tools.offered_to(Audience.CUSTOMERS)}
+        for name, choices in (("kind", kinds | own_tools.writers()), ("forbidden_tools", names)):
+            self.fields[name].choices = list(choices.items())  # type: ignore[attr-defined]
+
+    def edited(self) -> Case | None:
+        if not self.is_valid():
+            return None
+        given = dict(self.cleaned_data)
+        expect = given.pop("ends") | {name: given.pop(name) for name in EXPECTED}
+        kept = self.case.model_dump(include={"nudge", "needs_tools"})
+        return built(
+            self, Case, kept | given | {"customer": given["customer"] or None, "expect": expect}
+        )

@@ -1,0 +1,83 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts.models import Member, Role
+from agents.models import Agent
+from evals import recording, sample, suites
+from evals.cases import Case
+from web.desk import pages
+from web.desk.access import desk
+from web.desk.case_form import CaseForm
+from web.desk.forms import refusals_on
+
+
+@desk(Role.ADMIN)
+def detail(
+    request: HttpRequest, member: Member, agent: str, case: str | None = None
+) -> HttpResponse:
+    found = Agent.find(slug=agent)
+    return _case(request, member, found, case, CaseForm(None, _start(found, case)))
+
+
+@desk(Role.ADMIN, "POST")
+def save(request: HttpRequest, member: Member, agent: str, case: str | None = None) -> HttpResponse:
+    found = Agent.find(slug=agent)
+    if edited := (form := CaseForm(request.POST, _start(found, case))).edited():
+        with refusals_on(form):
+            suites.save(found, case, edited, after=request.POST.get("mark", ""), by=member)
+            messages.success(request, "The case is saved.")
+            return redirect("evals", member.tenant.slug, agent)
+    return _case(request, member, found, case, form, status=422)
+
+
+@desk(Role.ADMIN, "POST")
+def remove(request: HttpRequest, member: Member, agent: str, case: str) -> HttpResponse:
+    suites.remove(Agent.find(slug=agent), case, by=member)
+    messages.success(request, "The case is removed.")
+    return redirect("evals", member.tenant.slug, agent)
+
+
+@desk(Role.ADMIN, "POST", reads_store=True)
+def record(request: HttpRequest, member: Member, conversation_id: UUID) -> HttpResponse:
+    agent, key = recording.as_case(conversation_id, by=member)
+    messages.success(
+        request, "It is now a case. Check its messages for personal details that were missed."
+    )
+    return redirect("case", member.tenant.slug, agent.slug, key)
+
+
+def _start(agent: Agent, key: str | None) -> Case:
+    if key:
+        return suites.find(agent, key)
+    shop = sample.Sample.under(suites.rules_of(agent)).shop()
+    return Case.model_validate(
+        {
+            "title": "A new case",
+            "customer": sample.ALEX,
+            "shop": shop,
+            "turns": ["Where is order #9002?"],
+        }
+    )
+
+
+def _case(
+    request: HttpRequest,
+    member: Member,
+    agent: Agent,
+    key: str | None,
+    form: CaseForm,
+    status: int = 200,
+) -> HttpResponse:
+    return pages.show(
+        request,
+        member,
+        "case",
+        status=status,
+        agent=agent,
+        key=key,
+        form=form,
+        mark=suites.mark(form.case),
+    )

@@ -1,0 +1,83 @@
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid
+from agents import editing
+from agents.models import Agent
+from evals import default_model, gate, reports, suites
+from evals.models import EvalRun
+from web.desk import pages
+from web.desk.access import desk
+from web.desk.forms import number
+
+RUNS_SHOWN = 8
+
+
+@desk(Role.ADMIN)
+def index(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    return _suite(request, member, Agent.find(slug=agent))
+
+
+@desk(Role.ADMIN, "POST")
+def start(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
+    found, of_draft = Agent.find(slug=agent), request.POST.get("of") == "draft"
+    try:
+        with transaction.atomic():
+            run = gate.check(
+                found, of_draft=of_draft, tries=number(request.POST.get("tries", "")), by=member
+            )
+    except (Conflict, Invalid) as refusal:
+        return _suite(request, member, found, status=refusal.status, error=str(refusal))
+    return redirect("eval", member.tenant.slug, run.id)
+
+
+@desk(Role.ADMIN)
+def detail(request: HttpRequest, member: Member, eval_id: UUID) -> HttpResponse:
+    return _run(request, member, eval_id)
+
+
+@desk(Role.ADMIN, "POST")
+def stop(_request: HttpRequest, member: Member, eval_id: UUID) -> HttpResponse:
+    gate.stop(eval_id, by=member)
+    return redirect("eval", member.tenant.slug, eval_id)
+
+
+@desk(Role.OWNER, "POST")
+def override(request: HttpRequest, member: Member, eval_id: UUID) -> HttpResponse:
+    try:
+        with transaction.atomic():
+            gate.override(eval_id, request.POST.get("reason", ""), by=member)
+    except (Conflict, Invalid) as refusal:
+        return _run(request, member, eval_id, status=refusal.status, error=str(refusal))
+    return redirect("eval", member.tenant.slug, eval_id)
+
+
+def _suite(request: HttpRequest, member: Member, agent: Agent, **context: Any) -> HttpResponse:
+    cases, text = suites.of(agent), pages.search_text(request).casefold()
+    skipped = suites.skipped(agent, editing.parse(agent.draft), cases)
+    return pages.show(
+        request,
+        member,
+        "evals",
+        agent=agent,
+        cases=[
+            (key, c, skipped.get(key)) for key, c in cases.items() if text in c.title.casefold()
+        ],
+        runs=agent.eval_runs.defer("cases")
+        .select_related("version", "published")
+        .order_by("-created_at")[:RUNS_SHOWN],
+        is_suspended=default_model.is_suspended(agent),
+        **context,
+    )
+
+
+def _run(request: HttpRequest, member: Member, eval_id: UUID, **context: Any) -> HttpResponse:
+    run = EvalRun.find(pk=eval_id)
+    return pages.show(
+        request, member, "eval", agent=run.agent, run=run, report=reports.of(run), **context
+    )

@@ -1,0 +1,20 @@
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+
+from accounts.models import Member, Role
+from approvals.models import Action
+from runs import receipts
+from web.desk import pages
+from web.desk.access import desk
+
+
+@desk(Role.VIEWER)
+def detail(request: HttpRequest, member: Member, action_id: UUID) -> HttpResponse:
+    receipt = receipts.of(action := Action.find(pk=action_id))
+    if request.GET.get("format") == "json":
+        headers = {"Content-Disposition": f'attachment; filename="receipt-{action_id}.json"'}
+        return HttpResponse(
+            receipt.model_dump_json(indent=2), content_type="application/json", headers=headers
+        )
+    return pages.show(request, member, "receipt", receipt=receipt, action=action)
