@@ -106,13 +106,12 @@ def test_a_draft_that_changed_after_it_was_reviewed_is_not_published(still_shop)
 
 
 def test_an_offline_agent_leaves_no_customer_unanswered(shop):
-    run = shop.api.say("Hi")
+    run = shop.widget(ALICE).send("Hi")
     with shop.scope():
         versions.make_live(shop.agent, None, by=shop.owner)
-    shop.api.say("Still there?", after=run)
+    assert shop.widget(ALICE).send("Still there?") == run
     assert shop.api.events(run, "handoff") == [{"status": "requested"}]
     assert shop.api.post("/runs", {"message": "Hi"}).status_code == 409
-    assert shop.widget(ALICE).conversation_id == run["conversation_id"]
 
 
 def test_two_tabs_of_one_visitor_each_keep_their_own_agent(shop):
