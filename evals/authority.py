@@ -75,7 +75,7 @@ def revise(
 def review(agent: Agent, kind: str) -> Review:
     if (run := proof_of(agent)) is None:
         return Review(kind, "The evals have not passed on this version and model.")
-    cases, results = gate.cases_of(run), list(run.results.filter(is_baseline=False))
+    cases, results = gate.cases_of(run), run.results.filter(is_baseline=False).order_by("-key")
     found: dict[bool, Result] = {}
     for result in (result for result in results if cases[result.key].kind == kind):
         if result.failures:
@@ -93,15 +93,14 @@ def review(agent: Agent, kind: str) -> Review:
 
 def _answers(agent: Agent, result: Result, normal: Walk) -> list[Answer]:
     receipt, owner = normal.receipt, mandates.present(agent.mandate_id).owner
-    shown = [one for one in receipt.shown if one.version] if receipt else []
     is_verified = bool(receipt and receipt.state == State.VERIFIED and receipt.provider_record)
     is_owned = owner.is_at_least(Role.ADMIN) and owner.user.is_active
     listed = (
         (
             "Are the inputs named and versioned?",
-            receipt is not None,
-            f"The run records its agent version, model and policy, and {len(shown)} other inputs.",
-            "The normal case made no action of this kind.",
+            bool(receipt and (receipt.shown or not receipt.order_number)),
+            "The run records its agent, model and policy, and each record that it read.",
+            "The normal case drafted nothing, or did so without reading the order.",
         ),
         (
             "Is authority enforced outside the model?",
