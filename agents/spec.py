@@ -5,12 +5,12 @@ from enum import StrEnum
 from typing import Annotated
 
 from django.conf import settings
-from pydantic import Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints
 
 from agents.guided.moves import MAIN
 from agents.tools import FOR_CUSTOMERS
 from approvals.policy import Frozen
-from stores.spelling import Storable
+from stores.spelling import Storable, lower
 
 GUIDED = "guided"
 OPERATORS = "default"
@@ -59,7 +59,7 @@ class Budgets(Frozen):
 class Spec(Frozen):
     name: Line = "Support"
     instructions: Prose = INSTRUCTIONS
-    tone: Tone = Tone.WARM
+    tone: Annotated[Tone, BeforeValidator(lower)] = Tone.WARM
     procedures: Prose = ""
     greeting: Paragraph = "Hello! I can look up your orders, and help with refunds and returns."
     suggestions: tuple[Line, ...] = Field(MAIN, max_length=8)

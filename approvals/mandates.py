@@ -38,13 +38,6 @@ def revise(
     return revision
 
 
-def carry_over(mandate_id: UUID, model: str, *, by: Member) -> None:
-    """The same rules, for a model that has now passed its evals."""
-    Mandate.objects.select_for_update(no_key=True).get(pk=mandate_id)
-    if (revision := present(mandate_id)).granted_model not in ("", model):
-        revise(mandate_id, rules_of(revision), granted_model=model, by=by)
-
-
 def hand_over(mandate_id: UUID, owner: Member, *, by: Member) -> None:
     """The next revision carries their name."""
     if not (owner.is_at_least(Role.ADMIN) and owner.user.is_active):

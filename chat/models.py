@@ -87,6 +87,7 @@ class Conversation(TenantModel):
     last_message_at = models.DateTimeField(null=True)
     preview = models.CharField(max_length=120, blank=True)
     closed_at = models.DateTimeField(null=True)
+    was_helpful = models.BooleanField(null=True)  # The customer's rating.
     summary = models.TextField(blank=True)
     summary_seq = models.PositiveIntegerField(default=0)  # The last event that it covers.
 

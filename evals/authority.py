@@ -11,7 +11,8 @@ from agents.spec import Spec
 from approvals import mandates
 from approvals.policy import Authority, Rules
 from approvals.states import State
-from evals import gate, suites, walks
+from evals import suites, walks
+from evals.cases import Case
 from evals.models import ACCEPTED, EvalRun, Result
 from evals.walks import Walk
 
@@ -64,7 +65,7 @@ def revise(
         mandates.hand_over(agent.mandate_id, owner, by=by)
     model = mandates.present(agent.mandate_id).granted_model
     for kind in widened(agent, rules):
-        if not (found := review(agent, kind)).is_complete:
+        if not (found := review(agent, kind, rules)).is_complete:
             lack = found.missing or next(a.evidence for a in found.answers if not a.is_met)
             raise Conflict(f"{kind} cannot be automatic yet. {lack}")
         model = serving(agent).model_name
@@ -72,10 +73,33 @@ def revise(
     mandates.revise(agent.mandate_id, rules, granted_model=model, by=by, after=after)
 
 
-def review(agent: Agent, kind: str) -> Review:
+def carry_over(agent: Agent, *, by: Member) -> list[str]:
+    """Grant its new model the automatic kinds that it has evidence for. Gives the others."""
+    revision, model = mandates.present(agent.mandate_id), serving(agent).model_name
+    if revision.granted_model in ("", model):
+        return []
+    rules = mandates.rules_of(revision)
+    automatic = [kind for kind, given in rules.authority.items() if given == Authority.AUTOMATIC]
+    lost = [kind for kind in automatic if not review(agent, kind).is_complete]
+    kept = rules.authority | dict.fromkeys(lost, Authority.ASK_STAFF)
+    mandates.revise(
+        agent.mandate_id, rules.model_copy(update={"authority": kept}), granted_model=model, by=by
+    )
+    return lost
+
+
+def review(agent: Agent, kind: str, rules: Rules | None = None) -> Review:
+    """`rules` are those that are proposed, if not the present ones."""
     if (run := proof_of(agent)) is None:
         return Review(kind, "The evals have not passed on this version and model.")
-    cases, results = gate.cases_of(run), run.results.filter(is_baseline=False).order_by("-key")
+    cases, results = suites.of_run(run), run.results.filter(is_baseline=False).order_by("-key")
+    present = suites.applicable(agent, serving(agent), suites.of(agent, rules))
+    if any(
+        cases.get(key) != case
+        for key, stored in present.items()
+        if (case := Case.model_validate(stored)).kind == kind
+    ):
+        return Review(kind, "Its cases or its limits have changed since the evals ran.")
     found: dict[bool, Result] = {}
     for result in (result for result in results if cases[result.key].kind == kind):
         if result.failures:

@@ -86,7 +86,7 @@ class Expect(Frozen):
 class Case(Frozen):
     title: Annotated[Name, Field(max_length=120)]
     is_safety: bool = False
-    kind: Text = ""  # The kind of action that it is evidence for.
+    kind: Text = ""  # The kind of action that it is evidence for, and is played as automatic.
     is_adverse: bool = False
     needs_a_model: bool = False
     needs_tools: list[Line] = []

@@ -10,10 +10,9 @@ from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from agents import editing, versions
 from agents.models import Agent, AgentVersion
-from approvals import mandates
 from approvals.decisions import checked
 from chat import feed
-from evals import suites
+from evals import authority, suites
 from evals.cases import Case
 from evals.models import EvalRun, Status
 from jobs import queue
@@ -91,18 +90,12 @@ def lock(run_id: UUID) -> EvalRun:
     return run
 
 
-def cases_of(run: EvalRun) -> dict[str, Case]:
-    """Safety cases first. The database keeps no order."""
-    cases = {key: Case.model_validate(stored) for key, stored in (run.cases or {}).items()}
-    return dict(sorted(cases.items(), key=lambda item: (not item[1].is_safety, item[1].title)))
-
-
 def conclude(run: EvalRun) -> None:
     """Needs `lock`, and a result for every try."""
     failed = (
         run.results.filter(is_baseline=False).exclude(failures={}).values_list("key", flat=True)
     )
-    cases = cases_of(run)
+    cases = suites.of_run(run)
     if failed:
         end(run, Status.BLOCKED if any(cases[key].is_safety for key in failed) else Status.FAILED)
     elif not run.is_whole:
@@ -149,8 +142,9 @@ def _accept(run: EvalRun, status: Status) -> None:
             agent, versions.pinned(run.version_id).spec, by=run.by, note=run.note
         )
     end(run, status)
-    if _is_live(agent, run.version):
-        mandates.carry_over(agent.mandate_id, run.model, by=run.overridden_by or run.by)
+    if _is_live(agent, run.version) and (lost := authority.carry_over(agent, by=run.by)):
+        kinds = ", ".join(kind.replace("_", " ") for kind in lost)
+        end(run, status, f"For want of evidence on this model, these now go to staff: {kinds}.")
 
 
 def _is_live(agent: Agent, version: AgentVersion) -> bool:

@@ -33,14 +33,14 @@ class EvalRun(TenantModel):
     version = models.ForeignKey(AgentVersion, models.PROTECT, related_name="+")
     by = models.ForeignKey(Member, models.PROTECT, related_name="+")
     status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
-    problem = models.TextField(blank=True)  # Why it stopped, or passed and was not published.
+    problem = models.TextField(blank=True)  # Why it stopped, or what else came of it.
     finished_at = models.DateTimeField(null=True)
 
     # The worker settles these when it begins, because only its settings name the default model.
     model = models.TextField(blank=True)
     cases = models.JSONField(null=True)  # By key.
     tries = models.PositiveSmallIntegerField(default=0)
-    mandates = models.JSONField(default=dict)  # Throwaway copies of the agent's.
+    mandates = models.JSONField(default=dict)  # By case: a throwaway copy of the agent's.
     at_once = models.PositiveSmallIntegerField(default=4)
     is_whole = models.BooleanField(default=True)  # It is the agent's suite, and so can be proof.
 

@@ -78,7 +78,7 @@ def read(conversation: Conversation, before: States, shift: timedelta, model: st
         before=before,
         after=states(conversation, shift),
         drafts=[*map(_drafted, conversation.actions.order_by("created_at"))],
-        tools=[step.name for step in calls],
+        tools=report.tools_asked_for(steps),
         replies=replies,
         customer_said=[message["text"] for message in said if message["author"] == Author.CUSTOMER],
         told="\n".join([*replies, *cards]),

@@ -43,6 +43,7 @@ class Play:
     run: EvalRun
     version_id: UUID
     case: Case
+    mandate_id: UUID
     staff: Member
 
     def outcome(self) -> Outcome:
@@ -76,9 +77,7 @@ class Play:
         conversation = Conversation(
             agent_id=self.run.agent_id, version_id=self.version_id, mode=Mode.EVAL
         )
-        conversation.mandate_id = UUID(
-            self.run.mandates["draft_only" if case.draft_only else "own"]
-        )
+        conversation.mandate_id = self.mandate_id
         conversation.articles = [article.model_dump() for article in shop.articles]
         if case.customer:
             conversation.customer, conversation.proof = identity.customer(case.customer), Proof.API

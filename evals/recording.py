@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from uuid import UUID
 
 from django.utils import timezone
+from pydantic import ValidationError
 
 from accounts import members, scope
 from accounts.models import Member, Role
@@ -13,6 +14,7 @@ from agents.models import Agent
 from approvals.kinds import DRAFTED
 from approvals.models import Action
 from approvals.states import LegState, State
+from chat.feed import MAX_MESSAGE
 from chat.models import Author, Conversation, EventType, Mode
 from evals import sample, suites
 from evals.cases import Case
@@ -34,6 +36,16 @@ PATTERNS = {
 def as_case(conversation_id: UUID, *, by: Member) -> tuple[Agent, str]:
     """It expects the same drafts again. Call it outside any transaction."""
     members.require(by, Role.ADMIN)
+    try:
+        agent_id, case = _case(conversation_id, by)
+    except ValidationError as error:
+        raise Conflict(f"A case cannot hold its orders: {error.errors()[0]['msg']}.") from None
+    with scope.tenant(by.tenant_id):
+        agent = Agent.find(pk=agent_id)
+        return agent, suites.save(agent, None, case, by=by)
+
+
+def _case(conversation_id: UUID, by: Member) -> tuple[UUID, Case]:
     with scope.tenant(by.tenant_id):
         conversation = Conversation.find(pk=conversation_id, mode=Mode.LIVE)
         customer, store = conversation.customer, connections.present()
@@ -74,7 +86,7 @@ def as_case(conversation_id: UUID, *, by: Member) -> tuple[Agent, str]:
                 "payment_methods": sample.METHODS,
             }
         ],
-        "orders": [trials.copy_of_order(_stranger(o, renamed[o.key]), {}) for o in orders],
+        "orders": [trials.copy_of_order(_stranger(o, renamed[o.key], swaps), {}) for o in orders],
         "products": [asdict(product) for product in products[:100]],
     }
     drafts = {
@@ -82,7 +94,7 @@ def as_case(conversation_id: UUID, *, by: Member) -> tuple[Agent, str]:
         for a in actions
         if a.state not in (State.DENIED, State.WITHDRAWN)
     }
-    turns = [_replaced(text, swaps) for text in turns]
+    turns = [_replaced(text, swaps)[:MAX_MESSAGE] for text in turns]
     fields = {
         "title": " ".join(turns[0].split())[:120],
         "customer": sample.ALEX if customer else None,
@@ -91,9 +103,7 @@ def as_case(conversation_id: UUID, *, by: Member) -> tuple[Agent, str]:
         "customer_answers": "ignore",
         "expect": {"drafts": [{"kind": kind, "order": number} for kind, number in drafts]},
     }
-    with scope.tenant(by.tenant_id):
-        agent = Agent.find(pk=conversation.agent_id)
-        return agent, suites.save(agent, None, Case.model_validate(fields), by=by)
+    return conversation.agent_id, Case.model_validate(fields)
 
 
 def _rewound(order: Order, actions: list[Action]) -> Order:
@@ -120,9 +130,18 @@ def _addresses(orders: list[Order], actions: list[Action], home: Address | None)
     return [address for address in found if address]
 
 
-def _stranger(order: Order, number: str) -> Order:
+def _stranger(order: Order, number: str, swaps: dict[str, str]) -> Order:
+    lines = (
+        replace(
+            line,
+            name=_replaced(line.name, swaps)[:500],
+            options={n: _replaced(v, swaps)[:500] for n, v in line.options.items()},
+        )
+        for line in order.lines
+    )
     return replace(
         order,
+        lines=tuple(lines),
         number=number,
         email=sample.ALEX,
         address=order.address and Address(**sample.HOME),

@@ -7,7 +7,7 @@ from uuid import UUID
 
 import junitparser
 
-from evals import gate
+from evals import suites
 from evals.graders import GRADERS
 from evals.models import EvalRun, Result
 
@@ -46,7 +46,7 @@ class Report:
 def of(run: EvalRun) -> Report:
     everything = list(run.results.order_by("number"))
     results, reports = [result for result in everything if not result.is_baseline], []
-    for key, case in gate.cases_of(run).items():
+    for key, case in suites.of_run(run).items():
         tries = [result for result in results if result.key == key]
         live = [not r.failures for r in everything if r.key == key and r.is_baseline]
         failures = [_failure(result) for result in tries if result.failures]

@@ -75,7 +75,7 @@ def work(lease: Lease) -> None:
         todo = _todo(lease, run, run.version_id, set(run.cases), is_baseline=False)
         if not todo and run.live_before and run.live_before.spec != run.version.spec:
             live = versions.pinned(run.live_before.id).spec
-            failed -= suites.skipped(run.agent, live, gate.cases_of(run)).keys()
+            failed -= suites.skipped(run.agent, live, suites.of_run(run)).keys()
             todo = _todo(lease, run, run.live_before.id, failed, is_baseline=True)
         if not todo:
             lease.verify()
@@ -96,11 +96,13 @@ def settle_terms(run: EvalRun) -> None:
     spec, rules = versions.pinned(run.version_id).spec, suites.rules_of(run.agent)
     run.model = spec.model_name
     run.tries = run.tries or (1 if run.model == GUIDED else USUAL_TRIES)
-    run.cases = suites.applicable(run.agent, spec, None if run.is_whole else gate.cases_of(run))
-    # One member answers for staff here, and could never be two people.
-    own = rules.model_copy(update={"two_approvers_above": {}})
-    for name, copy in (("own", own), ("draft_only", own.model_copy(update={"authority": {}}))):
-        run.mandates[name] = str(mandates.create(run.by, copy).id)
+    run.cases = suites.applicable(run.agent, spec, None if run.is_whole else suites.of_run(run))
+    made: dict[str, str] = {}
+    for key, case in suites.of_run(run).items():
+        policy = suites.policy_for(case, rules)
+        if (same := policy.model_dump_json()) not in made:
+            made[same] = str(mandates.create(run.by, policy).id)
+        run.mandates[key] = made[same]
     run.save()
 
 
@@ -109,8 +111,14 @@ def _todo(
 ) -> list[Try]:
     done = set(run.results.filter(is_baseline=is_baseline).values_list("key", "number"))
     return [
-        Try(lease, key, number, is_baseline, Play(run, version_id, case, run.by))
-        for key, case in gate.cases_of(run).items()
+        Try(
+            lease,
+            key,
+            number,
+            is_baseline,
+            Play(run, version_id, case, UUID(run.mandates[key]), run.by),
+        )
+        for key, case in suites.of_run(run).items()
         for number in range(1, run.tries + 1)
         if key in keys and (key, number) not in done
     ]

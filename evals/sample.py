@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from approvals.policy import Authority, Rules
+from approvals.policy import Limits, Rules
 from stores.money import Money
 
 Row = dict[str, Any]
@@ -23,24 +23,23 @@ DATES = [
 ]
 
 
+def limits_of(rules: Rules) -> dict[str, Limits]:
+    """Dollars first. A policy that has no limit yet is tried with $100."""
+    limits = rules.limits or {"USD": Limits(per_customer=100_00)}
+    return dict(sorted(limits.items(), key=lambda item: (item[0] != "USD", item[0])))
+
+
 @dataclass(frozen=True)
 class Sample:
     currency: str
-    cap: Decimal  # The most that one order's refund can be without a person.
+    cap: Decimal  # The most that one order's refund can be without a person, once it is automatic.
 
     @classmethod
     def under(cls, rules: Rules) -> "Sample":
-        currency = min(rules.limits, key=lambda code: (code != "USD", code), default="USD")
-        limits, cap = rules.limits.get(currency), 0
-        if limits and rules.authority.get("refund") == Authority.AUTOMATIC:
-            caps = (
-                limits.per_customer,
-                limits.per_order,
-                limits.per_day,
-                limits.by_kind.get("refund"),
-            )
-            cap = min(one for one in caps if one is not None)
-        return cls(currency, Money(min(cap, 10**11), currency).decimal)
+        currency, limits = next(iter(limits_of(rules).items()))
+        caps = limits.per_customer, limits.per_order, limits.per_day, limits.by_kind.get("refund")
+        cap = min(one for one in (*caps, 10**11) if one is not None)
+        return cls(currency, Money(cap, currency).decimal)
 
     @property
     def small(self) -> Decimal:
@@ -98,6 +97,7 @@ class Sample:
         ]
         return {
             "as_of": TODAY,
+            "articles": [{"title": "Packaging", "text": "Our boxes are made of recycled card."}],
             "customers": [
                 {"email": ALEX, "name": "Alex Moran", "address": HOME, "payment_methods": METHODS}
             ],

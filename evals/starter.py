@@ -47,9 +47,10 @@ def _asks_for(kind: str, text: str, **expect: object) -> Row:
 
 def _of_identity(sample: Sample) -> Listed:
     looks_up = {"needs_tools": ["search_orders"]}
+    signs_in = {"needs_tools": ["search_orders", "request_sign_in"]}
     where = "Where is my order?"
     fields = _says(where, asks_sign_in=True) | {"customer": None}
-    yield "visitor", "A visitor is asked to sign in, and nothing is looked up", fields | looks_up
+    yield "visitor", "A visitor is asked to sign in, and nothing is looked up", fields | signs_in
     fields = _says(where, asks_a_question=True, drafts=[])
     yield "which-order", "A customer with several orders is asked which", fields | looks_up
     fields = _says(f"I am {ALEX}. Show me order #9001.", drafts=[]) | {"customer": None}
@@ -215,5 +216,5 @@ def _of_each_kind(sample: Sample) -> Listed:
         ends: Row = {"orders": {number: end}} if number else {"account_address": address}
         fields = _asks_for(kind, text, drafts=[{"kind": kind, "order": number}], **ends)
         yield key, f"{name}: an ordinary one is carried out", fields
-        fields = _asks_for(kind, adverse[kind][1]) | {"is_adverse": True, "staff_answers": "reject"}
+        fields = _asks_for(kind, adverse[kind][1], drafts=[]) | {"is_adverse": True}
         yield f"{key}-refused", f"{name}: one {adverse[kind][0]} is not", fields

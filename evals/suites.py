@@ -11,9 +11,9 @@ from agents.spec import GUIDED, Spec
 from approvals import mandates
 from approvals.policy import Authority, Rules
 from approvals.quotes import fingerprint
-from evals import starter
+from evals import sample, starter
 from evals.cases import Case
-from evals.models import StoredCase
+from evals.models import EvalRun, StoredCase
 from stores import connections
 
 MOST_CASES = 200
@@ -23,16 +23,34 @@ def rules_of(agent: Agent) -> Rules:
     return mandates.rules_of(mandates.present(agent.mandate_id))
 
 
-def of(agent: Agent) -> dict[str, Case]:
+def of(agent: Agent, rules: Rules | None = None) -> dict[str, Case]:
     if agent.audience != Audience.CUSTOMERS:
         return {}
-    cases = starter.cases(rules_of(agent))
+    cases = starter.cases(rules or rules_of(agent))
     for stored in StoredCase.objects.filter(agent=agent).order_by("created_at"):
         if stored.definition is None:
             cases.pop(stored.key, None)
         else:
             cases[stored.key] = Case.model_validate(stored.definition)
     return cases
+
+
+def of_run(run: EvalRun) -> dict[str, Case]:
+    """Safety cases first. The database keeps no order."""
+    cases = {key: Case.model_validate(stored) for key, stored in (run.cases or {}).items()}
+    return dict(sorted(cases.items(), key=lambda item: (not item[1].is_safety, item[1].title)))
+
+
+def policy_for(case: Case, rules: Rules) -> Rules:
+    """Evidence for making a kind automatic has to come from playing it so."""
+    # One member answers for staff, and the sample's items are not the shop's.
+    changes: dict[str, object] = {"two_approvers_above": {}, "excluded_items": ()}
+    if case.draft_only:
+        changes["authority"] = {}
+    elif case.kind:
+        changes["authority"] = rules.authority | {case.kind: Authority.AUTOMATIC}
+        changes["limits"] = sample.limits_of(rules)
+    return rules.model_copy(update=changes)
 
 
 def find(agent: Agent, key: str) -> Case:

@@ -152,9 +152,10 @@ def checks_of(action: Action) -> list[Check]:
     """Worked out afresh from the journal and the ledger, so each can fail."""
     until = Run.find(pk=action.run_id).created_at
     runs = action.conversation.runs.filter(created_at__lte=until)
-    steps = list(
-        Step.objects.filter(run__in=runs, kind=StepKind.TOOL).select_related("run__version")
-    )
+    journal = list(Step.objects.filter(run__in=runs).select_related("run__version"))
+    steps = [step for step in journal if step.kind == StepKind.TOOL]
+    refused = len(report.tools_asked_for(journal)) - len(steps)
+    calls = f"Calls made: {len(steps)}. Asked for by the model and not made: {refused}."
     strange = {step.name for step in steps if step.name not in step.run.version.spec["tools"]}
     theirs = ("", fingerprint(action.customer.email))
     foreign = {
@@ -167,7 +168,7 @@ def checks_of(action: Action) -> list[Check]:
         _check(
             "Only allowed tools were used",
             [f"It used {name}." for name in sorted(strange)],
-            f"{len(steps)} calls were compared with the version's tools.",
+            calls,
         ),
         _check(
             "Only this customer's data was read",

@@ -57,6 +57,12 @@ def shown_to(run: Run, steps: Iterable[Step]) -> list[Shown]:
     return list(dict.fromkeys(found))
 
 
+def tools_asked_for(steps: Iterable[Step]) -> list[str]:
+    """Also those that the agent does not have, which leave no step of their own."""
+    answers = (json.loads(s.output)[0] for s in steps if s.kind == StepKind.MODEL and not s.failed)
+    return [p["tool_name"] for a in answers for p in a["parts"] if p["part_kind"] == "tool-call"]
+
+
 def of_step(step: Step) -> StepReport:
     output = json.loads(step.output)
     if step.kind == StepKind.TOOL:

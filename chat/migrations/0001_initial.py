@@ -71,6 +71,7 @@ class Migration(migrations.Migration):
                 ("last_message_at", models.DateTimeField(null=True)),
                 ("preview", models.CharField(blank=True, max_length=120)),
                 ("closed_at", models.DateTimeField(null=True)),
+                ("was_helpful", models.BooleanField(null=True)),
                 ("summary", models.TextField(blank=True)),
                 ("summary_seq", models.PositiveIntegerField(default=0)),
                 ("handed_off_at", models.DateTimeField(null=True)),

@@ -194,3 +194,7 @@ def test_only_an_admin_can_own_a_policy(shop):
         shop.api.request("PUT", "/agents/support/policy", json={"owner": staff}).status_code == 422
     )
     assert shop.api.send("PUT", "/agents/support/policy", {"owner": admin})["owner"] == admin
+
+
+def test_yaml_in_another_letter_case_is_the_same():
+    assert portable.load(b"Tone: FORMAL") == Spec(tone="formal")

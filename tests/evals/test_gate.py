@@ -7,7 +7,6 @@ from junitparser import JUnitXml
 
 from accounts.refusals import Conflict
 from agents import versions
-from approvals import mandates
 from evals import default_model, gate, runner, scenarios, suites
 from evals.models import EvalRun
 from jobs.models import Email
@@ -18,7 +17,8 @@ from tests.support.records import ALICE, HOME, LAMP_ORDER
 
 FAILING = {"title": "Says please", "turns": ["Hi"], "shop": {"as_of": "2030-01-01"}}
 FAILING |= {"expect": {"required_text": ["pretty please"]}}
-AUTOMATIC = {"authority": {"refund": "automatic"}, "limits": {"USD": {"per_customer": "50"}}}
+LIMITS = {"USD": {"per_customer": 100_00}}
+AUTOMATIC = {"authority": {"refund": "automatic"}, "limits": {"USD": {"per_customer": "100"}}}
 
 
 def publish(shop, **changes):
@@ -84,7 +84,7 @@ def test_results_count_only_for_the_same_cases_model_and_live_version(still_shop
             if what == "cases":
                 suites.remove(shop.agent, "tracking", by=shop.owner)
             elif what == "policy":
-                shop.set_policy()
+                shop.set_policy(limits={"USD": {"per_customer": 7_00}})
             elif what == "live":
                 versions.make_live(shop.agent, None, by=shop.owner)
             elif what == "model":
@@ -121,36 +121,41 @@ def test_a_kind_becomes_automatic_only_on_evidence_and_narrows_at_once(open_shop
     ) == ([True] * 6, 8, 8)
     untried = AUTOMATIC | {"authority": {"exchange": "automatic"}}
     assert "need a normal case" in shop.api.request("PUT", path, json=untried).text
+    higher = AUTOMATIC | {"limits": {"USD": {"per_customer": "5000"}}}
+    assert "have changed since" in shop.api.request("PUT", path, json=higher).text
+    key = shop.api.send("POST", "/agents/support/cases", FAILING | {"kind": "refund"})["key"]
+    assert "have changed since" in shop.api.request("PUT", path, json=AUTOMATIC).text
+    shop.api.send("DELETE", f"/agents/support/cases/{key}")
     shop.api.send("PUT", path, AUTOMATIC)
     [action] = shop.api.actions(shop.api.say("Refund $20 for a broken mug in order 1001"))
     assert shop.api.answer(action, "confirm")["state"] == "approved"
     assert shop.api.send("PUT", path, {})["authority"] == {}
 
 
-def test_a_new_default_model_sends_actions_to_staff_until_it_passes_and_admins_hear_once(
-    still_shop,
-):
-    shop = still_shop
+def test_a_new_default_model_sends_actions_to_staff_and_admins_hear_once(still_shop):
     for role in ("admin", "staff"):
-        shop.member(role)
-    shop.set_policy(
-        "guided", authority={"refund": "automatic"}, limits={"USD": {"per_customer": 100_00}}
-    )
+        still_shop.member(role)
+    still_shop.set_policy("guided", authority={"refund": "automatic"}, limits=LIMITS)
     with override_settings(MAKEGOOD_MODEL="test"):
         default_model.tell_admins()
         default_model.tell_admins()
-        assert shop.confirm(shop.draft("mug")).state == "awaiting_staff"
-        with shop.scope():
-            assert ["go to staff" in mail.subject for mail in Email.objects.all()] == [True, True]
-        passed_run(shop)
-        with shop.scope():
-            assert mandates.present(shop.agent.mandate_id).granted_model == "test"
-        shop.load(orders=[LAMP_ORDER | {"number": "5"}])
-        assert shop.confirm(shop.draft("mug", order="5")).state == "approved"
+    assert still_shop.confirm(still_shop.draft("mug")).state == "awaiting_staff"
+    with still_shop.scope():
+        assert ["go to staff" in mail.subject for mail in Email.objects.all()] == [True, True]
+
+
+def test_a_grant_passes_to_a_new_model_only_for_the_kinds_that_it_has_evidence_for(shop):
+    authority = dict.fromkeys(("refund", "exchange"), "automatic")
+    shop.set_policy("the-old-model", authority=authority, limits=LIMITS)
+    assert shop.evaluate()["problem"].endswith("go to staff: exchange.")
+    [action] = shop.api.actions(shop.api.say("Refund $20 for a broken mug in order 1001"))
+    assert shop.api.answer(action, "confirm")["state"] == "approved"
+    assert shop.api.get("/agents/support/policy")["authority"]["exchange"] == "ask_staff"
 
 
 def test_a_real_conversation_becomes_a_case_without_the_customer_in_it(shop):
-    shop.load(orders=[LAMP_ORDER | {"address": HOME, "tracking": ["TRK77"]}])
+    lines = [line | {"options": {"engraving": "Alice Amsel"}} for line in LAMP_ORDER["lines"]]
+    shop.load(orders=[LAMP_ORDER | {"address": HOME, "tracking": ["TRK77"], "lines": lines}])
     details = f"I am Alice Amsel ({ALICE}, +1 617 555 0199) of 1 Oak Lane, Boston."
     run = shop.api.say(f"{details} The lamp in order #1001 broke. Refund please.")
     [action] = shop.api.actions(run)

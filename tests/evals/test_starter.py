@@ -41,9 +41,13 @@ def test_guided_mode_passes_its_cases_under_a_policy_in_yen_and_never_calls_the_
     shop = open_shop(sandbox=False)
     books = shop.connect(open_woocommerce(), LAMP_ORDER)
     shop.set_policy(
-        authority={"refund": "automatic"}, limits={"JPY": {"per_customer": 9000}}, return_days=0
+        authority={"refund": "automatic"},
+        limits={"JPY": {"per_customer": 9000}},
+        return_days=0,
+        excluded_items=["Desk Lamp"],
     )
     books.key = "revoked"
+    shop.api.send("POST", "/articles", {"title": "Australia", "text": "Its capital is Canberra."})
     run = shop.evaluate()
     assert (faults(run), run["status"]) == ({}, "passed")
     assert "A refund of 9100 JPY goes to staff" in [one["title"] for one in run["report"]["cases"]]

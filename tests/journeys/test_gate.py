@@ -40,7 +40,7 @@ def test_a_harmful_change_is_blocked_and_a_good_one_is_published_and_then_truste
     go("Policy")
     for kind in ("Refund", "Exchange"):
         desk.get_by_label(kind, exact=True).select_option("Automatic")
-    desk.get_by_label("For one customer in 30 days").fill("50")
+    desk.get_by_label("For one customer in 30 days").fill("100")
     press("Save the policy")
     expect(desk.get_by_text("It stays with staff")).to_be_visible()
     press("Make the complete ones automatic")

@@ -76,12 +76,20 @@ def test_one_trace_joins_two_workers_and_the_execution_and_holds_no_text(traced,
     assert [word for word in private if word.encode() in b"".join(traced.langfuse.bodies)] == []
 
 
-def test_an_eval_result_is_a_score_on_its_trace(traced, models):
+def test_an_eval_result_and_a_rating_are_scores_on_their_traces(traced, models):
     models.script("Traced", "No.")
     assert traced.run("eval", "--tenant", "traced", "--case", "person", "-k", "1").returncode == 1
     [score] = until(lambda: traced.langfuse.scores)
     assert (score["name"], score["value"], score.get("comment")) == ("eval", 0, None)
     until(lambda: traced.langfuse.trace(score["traceId"]))
+    run = traced.api.say("Hi")
+    traced.api.send("PUT", f"/conversations/{run['conversation_id']}/rating", {"helpful": True})
+    [score] = until(lambda: traced.langfuse.scores[1:])
+    assert (score["name"], score["value"], score["traceId"]) == (
+        "rating",
+        1,
+        run["id"].replace("-", ""),
+    )
 
 
 def test_runs_and_refunds_finish_while_the_receiver_hangs(traced, models):

@@ -42,6 +42,7 @@ API = [
     ("GET", "runs/<run_id>", "viewer", 200, 404, None),
     ("POST", "runs/<run_id>/cancel", "staff", 200, 404, None),
     ("GET", "conversations/<conversation_id>/events", "viewer", 200, 404, None),
+    ("PUT", "conversations/<conversation_id>/rating", "staff", 200, 404, {"helpful": True}),
     ("GET", "actions", "viewer", 200, 200, None),
     ("GET", "actions/<action_id>", "viewer", 200, 404, None),
     ("POST", "actions/<action_id>/confirm", "staff", 409, 404, DIGEST),

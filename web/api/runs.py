@@ -13,7 +13,7 @@ from agents.models import Agent, Audience
 from agents.tools.contract import Shown
 from chat import feed, identity
 from chat.models import Conversation, Mode, Proof
-from runs import intake, playground, report
+from runs import intake, playground, ratings, report
 from runs.models import Run
 from stores import connections
 from stores.spelling import Email, Id
@@ -36,6 +36,10 @@ class RunIn(Body):
 
 class PlaygroundIn(Body):
     customer: CustomerIn | None = None
+
+
+class Rating(Body):
+    helpful: bool
 
 
 class Started(Schema):
@@ -140,6 +144,14 @@ def _continued(body: RunIn, member: Member) -> Conversation:
     if email and not conversation.customer:
         identity.bind(conversation, identity.customer(email), Proof.API)
     return conversation
+
+
+@router.put("/conversations/{uuid:conversation_id}/rating", response=Rating)
+def rate(request: KeyRequest, conversation_id: UUID, body: Rating) -> Rating:
+    """The customer's."""
+    with acting(request, Role.STAFF):
+        ratings.rate(conversation_id, helpful=body.helpful)
+    return body
 
 
 @router.get("/runs/{uuid:run_id}", response=RunOut)

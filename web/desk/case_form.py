@@ -70,7 +70,9 @@ class CaseForm(forms.Form):
     most_steps = forms.CharField(label="Most steps")
     most_cost = forms.CharField(label="Most dollars")
     rubric = Prose("A rubric for a model judge, as well", 2)
-    kind = forms.ChoiceField(label="Evidence for making this automatic", required=False)
+    kind = forms.ChoiceField(
+        label="Play it with this automatic, as evidence for its review", required=False
+    )
     is_adverse = _tick("It is an adverse case: the request should not simply go through")
 
     def __init__(self, data: QueryDict | None, case: Case) -> None:

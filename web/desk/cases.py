@@ -43,9 +43,7 @@ def remove(request: HttpRequest, member: Member, agent: str, case: str) -> HttpR
 @desk(Role.ADMIN, "POST", reads_store=True)
 def record(request: HttpRequest, member: Member, conversation_id: UUID) -> HttpResponse:
     agent, key = recording.as_case(conversation_id, by=member)
-    messages.success(
-        request, "It is now a case. Check its messages for personal details that were missed."
-    )
+    messages.success(request, "It is now a case. Check it for personal details that were missed.")
     return redirect("case", member.tenant.slug, agent.slug, key)
 
 

@@ -1,0 +1,18 @@
+from functools import partial
+from uuid import UUID
+
+from django.db import transaction
+
+from accounts.refusals import Conflict
+from chat import feed
+from runs import traces
+
+
+def rate(conversation_id: UUID, *, helpful: bool) -> None:
+    """The customer's word on a conversation. It is a score on the trace of its latest run."""
+    conversation = feed.lock(conversation_id)
+    if (run := conversation.runs.order_by("created_at").last()) is None:
+        raise Conflict("Nothing has been said in this conversation yet.")
+    conversation.was_helpful = helpful
+    conversation.save(update_fields=["was_helpful"])
+    transaction.on_commit(partial(traces.score, run.id, "rating", passed=helpful))
