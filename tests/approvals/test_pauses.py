@@ -3,9 +3,9 @@ from contextlib import contextmanager
 import pytest
 from django.core.management import call_command
 
+from accounts.models import Tenant
 from accounts.refusals import Forbidden
 from approvals import pauses
-from approvals.models import Mandate
 from tests.support.shop import Shop
 
 
@@ -58,4 +58,4 @@ def test_staff_can_pause_but_only_an_admin_can_resume(still_shop):
         pauses.switch(paused=True, by=staff)
         with pytest.raises(Forbidden):
             pauses.switch(paused=False, by=staff)
-        assert Mandate.objects.get().paused
+        assert Tenant.objects.get(pk=still_shop.id).paused
