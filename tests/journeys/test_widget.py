@@ -69,11 +69,11 @@ def test_alices_unsent_words_never_reach_bob_but_outlive_her_own_new_token(shop,
     chat.write("Hello")
     expect(chat.log).to_contain_text("Which of these would you like?")
     chat.box.fill("Half a thought")
-    with chat.page.expect_response("**/session"):
+    with chat.page.expect_response("**/session?*"):
         chat.page.evaluate("token => Makegood.identify(token)", shop_token(shop, ALICE, sub="8"))
     expect(chat.box).to_have_value("Half a thought")
 
-    chat.page.route("**/messages", lambda route: held.append(route), times=1)
+    chat.page.route("**/messages?*", lambda route: held.append(route), times=1)
     chat.write("First secret")
     chat.write("Second secret")
     chat.page.evaluate("token => Makegood.identify(token)", shop_token(shop, BOB))
