@@ -100,10 +100,10 @@ def test_runs_and_refunds_finish_while_the_receiver_hangs(traced, models):
     traced.api.say("Hi")
     until(lambda: len(traced.langfuse.bodies) > before)
     [action] = traced.api.actions(traced.api.say("Refund $5"))
-    traced.api.reaches(
-        traced.api.answer(traced.api.answer(action, "confirm"), "approve"), "verified"
-    )
+    approved = traced.api.answer(traced.api.answer(action, "confirm"), "approve")
+    traced.api.reaches(approved, "verified")
     traced.langfuse.is_hung = False
+    assert traced.refunds("1002") == ["5.00"]
 
 
 def test_text_is_there_only_when_it_is_switched_on_and_only_an_operator_gets_the_link(shop):
