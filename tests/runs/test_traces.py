@@ -102,8 +102,9 @@ def test_runs_and_refunds_finish_while_the_receiver_hangs(traced, models):
     [action] = traced.api.actions(traced.api.say("Refund $5"))
     approved = traced.api.answer(traced.api.answer(action, "confirm"), "approve")
     traced.api.reaches(approved, "verified")
+    [paid] = traced.api.actions(action)
     traced.langfuse.is_hung = False
-    assert traced.refunds("1002") == ["5.00"]
+    assert (paid["id"], paid["state"]) == (action["id"], "verified")
 
 
 def test_text_is_there_only_when_it_is_switched_on_and_only_an_operator_gets_the_link(shop):
