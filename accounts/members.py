@@ -1,4 +1,7 @@
+from collections.abc import Mapping
+
 from django.contrib.auth.hashers import make_password
+from django.db.models import QuerySet
 
 from accounts import audit, emails
 from accounts.models import Member, Role, User
@@ -24,3 +27,22 @@ def add(email: str, role: Role, name: str = "") -> Member:
 def require(member: Member, role: Role) -> None:
     if not member.is_at_least(role):
         raise Forbidden(f"This needs the {role} role or above, and yours is {member.role}.")
+
+
+def at_least(role: Role) -> QuerySet[Member]:
+    roles = Role.values[: Role.values.index(role) + 1]
+    found = Member.objects.filter(role__in=roles, user__is_active=True)
+    return found.select_related("user").order_by("created_at")
+
+
+def may_manage(by: Member, member: Member) -> bool:
+    """An admin cannot raise their own limit, or have a fellow admin raise it."""
+    return by.role == Role.OWNER or (by.role == Role.ADMIN and not member.is_at_least(Role.ADMIN))
+
+
+def set_limits(member: Member, limits: Mapping[str, int], *, by: Member) -> None:
+    if not may_manage(by, member):
+        raise Forbidden("Only an owner can change the limits of an admin or an owner.")
+    member.limits = dict(limits)
+    member.save(update_fields=["limits"])
+    audit.record("member.limited", by, member=str(member.id), limits=member.limits)

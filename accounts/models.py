@@ -102,6 +102,9 @@ class Member(TenantModel):
 
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     role = models.CharField(max_length=10, choices=Role)
+    # What they may approve on one order, in minor units by currency. Empty: any amount.
+    limits = models.JSONField(default=dict)
+    channels = models.JSONField(default=dict)  # By topic, where they differ from the default.
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("tenant", "user"), name="one_membership"),)
@@ -111,6 +114,31 @@ class Member(TenantModel):
 
     def is_at_least(self, role: Role) -> bool:
         return Role.values.index(self.role) <= Role.values.index(role)
+
+
+class Profile(TenantModel):
+    """How a tenant meets its customers: its hours, its email and its widget."""
+
+    time_zone = models.CharField(max_length=64, default="UTC")
+    hours = models.JSONField(default=list)  # Each a weekday from 0, an opening and a closing time.
+    holidays = models.JSONField(default=list)
+    escalate_minutes = models.PositiveSmallIntegerField(default=15)
+
+    sender_name = models.CharField(max_length=100, blank=True)
+    reply_to = models.EmailField(blank=True)
+    helpdesk_email = models.EmailField(blank=True)
+
+    title = models.CharField(max_length=60, blank=True)
+    colour = models.CharField(max_length=7, default="#0b6e5a")
+    side = models.CharField(
+        max_length=5, choices=(("right", "Right"), ("left", "Left")), default="right"
+    )
+    origins = models.JSONField(default=list)  # Empty: any site may embed the widget.
+    consent = models.CharField(max_length=500, blank=True)
+    privacy_url = models.URLField(max_length=500, blank=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("tenant",), name="one_profile"),)
 
 
 class ApiKey(TenantModel):

@@ -15,3 +15,11 @@ def put(name: str, value: str) -> None:
 
 def get(name: str) -> str:
     return Fernet(settings.ENCRYPTION_KEY).decrypt(Secret.find(name=name).ciphertext).decode()
+
+
+def has(name: str) -> bool:
+    return Secret.objects.filter(name=name).exists()
+
+
+def forget(name: str) -> None:
+    Secret.objects.filter(name=name).delete()

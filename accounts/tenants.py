@@ -5,7 +5,7 @@ from django.db import IntegrityError, transaction
 
 from accounts import scope, secrets
 from accounts.database import rows
-from accounts.models import Tenant
+from accounts.models import Profile, Tenant
 from accounts.refusals import Conflict, Invalid
 
 
@@ -22,6 +22,7 @@ def create(slug: str, name: str = "", *, sandbox: bool) -> Tenant:
             )
             with scope.tenant(tenant.id):
                 secrets.put(secrets.IDENTITY, token_urlsafe(48))
+                Profile().save()
     except IntegrityError:
         raise Conflict(f"The slug {slug!r} is taken.") from None
     return tenant
@@ -29,3 +30,7 @@ def create(slug: str, name: str = "", *, sandbox: bool) -> Tenant:
 
 def present() -> Tenant:
     return rows.select(Tenant, "id = %s", scope.current())[0]
+
+
+def profile() -> Profile:
+    return Profile.where("true")[0]

@@ -14,6 +14,7 @@ from agents.knowledge.citations import Citation
 from agents.tools.contract import Shown
 from approvals import cards
 from approvals.cards import Card
+from chat import languages
 from chat.models import Author, Conversation, Event, EventType, Mode
 
 EVENTS_READ = 400
@@ -65,6 +66,7 @@ class Brief:
     shop: str
     signed_in: bool
     is_for_staff: bool
+    language: str
     memory: str
     memory_version: int
     summary: str
@@ -115,6 +117,7 @@ class Brief:
         facts: dict[str, object] = {"shop": self.shop, "today": timezone.localdate().isoformat()}
         if not self.is_for_staff:
             facts["customer_signed_in"] = self.signed_in
+            facts["customer_language"] = self.language
             facts["requests"] = [_outline(card) for card in self.requests]
         return (
             f"The present facts, from the shop's records: {json.dumps(facts, ensure_ascii=False)}"
@@ -142,6 +145,8 @@ class Brief:
 
 
 SIGNED_IN = Notice("The visitor has signed in. Carry on with what they asked for.")
+HANDED_BACK = Notice("The team has dealt with all of the above. Answer what comes next yourself.")
+PHOTO = Notice("The customer attached a photo. Staff can see it, and you cannot.")
 
 
 def as_text(entry: Entry) -> str:
@@ -153,6 +158,7 @@ def as_text(entry: Entry) -> str:
 
 def recent_events(conversation: Conversation, through: int) -> list[Event]:
     kinds = [EventType.MESSAGE, EventType.ACTION, EventType.SIGNED_IN]
+    kinds += [EventType.HANDOFF, EventType.PHOTO]
     latest = "conversation_id = %s AND seq > %s AND seq <= %s AND type = ANY(%s) ORDER BY seq DESC"
     after = min(conversation.summary_seq, conversation.answered_seq)
     return Event.where(f"{latest} LIMIT %s", conversation.id, after, through, kinds, EVENTS_READ)[
@@ -173,6 +179,7 @@ def brief(
         shop=shop,
         signed_in=customer_id is not None,
         is_for_staff=conversation.mode == Mode.DESK,
+        language=languages.NAMES[languages.speech(conversation.locale).language],
         memory=memory.as_text(known) if known else "",
         memory_version=known.version if known else 0,
         summary=conversation.summary,
@@ -196,6 +203,10 @@ def _entries(
 def _entry(event: Event, exchanges: Mapping[UUID, Exchange], told: set[UUID]) -> Entry | None:
     if event.type == EventType.SIGNED_IN:
         return SIGNED_IN if event.needs_answer else None
+    if event.type == EventType.HANDOFF:
+        return HANDED_BACK if event.data["status"] in ("ended", "resolved") else None
+    if event.type == EventType.PHOTO:
+        return PHOTO
     if event.type == EventType.ACTION:
         return _outcome(Card.model_validate(event.data)) if event.needs_answer else None
     text = event.data["text"]

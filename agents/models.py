@@ -3,7 +3,7 @@ from django.db import models
 
 from accounts.models import Member, TenantModel
 from approvals.models import Mandate
-from chat.models import Customer
+from chat.models import Conversation, Customer
 
 
 class Audience(models.TextChoices):
@@ -125,3 +125,13 @@ class Passage(TenantModel):
 
     class Meta:
         indexes = (models.Index(fields=("tenant",), name="passages_by_tenant"),)
+
+
+class Gap(TenantModel):
+    """A customer's question that no article answered."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="gaps")
+    question = models.TextField()
+
+    class Meta:
+        indexes = (models.Index(fields=("tenant", "created_at"), name="gaps_by_time"),)

@@ -1,26 +1,84 @@
-"""When the provider contradicts an outcome, the people who were told the first one are told."""
+"""What staff, and the shop's own systems, are told of an action. It needs the ledger's locks."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from django.conf import settings
-from django.template.loader import render_to_string
-
-from approvals import cards, ledger
+from accounts import members
+from accounts.models import Member, Role
+from approvals import cards, limits
 from approvals.models import Action
-from jobs import outbox
+from approvals.states import State
+from chat import absence
+from chat.models import Event, EventType
+from jobs import notices, outbox
+from jobs.models import Topic
 
 PAID_TWICE = "The provider has now paid this too, after it was paid by hand. It was paid twice."
+CORRECTION = "We have news from the payment provider, and it changes what we told you."
 USEFUL_FOR = timedelta(days=7)
+WAITS_FOR_STAFF = (State.AWAITING_STAFF, State.AWAITING_SHOP, State.UNKNOWN)
+HOUR = timedelta(hours=1)
+
+
+def follow(action: Action) -> None:
+    """It has moved, so what staff were told before is over."""
+    if action.trial_id is None and action.reserved_at:
+        notices.settle(action.path)
+        tell_staff(action)
+
+
+def tell_staff(action: Action) -> None:
+    if action.trial_id:
+        return
+    if not (action.flagged or action.state in WAITS_FOR_STAFF):
+        notices.settle(action.path)
+    # Most doubt clears within seconds. What does not is flagged.
+    elif action.flagged or action.state != State.UNKNOWN:
+        label = State(action.state).label if action.state != State.VERIFIED else "Needs a look"
+        title = f"{label}: {action.terms.title}"
+        notices.tell(deciders(action), Topic.APPROVAL, title, detail(action), action.path)
+
+
+def deciders(action: Action) -> list[Member]:
+    """Those who can approve it or, if nobody can, the admins."""
+    team = [one for one in members.at_least(Role.STAFF) if one.id != action.approver_id]
+    if action.state != State.AWAITING_STAFF:
+        return list(members.at_least(Role.STAFF))
+    able = [member for member in team if not limits.beyond(member, action)]
+    return able or list(members.at_least(Role.ADMIN))
+
+
+def detail(action: Action) -> str:
+    order = f", order {action.order_number}" if action.order_number else ""
+    return " ".join([f"For {action.customer}{order}.", *action.reasons])
+
+
+def reminder_times(action: Action) -> list[datetime]:
+    """The customer's one reminder, or staff's reminder and then its escalation."""
+    span = action.expires_at - action.changed_at
+    if action.state == State.AWAITING_CUSTOMER:
+        waits = [min(span / 2, HOUR)]
+    elif action.is_urgent:
+        waits = [min(span / 2, HOUR), min(span * 3 / 4, 4 * HOUR)]
+    else:
+        waits = [span / 2, span * 3 / 4]
+    return [action.changed_at + wait for wait in waits]
+
+
+def outline(action: Action) -> dict[str, object]:
+    names = ("id", "kind", "state", "order_number", "currency", "digest", "conversation_id")
+    return {name: getattr(action, name) for name in names} | {"amount": action.money.decimal}
 
 
 def late_evidence(action: Action, news: list[str], *, tell_customer: bool) -> None:
-    """Needs the ledger's locks. By email too: this can come weeks after anyone was looking."""
-    ledger.flag(action, news)
-    card, shop = cards.of(action), action.tenant
-    facts = {"card": card, "news": news, "shop": shop, "site": settings.MAKEGOOD_URL}
-    subject = f"A change to the {' '.join(card.subject.split())}"
-    owner = action.revision.owner.user.email
-    outbox.email(owner, subject, render_to_string("mail/alert.txt", facts), useful_for=USEFUL_FOR)
+    """The provider has contradicted an outcome. This can come weeks after anyone was looking, so
+    the policy's owner and the customer are emailed, whatever they have chosen or seen."""
+    card, link = cards.of(action), notices.address(action.tenant, action.path)
+    letter = outbox.Letter(
+        f"A change to the {card.subject}",
+        [f"{card.title}, on order {card.order_number}, needs a look.", *news],
+        link=("Open in Makegood", link),
+    )
+    outbox.email(action.revision.owner.user.email, letter, useful_for=USEFUL_FOR)
     if tell_customer:
-        body = render_to_string("mail/correction.txt", facts)
-        outbox.email(action.customer.email, subject, body, useful_for=USEFUL_FOR)
+        shown = Event(type=EventType.ACTION, data=card.model_dump())
+        absence.write(action.conversation, [shown], CORRECTION)

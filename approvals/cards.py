@@ -12,7 +12,7 @@ from approvals.kinds import KINDS
 from approvals.models import Action, Showing
 from approvals.quotes import Difference
 from approvals.states import UNDONE, State
-from chat import feed
+from chat import absence, feed
 from chat.models import Conversation, Event, EventType
 from jobs import queue
 from jobs.leases import Lease
@@ -101,11 +101,11 @@ def unconfirmed(conversation: Conversation) -> list[UUID]:
     return [action.id for action in Action.where(waiting, conversation.id, State.AWAITING_CUSTOMER)]
 
 
-def show(conversation: Conversation, action_id: UUID) -> None:
+def show(conversation: Conversation, action_id: UUID, *, is_news: bool = False) -> None:
     """Put the card at the foot of a conversation of the same customer's. Needs that one's lock."""
     action = Action.objects.select_for_update(no_key=True).get(pk=action_id)
     Showing.objects.get_or_create(action=action, conversation=conversation)
-    _append(conversation, action, front=True)
+    _append(conversation, action, front=True, is_news=is_news)
 
 
 def update(action: Action, *, news: bool) -> Event | None:
@@ -117,7 +117,7 @@ def update(action: Action, *, news: bool) -> Event | None:
             queue.schedule(MIRROR, showing.id)
     if not showings and action.reserved_at is None:
         return None
-    return _append(action.conversation, action, news=news)
+    return _append(action.conversation, action, is_news=news, needs_answer=news)
 
 
 def mirror(lease: Lease) -> None:
@@ -127,7 +127,14 @@ def mirror(lease: Lease) -> None:
 
 
 def _append(
-    conversation: Conversation, action: Action, *, front: bool = False, news: bool = False
+    conversation: Conversation,
+    action: Action,
+    *,
+    front: bool = False,
+    is_news: bool = False,
+    needs_answer: bool = False,
 ) -> Event:
-    data = of(action).model_dump(mode="json") | {"front": front}
-    return feed.append(conversation, EventType.ACTION, data, needs_answer=news)
+    if is_news:
+        absence.watch(conversation)
+    data = of(action).model_dump(mode="json") | {"front": front, "is_news": is_news}
+    return feed.append(conversation, EventType.ACTION, data, needs_answer=needs_answer)

@@ -6,12 +6,12 @@ from django.utils import timezone
 
 from accounts import members, scope
 from accounts.models import Member, Role
-from accounts.refusals import Conflict, Invalid
+from accounts.refusals import Conflict, Forbidden, Invalid
 from approvals import evidence, ledger, limits
 from approvals.models import Action, Party
 from approvals.policy import Ruling
 from approvals.states import State
-from chat import feed
+from jobs import broadcast
 from stores import connections
 
 MAX_NOTE = 2000
@@ -34,7 +34,7 @@ def confirm(tenant_id: UUID, action_id: UUID, digest: str) -> Action:
         connections.store_of(tenant_id, action.trial_id), email, action.order_number
     )
     with scope.tenant(tenant_id):
-        action = _answerable(action_id, digest, State.AWAITING_CUSTOMER)
+        action = answerable(action_id, digest, State.AWAITING_CUSTOMER)
         action.reserved_at = timezone.now()
         if found is None:
             ledger.move(action, State.DENIED, Party.CUSTOMER, ["The order is no longer theirs."])
@@ -51,16 +51,18 @@ def confirm(tenant_id: UUID, action_id: UUID, digest: str) -> Action:
 
 
 def decline(action_id: UUID, digest: str) -> Action:
-    action = _answerable(action_id, digest, State.AWAITING_CUSTOMER)
+    action = answerable(action_id, digest, State.AWAITING_CUSTOMER)
     ledger.move(action, State.DECLINED, Party.CUSTOMER)
     return action
 
 
 def approve(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Action:
     members.require(by, Role.STAFF)
-    action = _answerable(action_id, digest, State.AWAITING_STAFF)
+    action = answerable(action_id, digest, State.AWAITING_STAFF)
     if action.approver_id == by.id:
         raise Conflict("You have approved this already. A second person must approve it too.")
+    if excess := limits.beyond(by, action):
+        raise Forbidden(excess)
     if action.approver_id:
         action.second_approver = by
     else:
@@ -68,7 +70,7 @@ def approve(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Acti
     if action.needs_two and not action.second_approver:
         action.save(update_fields=["approver"])
         ledger.record(action, action.state, by, checked(note), owe=False)
-        feed.tell_desk(action.tenant_id)
+        broadcast.tell_desk(action.tenant_id)
     else:
         ledger.move(action, State.APPROVED, by, remark=checked(note))
     return action
@@ -77,7 +79,7 @@ def approve(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Acti
 def close_as_handled(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Action:
     """A colleague has seen to it outside Makegood. A refund's items stay spoken for."""
     members.require(by, Role.STAFF)
-    action = _answerable(action_id, digest, State.AWAITING_STAFF)
+    action = answerable(action_id, digest, State.AWAITING_STAFF)
     action.handled = True
     ledger.move(action, State.WITHDRAWN, by, ["It was handled already."], checked(note))
     return action
@@ -85,12 +87,12 @@ def close_as_handled(action_id: UUID, digest: str, *, by: Member, note: str = ""
 
 def reject(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Action:
     members.require(by, Role.STAFF)
-    action = _answerable(action_id, digest, State.AWAITING_STAFF)
+    action = answerable(action_id, digest, State.AWAITING_STAFF)
     ledger.move(action, State.REJECTED, by, remark=checked(note))
     return action
 
 
-def _answerable(action_id: UUID, digest: str, state: State) -> Action:
+def answerable(action_id: UUID, digest: str, state: State) -> Action:
     action = ledger.lock(action_id)
     if digest != action.digest:
         raise Conflict("The digest is not this request's. Read it again, and quote its digest.")

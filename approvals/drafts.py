@@ -1,12 +1,15 @@
 """Turning a request into an action that waits for the customer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
 from django.utils import timezone
 
-from approvals import holds, ledger, limits, mandates
+from accounts import hours
+from accounts.models import Member
+from approvals import holds, ledger, limits, mandates, signs
 from approvals.evidence import Evidence
 from approvals.kinds import KINDS, items
 from approvals.kinds.base import Case, Request
@@ -26,6 +29,7 @@ class Origin:
     mandate_id: UUID
     agent_version_id: UUID
     model: str
+    member: Member | None = None  # If staff draft it, and not the agent.
 
     @classmethod
     def after(cls, action: Action, step: str) -> "Origin":
@@ -52,7 +56,7 @@ def propose(
     ledger.lock_order(customer.id, order.key)
 
     same = Action.objects.filter(run_id=origin.run_id, step=origin.step).first()
-    key = _effect_key(conversation, kind, request, evidence)
+    key = effect_key(conversation, kind, request, evidence)
     if same := same or Action.objects.filter(effect_key=key, state__in=OPEN).first():
         return Draft(same, limits.judge(same, evidence), is_new=False)
     if KINDS[kind].replaces_earlier:
@@ -74,11 +78,12 @@ def write(
     request: Request,
     evidence: Evidence,
     state: State,
+    quoting: Callable[[Case], Quote] | None = None,
 ) -> Action:
     """Quote it and store it, with its legs. Needs the ledger's locks, and its history begun."""
     order, revision = evidence.order, mandates.present(origin.mandate_id)
     case = Case(evidence, holds.on(order, evidence.store.identity), mandates.rules_of(revision))
-    quote = KINDS[kind].quote(request, case)
+    quote = quoting(case) if quoting else KINDS[kind].quote(request, case)
     assert conversation.customer is not None
     action = Action(
         tenant_id=conversation.tenant_id,
@@ -89,6 +94,7 @@ def write(
         step=origin.step,
         agent_version_id=origin.agent_version_id,
         model=origin.model,
+        drafted_by=origin.member,
         kind=kind,
         request=request.model_dump(mode="json", exclude={"reason"}),
         store=evidence.store.identity,
@@ -96,8 +102,9 @@ def write(
         order_number=order.number,
         order_key=order.key,
         currency=order.currency,
-        effect_key=_effect_key(conversation, kind, request, evidence),
+        effect_key=effect_key(conversation, kind, request, evidence),
         refunded_outside=order.refunded_outside,
+        refunds_elsewhere=signs.refunds_elsewhere(evidence),
         disputed=order.disputed,
         state=state,
     )
@@ -129,7 +136,7 @@ def _withdraw(conversation: Conversation, why: str, **which: object) -> None:
         ledger.move(ledger.lock(draft.id, conversation), State.WITHDRAWN, Party.SYSTEM, [why])
 
 
-def _effect_key(conversation: Conversation, kind: str, request: Request, evidence: Evidence) -> str:
+def effect_key(conversation: Conversation, kind: str, request: Request, evidence: Evidence) -> str:
     place = evidence.store.identity, evidence.order.key
     return fingerprint(conversation.customer_id, kind, place, request.identity())
 
@@ -153,7 +160,9 @@ def _set_terms(action: Action, quote: Quote, legs: list[Leg], revision: PolicyRe
     action.value = sum(leg.weight for leg in legs)
     action.changed_at = timezone.now()
     action.expires_at = action.changed_at + timedelta(hours=rules.confirm_hours)
-    action.valid_until = ledger.working_days_after(action.expires_at, rules.decide_working_days)
+    action.valid_until = hours.present().working_days_after(
+        action.expires_at, rules.decide_working_days
+    )
     action.digest = ledger.digest_of(action, legs)
 
 

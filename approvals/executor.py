@@ -43,7 +43,7 @@ def _expire(lease: Lease) -> None:
         if action.state not in WAITING:
             return
         if action.expires_at <= timezone.now():
-            ledger.move(action, State.EXPIRED, Party.SYSTEM, ["Nobody answered in time."])
+            ledger.give_up(action, State.EXPIRED, ["Nobody answered in time."])
         else:
             queue.schedule(ledger.ADVANCE, action.id, at=action.expires_at)
 
@@ -54,7 +54,7 @@ def _begin(lease: Lease, store: Store, seen: Action) -> Action:
     except StoreUnavailable as error:
         with ledger.leased(lease) as action:
             if action.valid_until <= timezone.now():
-                ledger.move(action, State.WITHDRAWN, Party.SYSTEM, [recheck.RAN_OUT, str(error)])
+                ledger.give_up(action, State.WITHDRAWN, [recheck.RAN_OUT, str(error)])
             else:
                 reconciling.keep_trying(action, str(error))
             return action

@@ -112,7 +112,8 @@ def _add_actions(holds: Holds, actions: QuerySet[Action]) -> None:
         effect, is_open = action.terms, action.state in OPEN
         units = {holds.present_id(item): item.quantity for item in effect.items}
         if effect.claims_items == "for good":
-            (holds.settled if settled else holds.claimed).update(units)
+            # The store is told of a reduced refund as an amount, so its count lacks these units.
+            (holds.settled if settled and not effect.reduced_by else holds.claimed).update(units)
         elif effect.claims_items == "while open" and is_open:
             holds.claimed.update(units)
         holds.shipping += effect.shipping

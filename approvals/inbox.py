@@ -1,8 +1,13 @@
 """The ledger as staff list it."""
 
-from django.db.models import Q, QuerySet
+from datetime import timedelta
 
-from approvals.models import NEEDS_A_PERSON, Action
+from django.db.models import Case, Q, QuerySet, When
+from django.utils import timezone
+
+from accounts.models import Member
+from approvals.models import NEEDS_A_PERSON, URGENT, Action
+from approvals.states import State
 
 
 def everything() -> QuerySet[Action]:
@@ -15,7 +20,21 @@ def everything() -> QuerySet[Action]:
 
 
 def waiting() -> QuerySet[Action]:
-    return everything().filter(NEEDS_A_PERSON).order_by("expires_at")
+    later = Case(When(kind__in=URGENT, then=0), default=1)
+    return everything().filter(NEEDS_A_PERSON).order_by(later, "expires_at", "id")
+
+
+def within_limit_of(actions: QuerySet[Action], member: Member) -> QuerySet[Action]:
+    """By each one's own value. Approving also counts their others on its order."""
+    covered = Q(value=0)
+    for currency, limit in member.limits.items():
+        covered |= Q(currency=currency, value__lte=limit)
+    return actions.filter(covered) if member.limits else actions
+
+
+def expiring(actions: QuerySet[Action]) -> QuerySet[Action]:
+    soon = timezone.now() + timedelta(days=1)
+    return actions.filter(state=State.AWAITING_STAFF, expires_at__lt=soon)
 
 
 def matching(actions: QuerySet[Action], text: str) -> QuerySet[Action]:

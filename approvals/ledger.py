@@ -5,23 +5,23 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from dateutil.rrule import DAILY, FR, MO, TH, TU, WE, rrule
 from django.dispatch import Signal
 from django.utils import timezone
 
-from accounts import scope
+from accounts import hours, scope
 from accounts.models import Member
 from accounts.refusals import Conflict
-from approvals import cards, mandates
+from approvals import alerts, cards, mandates
 from approvals.models import Action, Leg, Party, Remark, Transition
 from approvals.quotes import fingerprint
 from approvals.states import MOVES, NEWS, UNDONE, WAITING, State
-from chat import feed
+from chat import feed, handoff
 from chat.models import Conversation
-from jobs import queue
+from jobs import broadcast, queue, webhooks
 from jobs.leases import Lease
 
 ADVANCE = "approvals.advance_action"
+REMIND = "approvals.remind"
 LIMIT = "limit"
 
 # Sent inside the transaction, with `action`, whose conversation is locked.
@@ -81,18 +81,32 @@ def move(
     if target not in MOVES.get(source, ()):
         raise Conflict(f"That is no longer possible. The request now stands as: {source.label}.")
     action.state, action.reasons, action.changed_at = target, list(reasons), timezone.now()
-    action.flagged = _leaves_something_owed(action, by)
+    action.flagged, action.reminders = _leaves_something_owed(action, by), 0
     if target == State.AWAITING_STAFF:
-        days = mandates.rules_of(action.revision).decide_working_days
         action.approver = action.second_approver = None
-        action.expires_at = min(working_days_after(action.changed_at, days), action.valid_until)
+        action.expires_at = staff_deadline(action)
     if target == State.VERIFIED and (days := action.terms.send_back_days):
         action.expires_at = action.changed_at + timedelta(days=days)
     action.save()
     record(action, source, by, remark)
 
     # Someone who never answered a card, or who asked for another, needs no message about it.
-    announce(action, news=target in NEWS and action.reserved_at is not None)
+    is_awaited = action.reserved_at is not None and action.successor_id is None
+    announce(action, news=target in NEWS and is_awaited)
+    alerts.follow(action)
+
+
+def give_up(action: Action, target: State, reasons: Sequence[str]) -> None:
+    """End it though nobody said no. If the customer was waiting, a person has to take it up."""
+    move(action, target, Party.SYSTEM, reasons)
+    if action.reserved_at and not action.flagged:
+        what = cards.of(action).subject
+        handoff.request(action.conversation, f"Their {what} was not made. {' '.join(reasons)}")
+
+
+def staff_deadline(action: Action) -> datetime:
+    days = mandates.rules_of(action.revision).decide_working_days
+    return min(hours.present().working_days_after(action.changed_at, days), action.valid_until)
 
 
 def _leaves_something_owed(action: Action, by: Party | Member) -> bool:
@@ -104,7 +118,7 @@ def _leaves_something_owed(action: Action, by: Party | Member) -> bool:
 
 def announce(action: Action, *, news: bool) -> None:
     cards.update(action, news=news)
-    feed.tell_desk(action.tenant_id)
+    broadcast.tell_desk(action.tenant_id)
     if news:
         action_settled.send(sender=Action, action=action)
 
@@ -113,17 +127,19 @@ def flag(action: Action, reasons: Sequence[str]) -> None:
     """Put it in the inbox without changing its state. Needs `lock`."""
     _set_flag(action, True, reasons)
     record(action, action.state, Party.SYSTEM, owe=False)
+    alerts.tell_staff(action)
 
 
 def unflag(action: Action, by: Member, remark: str) -> None:
     _set_flag(action, False, [])
     record(action, action.state, by, remark, owe=False)
+    alerts.tell_staff(action)
 
 
 def _set_flag(action: Action, flagged: bool, reasons: Sequence[str]) -> None:
     action.flagged, action.reasons = flagged, list(reasons)
     action.save(update_fields=["flagged", "reasons"])
-    feed.tell_desk(action.tenant_id)
+    broadcast.tell_desk(action.tenant_id)
 
 
 def record(
@@ -143,10 +159,9 @@ def record(
         Remark.objects.create(transition=transition, text=remark)
     if owe and action.state in WAITING:
         queue.schedule(ADVANCE, action.id, at=action.expires_at)
+        if action.trial_id is None:
+            queue.schedule(REMIND, action.id, at=alerts.reminder_times(action)[0])
     elif owe and action.state == State.APPROVED:
         queue.schedule(ADVANCE, action.id)
-
-
-def working_days_after(start: datetime, days: int) -> datetime:
-    weekdays = rrule(DAILY, dtstart=start, byweekday=(MO, TU, WE, TH, FR))
-    return list(weekdays.xafter(start, count=days))[-1]
+    if owe and action.trial_id is None and (event := f"action.{action.state}") in webhooks.EVENTS:
+        webhooks.announce(event, alerts.outline(action))

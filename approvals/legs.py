@@ -94,7 +94,8 @@ def _line(leg: Leg, call: CallEndpoint) -> calls.Line:
 def _refund_order(leg: Leg, send_by: datetime | None = None) -> RefundOrder:
     effect = leg.action.terms
     # After a change, the money is a price difference, and refunds no item.
-    items = effect.items if leg.position == 0 else ()
+    is_itemised = leg.position == 0 and not effect.reduced_by
+    items = effect.items if is_itemised else ()
     return RefundOrder(
         key=leg.key,
         action_id=str(leg.action_id),
@@ -106,5 +107,5 @@ def _refund_order(leg: Leg, send_by: datetime | None = None) -> RefundOrder:
         money=leg.money,
         asked_at=leg.created_at,
         units=tuple((item.item_id, item.quantity, item.amount) for item in items),
-        shipping=effect.shipping if leg.position == 0 else 0,
+        shipping=effect.shipping if is_itemised else 0,
     )

@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
+from accounts.models import Member
 from approvals import holds, mandates, policy
 from approvals.evidence import Evidence
 from approvals.models import Action, Leg
@@ -31,10 +32,25 @@ def judge(action: Action, evidence: Evidence) -> policy.Verdict:
         for revision in (mandates.present(action.revision.mandate_id), action.revision)
     ]
     verdict = max(verdicts, key=lambda verdict: verdict.ruling)
-    if action.state == State.AWAITING_CUSTOMER:
+    if action.state == State.AWAITING_CUSTOMER or (action.drafted_by_id and not action.hearing):
         heard = policy.Hearing(proposal=proposal, facts=facts, ruling=verdict.ruling)
         action.hearing = heard.model_dump(mode="json")
     return verdict
+
+
+def beyond(member: Member, action: Action, value: int | None = None) -> str | None:
+    """Why it is more than they may approve. All that they approve on one order counts together."""
+    value = action.value if value is None else value
+    if not member.limits or action.trial_id or not value:
+        return None
+    if (limit := member.limits.get(action.currency)) is None:
+        return f"{member} has no approval limit in {action.currency}."
+    theirs = Q(action__approver=member) | Q(action__second_approver=member)
+    on_order = {"action__order_key": action.order_key, "action__store": action.store}
+    legs = holds.committed().filter(theirs, **on_order).exclude(action=action.pk)
+    if legs.aggregate(total=Sum("weight", default=0))["total"] + value <= limit:
+        return None
+    return f"{member} can approve up to {Money(limit, action.currency)} on one order."
 
 
 def _proposal(action: Action, order: Order) -> policy.Proposal:
@@ -53,6 +69,8 @@ def _proposal(action: Action, order: Order) -> policy.Proposal:
         leaves_the_country=isinstance(change, SetAddress)
         and bool(change.before and change.before.country)
         and not addresses.same_country(change.before or change.after, change.after),
+        by_staff=action.drafted_by_id is not None,
+        overridden=tuple(action.overridden),
     )
 
 

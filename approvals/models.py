@@ -9,6 +9,7 @@ from approvals.states import OPEN, UNDONE, LegState, State
 from chat.models import Conversation, Customer, Proof
 from stores.money import Money
 
+URGENT = ("cancellation", "address_change")  # The parcel will not wait.
 NEEDS_A_PERSON = models.Q(flagged=True) | models.Q(
     state__in=(State.AWAITING_STAFF, State.AWAITING_SHOP, State.UNKNOWN)
 )
@@ -72,18 +73,25 @@ class Action(TenantModel):
     credential = models.TextField(blank=True)
     revision = models.ForeignKey(PolicyRevision, models.PROTECT, related_name="+")
 
+    drafted_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    overrider = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    overridden = models.JSONField(default=list)  # The policy's denials that they set aside.
+    successor = models.OneToOneField("self", models.PROTECT, null=True, related_name="predecessor")
+
     state = models.CharField(max_length=20, choices=State)
     reasons = models.JSONField(default=list)  # Why it is in that state, for staff.
     hearing = models.JSONField(null=True)  # What the policy was last asked, before any approval.
     expires_at = models.DateTimeField()  # For an open return, when its goods are due.
     changed_at = models.DateTimeField()
     reserved_at = models.DateTimeField(null=True)  # Its place in the queue for the limits.
+    reminders = models.PositiveSmallIntegerField(default=0)  # In its present state.
     approver = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     needs_two = models.BooleanField(default=False)
     second_approver = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     handled = models.BooleanField(default=False)  # Staff had seen to it outside Makegood.
     # As much as its deciders knew of.
     refunded_outside = models.BigIntegerField(default=0)
+    refunds_elsewhere = models.PositiveSmallIntegerField(default=0)  # The customer's recent ones.
     disputed = models.BooleanField(default=False)
     flagged = models.BooleanField(default=False)  # It is in the inbox, whatever its state.
 
@@ -113,6 +121,14 @@ class Action(TenantModel):
     @property
     def money(self) -> Money:
         return Money(self.amount, self.currency)
+
+    @property
+    def is_urgent(self) -> bool:
+        return self.kind in URGENT
+
+    @property
+    def path(self) -> str:
+        return f"approvals/{self.id}/"
 
     @property
     def terms(self) -> Effect:

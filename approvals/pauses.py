@@ -11,8 +11,7 @@ from accounts.models import Member, Role, Tenant
 from approvals import ledger
 from approvals.models import Action, Mandate, ServicePause
 from approvals.states import State
-from chat import feed
-from jobs import queue
+from jobs import broadcast, queue
 
 LOOK_AGAIN = timedelta(seconds=10)
 SERVICE_LOCK = "SELECT pg_advisory_xact_lock{}(hashtextextended('service-pause', 0))"
@@ -47,7 +46,7 @@ def switch(*, paused: bool, by: Member | None, mandate_id: UUID | None = None) -
     else:
         Tenant.objects.filter(pk=scope.current()).update(paused=paused)
     audit.record("paused" if paused else "resumed", by, mandate=mandate_id and str(mandate_id))
-    feed.tell_desk(scope.current())
+    broadcast.tell_desk(scope.current())
     if not paused:
         for action_id in Action.objects.filter(state=State.APPROVED).values_list("id", flat=True):
             queue.schedule(ledger.ADVANCE, action_id)

@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
 from stores.money import Money
 
+NOT_OFFERED = "The policy does not offer this in chat."
+
 
 class Category(StrEnum):
     DAMAGED = "damaged"
@@ -72,6 +74,8 @@ class Proposal:
     goods: tuple[Goods, ...] = ()
     is_return: bool = False
     leaves_the_country: bool = False
+    by_staff: bool = False
+    overridden: tuple[str, ...] = ()  # Denials that an admin has set aside.
 
 
 @dataclass(frozen=True)
@@ -120,12 +124,14 @@ class Verdict:
 
 def decide(rules: Rules, proposal: Proposal, facts: Facts) -> Verdict:
     authority = rules.authority.get(proposal.kind, Authority.ASK_STAFF)
-    if authority == Authority.OFF:
-        told = "The shop does not offer this in chat."
-        return Verdict(Ruling.DENY, ("The policy does not offer this in chat.",), told)
-    if proposal.is_return and (bar := _bar_to_returning(rules, proposal, facts)):
-        return Verdict(Ruling.DENY, (bar,), bar)
-    if authority == Authority.ASK_STAFF:
+    bars = [NOT_OFFERED] if authority == Authority.OFF else []
+    bars += _bars_to_returning(rules, proposal, facts) if proposal.is_return else []
+    if bars := [bar for bar in bars if bar not in proposal.overridden]:
+        told = "The shop does not offer this in chat." if bars[0] == NOT_OFFERED else bars[0]
+        return Verdict(Ruling.DENY, tuple(bars), told)
+    if proposal.by_staff:
+        reasons = ["Staff drafted it.", *(f"Overridden: {bar}" for bar in proposal.overridden)]
+    elif authority == Authority.ASK_STAFF:
         reasons = ["The policy has a person decide each request of this kind."]
     else:
         reasons = _past_limits(rules, proposal, facts) + _not_granted(rules, proposal, facts)
@@ -146,12 +152,11 @@ def _is_in_time(rules: Rules, age: timedelta | None) -> bool:
     return rules.return_days is None or (age is not None and age.days <= rules.return_days)
 
 
-def _bar_to_returning(rules: Rules, proposal: Proposal, facts: Facts) -> str | None:
-    if excluded := _excluded(rules, proposal):
-        return f"{excluded[0]} cannot be returned or exchanged."
+def _bars_to_returning(rules: Rules, proposal: Proposal, facts: Facts) -> list[str]:
+    bars = [f"{name} cannot be returned or exchanged." for name in _excluded(rules, proposal)]
     if facts.since_delivery is not None and not _is_in_time(rules, facts.since_delivery):
-        return f"Items can be sent back for {rules.return_days} days after delivery."
-    return None
+        bars.append(f"Items can be sent back for {rules.return_days} days after delivery.")
+    return bars
 
 
 def _doubts(rules: Rules, proposal: Proposal, facts: Facts) -> list[str]:

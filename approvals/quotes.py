@@ -48,6 +48,7 @@ class Effect(Frozen):
     items: tuple[Item, ...] = ()
     claims_items: Literal["for good", "while open", "no"] = "for good"
     shipping: int = 0
+    reduced_by: int = 0  # Staff pay this much less, and its items are still spoken for.
     category: Category | None = None
     basis: str = ""  # A fingerprint of the prices that the amounts were worked out from.
 

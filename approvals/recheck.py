@@ -21,7 +21,10 @@ Objection = tuple[State, *tuple[str, ...]]
 def clear(action: Action, evidence: Evidence | None) -> bool:
     """Whether an approved action may go ahead. If not, it is moved on. Needs the ledger's locks."""
     if found := objection(action, evidence):
-        ledger.move(action, found[0], Party.SYSTEM, found[1:])
+        if found[0] == State.WITHDRAWN:
+            ledger.give_up(action, found[0], found[1:])
+        else:
+            ledger.move(action, found[0], Party.SYSTEM, found[1:])
         return False
     assert evidence is not None
     kind, held = KINDS[action.kind], holds.on(evidence.order, action.store, besides=action)
@@ -35,8 +38,8 @@ def clear(action: Action, evidence: Evidence | None) -> bool:
         return False
     if _is_the_same(action, quote):
         return True
-    if action.kind not in DRAFTED:
-        ledger.move(action, State.WITHDRAWN, Party.SYSTEM, ["The order's payments changed."])
+    if action.kind not in DRAFTED or action.drafted_by_id:
+        ledger.give_up(action, State.WITHDRAWN, ["The order changed after it was approved."])
         return False
     why = "The order changed, so it was drafted anew."
     ledger.move(action, State.WITHDRAWN, Party.SYSTEM, [why])
@@ -55,6 +58,8 @@ def objection(action: Action, evidence: Evidence | None) -> Objection | None:
         return State.DENIED, "The order is no longer this customer's."
     if evidence.store.identity != action.store:
         return State.WITHDRAWN, "Another store has been connected since it was drafted."
+    if (admin := action.overrider) and not (admin.is_at_least(Role.ADMIN) and admin.user.is_active):
+        return State.DENIED, "The person who overrode the policy can no longer do so."
     verdict = limits.judge(action, evidence)
     if verdict.ruling == Ruling.DENY:
         return State.DENIED, *verdict.reasons
@@ -72,6 +77,8 @@ def _lack_of_approval(action: Action, verdict: Verdict) -> Objection | None:
     approvers = [member for member in (action.approver, action.second_approver) if member]
     if not all(m.is_at_least(Role.STAFF) and m.user.is_active for m in approvers):
         return State.AWAITING_STAFF, "The person who approved it can no longer approve."
+    if excess := next(filter(None, (limits.beyond(m, action) for m in approvers)), None):
+        return State.AWAITING_STAFF, excess
     needed = {Ruling.ALLOW: 0, Ruling.ASK_STAFF: 1, Ruling.ASK_TWO: 2}[verdict.ruling]
     return (State.AWAITING_STAFF, *verdict.reasons) if len(approvers) < needed else None
 

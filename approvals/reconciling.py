@@ -96,6 +96,7 @@ def watch(lease: Lease, store: Store, action: Action) -> None:
             reworded = cards.of(locked).status != before.status
             if reworded and locked.state == before.state:
                 ledger.announce(locked, news=True)
+            ledger.flag(locked, news)
             alerts.late_evidence(locked, news, tell_customer=reworded)
         schedule_next_look(locked, store)
 

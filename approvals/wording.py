@@ -43,6 +43,13 @@ def status_of(action: Action) -> Status:
     is_changed = any(leg.is_change and leg.state == LegState.PAID for leg in legs)
     if action.handled:
         return "over", "Our team has dealt with this already, so nothing more is needed here."
+    if action.successor_id:
+        return "over", "Our team has replaced this with another request."
+    if action.state == State.EXPIRED and action.reserved_at and not action.flagged:
+        return (
+            "bad",
+            "We did not get to this in time. Nothing was changed. A person will follow up.",
+        )
     if action.state == State.VERIFIED:
         return _done(action)
     table = OF_A_CHANGE if action.terms.change and not is_changed else OF_A_PAYMENT

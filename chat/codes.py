@@ -4,12 +4,12 @@ from datetime import timedelta
 from secrets import randbelow
 
 from django.db.models import Count, Q
-from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from accounts import scope, tenants
 from accounts.refusals import TooMany
+from chat.languages import Speech
 from chat.models import SignInCode, Visitor
 from jobs import outbox
 
@@ -17,9 +17,14 @@ LIFETIME = timedelta(minutes=10)
 TRIES = 5
 PER_HOUR = 5
 PER_DAY = 10
+LETTER = (
+    "Your code for the {shop} support chat is {code}.",
+    "It works for {count} minutes. Type it into the chat's sign-in form, and tell it to nobody.",
+    "If you did not ask for it, you can ignore this message.",
+)
 
 
-def send(visitor: Visitor, asked_for: str, email: str | None) -> None:
+def send(visitor: Visitor, asked_for: str, email: str | None, speech: Speech) -> None:
     """Mail a code to `email`, the address behind what the visitor typed, if there is one."""
     scope.lock("sign-in-codes")
     if _used_up(Q(visitor=visitor)) or _used_up(Q(asked_for=asked_for)):
@@ -33,9 +38,13 @@ def send(visitor: Visitor, asked_for: str, email: str | None) -> None:
     )
     if email:
         shop = tenants.present().name
-        minutes = LIFETIME // timedelta(minutes=1)
-        body = render_to_string("mail/code.txt", {"code": code, "shop": shop, "minutes": minutes})
-        outbox.email(email, f"{code} is your {shop} code", body, useful_for=LIFETIME)
+        facts = {"code": code, "shop": shop, "count": LIFETIME // timedelta(minutes=1)}
+        letter = outbox.Letter(
+            speech.fill("{code} is your {shop} code", **facts),
+            [speech.fill(paragraph, **facts) for paragraph in LETTER],
+            language=speech.language,
+        )
+        outbox.email(email, letter, useful_for=LIFETIME)
 
 
 def redeem(visitor: Visitor, code: str) -> str | None:

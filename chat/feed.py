@@ -17,19 +17,11 @@ def group(conversation_id: UUID) -> str:
     return f"conversation.{conversation_id}"
 
 
-def desk_group(tenant_id: UUID) -> str:
-    return f"desk.{tenant_id}"
-
-
 def lock(conversation_id: UUID) -> Conversation:
     """The first lock of every write that touches a conversation."""
     for conversation in Conversation.where("id = %s FOR NO KEY UPDATE", conversation_id):
         return conversation
     raise NotFound("There is no such conversation.")
-
-
-def tell_desk(tenant_id: UUID) -> None:
-    broadcast.changed(desk_group(tenant_id), within=0.25)
 
 
 def append(
@@ -42,9 +34,9 @@ def append(
     """Needs the conversation's lock, which is what keeps the numbers in commit order."""
     conversation.last_seq += 1
     changed = ["last_seq"]
-    if type == EventType.MESSAGE:
+    if type in (EventType.MESSAGE, EventType.PHOTO):
         conversation.last_message_at = timezone.now()
-        conversation.preview = " ".join(data["text"].split())[:120]
+        conversation.preview = " ".join(data.get("text", "A photo").split())[:120]
         changed += ["last_message_at", "preview"]
     conversation.save(update_fields=changed)
     event = Event(
@@ -56,7 +48,7 @@ def append(
     )
     event.save()
     broadcast.changed(group(conversation.id))
-    tell_desk(conversation.tenant_id)
+    broadcast.tell_desk(conversation.tenant_id)
     return event
 
 
@@ -75,10 +67,22 @@ async def stream(conversation_id: UUID, run_id: UUID, text: str) -> None:
     await broadcast.send(group(conversation_id), hint)
 
 
+async def show_typing(conversation_id: UUID) -> None:
+    await broadcast.send(group(conversation_id), {"type": "typing"})
+
+
 def read(conversation: Conversation, after: int, limit: int) -> list[Event]:
     return Event.where(
         "conversation_id = %s AND seq > %s ORDER BY seq LIMIT %s", conversation.id, after, limit
     )
+
+
+def openings(conversations: list[Conversation]) -> list[tuple[Conversation, str]]:
+    """Each with the first thing that its customer wrote."""
+    said = Event.objects.filter(conversation__in=conversations, data__author=Author.CUSTOMER)
+    first = said.order_by("conversation_id", "seq").distinct("conversation_id")
+    texts = {event.conversation_id: event.data["text"] for event in first}
+    return [(one, texts.get(one.id, one.preview)) for one in conversations]
 
 
 def unanswered(conversation: Conversation) -> list[Event]:

@@ -1,38 +1,198 @@
 """Passing a conversation between the agent and staff. Each change needs the conversation's lock."""
 
-from django.db.models import QuerySet
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from accounts.models import Member
+from accounts import emails, members, scope, tenants
+from accounts.hours import Hours
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid
 from chat import feed
 from chat.models import Conversation, EventType, Mode
+from jobs import broadcast, notices, queue, webhooks
+from jobs.leases import Lease
+from jobs.models import Topic
+
+ESCALATE = "chat.escalate"
+FORWARD = "chat.forward"
+TIME_TO_WRITE = timedelta(minutes=5)  # Before the other helpdesk gets what there is so far.
+MOST_ADDRESSES = 3
+
+OPEN = Q(mode=Mode.LIVE, handed_off_at__isnull=False)
+REACHABLE = Q(customer__isnull=False) | ~Q(contact_email="")
+WITH_HELPDESK = OPEN & Q(taken_by=None, forwarded_seq__gt=0) & REACHABLE
+UNCLAIMED = OPEN & Q(taken_by=None) & (Q(forwarded_seq=0) | Q(customer=None, contact_email=""))
 
 
 def request(conversation: Conversation, summary: str) -> None:
     """The agent goes on answering until a person takes over."""
     already = conversation.handed_off_at is not None
-    conversation.handed_off_at = conversation.handed_off_at or timezone.now()
-    conversation.handoff_summary = summary
-    conversation.save(update_fields=["handed_off_at", "handoff_summary"])
-    if not already:
-        feed.append(conversation, EventType.HANDOFF, {"status": "requested"})
+    _change(
+        conversation,
+        handed_off_at=conversation.handed_off_at or timezone.now(),
+        handoff_summary=summary,
+        was_handed_off=True,
+        resolved_at=None,
+    )
+    if already:
+        return
+    _tell_customer(conversation, "requested", **outlook())
+    if conversation.mode != Mode.LIVE:
+        return
+    profile, now = tenants.profile(), timezone.now()
+    patience = timedelta(minutes=profile.escalate_minutes)
+    queue.schedule(ESCALATE, conversation.id, at=Hours.of(profile).after_working(now, patience))
+    announce("conversation.handed_off", conversation)
+    if profile.helpdesk_email:
+        queue.schedule(
+            FORWARD, conversation.id, None if conversation.email else now + TIME_TO_WRITE
+        )
+    else:
+        title = f"{conversation.who} is waiting for a person"
+        notices.tell(members.at_least(Role.STAFF), Topic.HANDOFF, title, summary, conversation.path)
+
+
+def outlook() -> dict[str, str]:
+    """When the team is next in or, if it is in now, until when."""
+    now = timezone.now()
+    if (shift := Hours.of(tenants.profile()).shift_at(now)) is None:
+        return {}
+    if shift.opens > now:
+        return {"opens_at": shift.opens.isoformat()}
+    return {"closes_at": shift.closes.isoformat()} if shift.closes < now + timedelta(1) else {}
+
+
+def leave_address(conversation: Conversation, address: str) -> None:
+    """An anonymous visitor says how to reach them. It gives them nothing of that address's."""
+    try:
+        address = emails.normalise(address)
+    except ValueError:
+        raise Invalid("That does not look like an email address.") from None
+    if address == conversation.contact_email:
+        return
+    given = conversation.events.filter(type=EventType.HANDOFF, data__status="reachable").count()
+    if conversation.customer_id or not conversation.handed_off_at or given >= MOST_ADDRESSES:
+        raise Conflict("We don't need an email address just now.")
+    _change(conversation, contact_email=address)
+    _tell_customer(conversation, "reachable", email=address)
+    hear_of_address(conversation)
+
+
+def hear_of_address(conversation: Conversation) -> None:
+    if conversation.handed_off_at and not conversation.taken_by_id:
+        queue.schedule(FORWARD, conversation.id)
+
+
+def hear_from_customer(conversation: Conversation) -> None:
+    if conversation.resolved_at:
+        _change(conversation, resolved_at=None)
+    if conversation.taken_by:
+        title, path = f"{conversation.who} has replied", conversation.path
+        whose = conversation.assignee or conversation.taken_by
+        notices.tell([whose], Topic.REPLY, title, conversation.preview, path)
+    elif conversation.forwarded_seq:
+        at = timezone.now() + TIME_TO_WRITE
+        queue.schedule(FORWARD, conversation.id, at=at, unless_sooner=True)
 
 
 def take(conversation: Conversation, member: Member) -> None:
     if conversation.taken_by_id is None:
-        feed.append(conversation, EventType.HANDOFF, {"status": "taken"})
-    conversation.handed_off_at = conversation.handed_off_at or timezone.now()
-    conversation.taken_by = member
-    conversation.save(update_fields=["handed_off_at", "taken_by"])
+        _tell_customer(conversation, "taken")
+    _change(
+        conversation,
+        handed_off_at=conversation.handed_off_at or timezone.now(),
+        taken_by=member,
+        assignee=member,
+        was_handed_off=True,
+        was_picked_up=True,
+        resolved_at=None,
+    )
+    notices.settle(conversation.path)
+
+
+def assign(conversation: Conversation, member: Member | None, *, by: Member) -> None:
+    """It is theirs to pick up. Until they do, the customer is still waiting."""
+    if member and not (member.is_at_least(Role.STAFF) and member.user.is_active):
+        raise Invalid(f"{member} cannot answer customers.")
+    if member is None and conversation.taken_by_id:
+        raise Conflict("Give it to a colleague, hand it back or resolve it.")
+    _change(conversation, assignee=member, taken_by=conversation.taken_by and member)
+    notices.settle(conversation.path, Topic.ASSIGNED)
+    if member and member != by:
+        title = f"{by} has assigned you a conversation with {conversation.customer or 'a visitor'}"
+        notices.tell([member], Topic.ASSIGNED, title, conversation.preview, conversation.path)
 
 
 def end(conversation: Conversation) -> None:
-    if conversation.handed_off_at is None:
-        return
-    conversation.handed_off_at, conversation.taken_by = None, None
-    conversation.save(update_fields=["handed_off_at", "taken_by"])
-    feed.append(conversation, EventType.HANDOFF, {"status": "ended"})
+    if conversation.handed_off_at:
+        _clear(conversation)
+        _tell_customer(conversation, "ended")
+
+
+def resolve(conversation: Conversation) -> None:
+    if conversation.resolved_at is None:
+        _clear(conversation)
+        _change(conversation, resolved_at=timezone.now())
+        _tell_customer(conversation, "resolved")
+        announce("conversation.resolved", conversation)
+
+
+def leave_to_helpdesk(conversation: Conversation) -> None:
+    """For a conversation that is closing, and that the other helpdesk has."""
+    if conversation.handed_off_at:
+        _clear(conversation)
+
+
+def is_with_helpdesk(conversation: Conversation) -> bool:
+    return bool(conversation.forwarded_seq and conversation.email and not conversation.taken_by_id)
+
+
+def escalate(lease: Lease) -> None:
+    """Nobody has picked it up, so the admins hear of it, and again each working day."""
+    with scope.tenant(lease.tenant_id):
+        conversation = feed.lock(lease.subject)
+        lease.verify()
+        if not Conversation.objects.filter(UNCLAIMED, pk=conversation.id).exists():
+            return
+        now, hours = timezone.now(), Hours.of(tenants.profile())
+        if conversation.escalated_at is None:
+            _tell_customer(conversation, "delayed", **outlook())
+        _change(conversation, escalated_at=now)
+        notices.settle(conversation.path, Topic.OVERDUE)
+        notices.tell(
+            [*members.at_least(Role.ADMIN), *filter(None, [conversation.assignee])],
+            Topic.OVERDUE,
+            f"{conversation.who} is still waiting for a person",
+            conversation.handoff_summary,
+            conversation.path,
+        )
+        queue.schedule(ESCALATE, conversation.id, at=hours.working_days_after(now, 1))
+
+
+def announce(event: str, conversation: Conversation, **more: object) -> None:
+    if conversation.mode == Mode.LIVE:
+        email = conversation.customer.email if conversation.customer else None
+        webhooks.announce(event, {"id": conversation.id, "customer_email": email, **more})
 
 
 def open_ones() -> QuerySet[Conversation]:
-    return Conversation.objects.filter(mode=Mode.LIVE, handed_off_at__isnull=False)
+    return Conversation.objects.filter(OPEN)
+
+
+def _clear(conversation: Conversation) -> None:
+    _change(conversation, handed_off_at=None, taken_by=None, escalated_at=None, forwarded_seq=0)
+    notices.settle(conversation.path)
+
+
+def _tell_customer(conversation: Conversation, status: str, **more: str) -> None:
+    feed.append(conversation, EventType.HANDOFF, {"status": status, **more})
+
+
+def _change(conversation: Conversation, **fields: Any) -> None:
+    for name, value in fields.items():
+        setattr(conversation, name, value)
+    conversation.save(update_fields=fields)
+    broadcast.tell_desk(conversation.tenant_id)

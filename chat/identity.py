@@ -5,13 +5,15 @@ from secrets import token_urlsafe
 from uuid import UUID
 
 import jwt
+from django.core import signing
 from django.utils import timezone
 
 from accounts import emails, keys, secrets
 from accounts.refusals import Conflict, NotFound, Unauthorized
-from chat import feed
+from chat import feed, handoff
 from chat.models import Conversation, Customer, EventType, Mode, Proof, Visitor
 
+INVITATION = "chat.invitation"
 ANONYMOUS_FOR = timedelta(days=30)
 SIGNED_IN_FOR = {Proof.SHOP: timedelta(hours=12), Proof.CODE: timedelta(days=7)}
 
@@ -38,11 +40,12 @@ def email_in(shop_token: str) -> str:
         raise Unauthorized(f"The shop's sign-in token was refused: {error}.") from None
 
 
-def arrive() -> tuple[Visitor, str]:
+def arrive(invited_to: UUID | None = None) -> tuple[Visitor, str]:
     token = token_urlsafe(32)
     visitor = Visitor.objects.create(
         token_hash=keys.fingerprint(token),
         expires_at=timezone.now() + ANONYMOUS_FOR,
+        invited_to=invited_to,
     )
     return visitor, token
 
@@ -79,25 +82,52 @@ def bind(conversation: Conversation, who: Customer, proof: Proof) -> None:
     if conversation.last_message_at:
         was_asked = conversation.events.filter(type=EventType.SIGN_IN).exists()
         feed.append(conversation, EventType.SIGNED_IN, {"email": who.email}, needs_answer=was_asked)
+        handoff.hear_of_address(conversation)
+
+
+def invitation_to(conversation: Conversation) -> str:
+    """For an email to an anonymous visitor. It opens that conversation, while it is nobody's."""
+    return signing.dumps(conversation.id.hex, salt=INVITATION)
+
+
+def accept_invitation(invitation: str) -> tuple[Visitor, str]:
+    try:
+        invited_to = signing.loads(invitation, salt=INVITATION, max_age=ANONYMOUS_FOR)
+    except signing.BadSignature:
+        raise Unauthorized("That link no longer works.") from None
+    return arrive(invited_to=UUID(invited_to))
 
 
 def latest_conversation(visitor: Visitor, agent_id: UUID) -> Conversation | None:
     """Their open one or, failing that, the last to close."""
     order = "closed_at DESC NULLS FIRST, last_message_at DESC NULLS LAST, created_at"
-    return _theirs(visitor, f"AND agent_id = %s ORDER BY {order} LIMIT 1", agent_id)
+    return next(iter(_theirs(visitor, f"agent_id = %s ORDER BY {order} LIMIT 1", agent_id)), None)
+
+
+def conversations_of(visitor: Visitor, agent_id: UUID, limit: int) -> list[Conversation]:
+    said = "agent_id = %s AND last_message_at IS NOT NULL ORDER BY last_message_at DESC LIMIT %s"
+    return _theirs(visitor, said, agent_id, limit)
 
 
 def conversation_of(visitor: Visitor, conversation_id: UUID) -> Conversation:
-    if found := _theirs(visitor, "AND id = %s", conversation_id):
+    for found in _theirs(visitor, "id = %s", conversation_id):
         return found
     raise NotFound("There is no such conversation.")
 
 
-def _theirs(visitor: Visitor, narrowing: str, *params: object) -> Conversation | None:
+def conversation_ids(visitor: Visitor) -> list[UUID]:
+    return [conversation.id for conversation in _theirs(visitor, "last_message_at IS NOT NULL")]
+
+
+def has_consented(visitor: Visitor) -> bool:
+    return bool(_theirs(visitor, "consented_at IS NOT NULL LIMIT 1"))
+
+
+def _theirs(visitor: Visitor, narrowing: str, *params: object) -> list[Conversation]:
     """All that a visitor may see in the widget."""
     if visitor.customer_id:
-        own, who = "customer_id = %s AND visitor_id IS NOT NULL", visitor.customer_id
+        own, who = "customer_id = %s AND visitor_id IS NOT NULL", [visitor.customer_id]
     else:
-        own, who = "visitor_id = %s AND customer_id IS NULL", visitor.id
-    found = Conversation.where(f"{own} AND mode = %s {narrowing}", who, Mode.LIVE, *params)
-    return next(iter(found), None)
+        own = "(visitor_id = %s OR id = %s) AND customer_id IS NULL"
+        who = [visitor.id, visitor.invited_to or visitor.id]
+    return Conversation.where(f"{own} AND mode = %s AND {narrowing}", *who, Mode.LIVE, *params)

@@ -33,6 +33,8 @@ class EventType(models.TextChoices):
     SIGN_IN = "sign_in"
     SIGNED_IN = "signed_in"
     HANDOFF = "handoff"
+    PHOTO = "photo"
+    RATED = "rated"
     RUN = "run"
     CLOSED = "closed"
 
@@ -57,6 +59,7 @@ class Visitor(TenantModel):
     customer = models.ForeignKey(Customer, models.PROTECT, null=True, related_name="+")
     proof = models.CharField(max_length=10, choices=Proof, blank=True)
     expires_at = models.DateTimeField()
+    invited_to = models.UUIDField(null=True)  # The anonymous conversation that an email led to.
 
 
 class SignInCode(TenantModel):
@@ -88,12 +91,28 @@ class Conversation(TenantModel):
     preview = models.CharField(max_length=120, blank=True)
     closed_at = models.DateTimeField(null=True)
     was_helpful = models.BooleanField(null=True)  # The customer's rating.
+    rated_at = models.DateTimeField(null=True)
     summary = models.TextField(blank=True)
     summary_seq = models.PositiveIntegerField(default=0)  # The last event that it covers.
 
+    locale = models.CharField(max_length=20, default="en_US")
+    consented_at = models.DateTimeField(null=True)
+    contact_email = models.EmailField(blank=True)  # A visitor's own word, which proves nothing.
+    chat_path = models.TextField(blank=True)  # Where an email leads back to, if it is the widget's.
+    seen_seq = models.PositiveIntegerField(default=0)  # The last event on the customer's screen.
+    mailed_seq = models.PositiveIntegerField(default=0)
+
+    # The hand-off that is open, if one is.
     handed_off_at = models.DateTimeField(null=True)
     handoff_summary = models.TextField(blank=True)
+    escalated_at = models.DateTimeField(null=True)
+    forwarded_seq = models.PositiveIntegerField(default=0)  # How far the other helpdesk has it.
     taken_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+
+    assignee = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    was_handed_off = models.BooleanField(default=False)
+    was_picked_up = models.BooleanField(default=False)
+    resolved_at = models.DateTimeField(null=True)  # Until the customer writes again.
 
     class Meta:
         constraints = (
@@ -105,6 +124,7 @@ class Conversation(TenantModel):
         )
         indexes = (
             models.Index(fields=("tenant", "-last_message_at"), name="conversations_by_time"),
+            models.Index(fields=("tenant", "created_at"), name="conversations_by_start"),
             models.Index(
                 fields=("tenant",),
                 condition=models.Q(handed_off_at__isnull=False),
@@ -116,6 +136,19 @@ class Conversation(TenantModel):
     def trial_id(self) -> UUID | None:
         """Of its own copy of the store. Only a live one uses the real store."""
         return None if self.mode == Mode.LIVE else self.id
+
+    @property
+    def email(self) -> str:
+        """Where they can be reached, if anywhere."""
+        return self.customer.email if self.customer else self.contact_email
+
+    @property
+    def who(self) -> str:
+        return str(self.customer or "A visitor")
+
+    @property
+    def path(self) -> str:
+        return f"conversations/{self.id}/"
 
 
 class Event(TenantModel):
@@ -134,3 +167,26 @@ class Event(TenantModel):
         constraints = (
             models.UniqueConstraint(fields=("conversation", "seq"), name="one_event_a_seq"),
         )
+
+
+class Note(TenantModel):
+    """For colleagues. It is no event, so neither the customer nor a model ever sees it."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="notes")
+    member = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    text = models.TextField()
+
+
+class Photo(TenantModel):
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="photos")
+    key = models.TextField()  # The widget's own id for it, so that sending it again adds nothing.
+    width = models.PositiveSmallIntegerField()
+    height = models.PositiveSmallIntegerField()
+
+    class Meta:
+        ordering = ("created_at",)
+        constraints = (models.UniqueConstraint(fields=("conversation", "key"), name="one_photo"),)
+
+    @property
+    def file_name(self) -> str:
+        return f"photos/{self.tenant_id}/{self.id}.jpg"

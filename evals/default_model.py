@@ -2,16 +2,13 @@
 
 from datetime import timedelta
 
-from django.conf import settings
-from django.template.loader import render_to_string
-
-from accounts import audit, scope
-from accounts.models import AuditEntry, Member, Role, Tenant
+from accounts import audit, members, scope
+from accounts.models import AuditEntry, Role, Tenant
 from agents.models import Agent
 from approvals import mandates
 from approvals.policy import Authority
 from evals import authority
-from jobs import outbox
+from jobs import notices, outbox
 
 CHANGED = "agent.model_changed"
 
@@ -48,14 +45,14 @@ def tell_admins() -> None:
 
 def _write(tenant: Tenant, agent: Agent, change: dict[str, str]) -> None:
     name = " ".join(authority.serving(agent).name.split())
-    body = render_to_string(
-        "mail/model_changed.txt",
-        change | {"name": name, "shop": tenant, "site": settings.MAKEGOOD_URL},
+    letter = outbox.Letter(
+        f"{name}: automatic actions now go to staff",
+        [
+            f"The agent {name} of {tenant.name} now runs on {change['model']}. Its automatic "
+            f"actions were granted to {change['granted']}, so they go to staff until its evals "
+            "pass on the new model."
+        ],
+        link=("Run its evals", notices.address(tenant, f"agents/{agent.slug}/evals/")),
     )
-    for member in Member.objects.filter(role__in=(Role.OWNER, Role.ADMIN)).select_related("user"):
-        outbox.email(
-            member.user.email,
-            f"{name}: automatic actions now go to staff",
-            body,
-            useful_for=timedelta(days=7),
-        )
+    for member in members.at_least(Role.ADMIN):
+        outbox.email(member.user.email, letter, useful_for=timedelta(days=7))

@@ -11,11 +11,10 @@ from accounts.refusals import Conflict, Invalid
 from agents import editing, versions
 from agents.models import Agent, AgentVersion
 from approvals.decisions import checked
-from chat import feed
 from evals import authority, suites
 from evals.cases import Case
 from evals.models import EvalRun, Status
-from jobs import queue
+from jobs import broadcast, queue
 
 WORK = "evals.work"
 MOST_TRIES = 10
@@ -109,7 +108,7 @@ def conclude(run: EvalRun) -> None:
 def end(run: EvalRun, status: Status, problem: str = "") -> None:
     run.status, run.problem, run.finished_at = status, problem, run.finished_at or timezone.now()
     run.save()
-    feed.tell_desk(run.tenant_id)
+    broadcast.tell_desk(run.tenant_id)
 
 
 def _start(run: EvalRun) -> EvalRun:

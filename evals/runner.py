@@ -15,13 +15,12 @@ from accounts import scope
 from agents import versions
 from agents.spec import GUIDED
 from approvals import mandates
-from chat import feed
 from evals import gate, suites
 from evals.graders import GRADERS
 from evals.models import EvalRun, Result, Status
 from evals.outcomes import Outcome
 from evals.playing import Interrupted, Play
-from jobs import queue
+from jobs import broadcast, queue
 from jobs.leases import Lease
 from runs import records, traces
 
@@ -155,4 +154,4 @@ def _keep(one: Try, result: ReportCase[Try, Outcome] | ReportCaseFailure[Try, Ou
     with scope.tenant(one.lease.tenant_id):
         one.lease.verify()
         kept.save()
-        feed.tell_desk(one.lease.tenant_id)
+        broadcast.tell_desk(one.lease.tenant_id)

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
+from uuid import UUID
 
 from channels.layers import channel_layers
 from django.db import transaction
@@ -35,6 +36,14 @@ def send_on_commit(group: str, hint: Hint) -> None:
 def changed(group: str, *, within: float = 0) -> None:
     """After the commit, tell a group to look again. Changes close together make one hint."""
     transaction.on_commit(partial(_make_due, group, within))
+
+
+def desk_group(tenant_id: UUID) -> str:
+    return f"desk.{tenant_id}"
+
+
+def tell_desk(tenant_id: UUID) -> None:
+    changed(desk_group(tenant_id), within=0.25)
 
 
 def _make_due(group: str, seconds: float) -> None:

@@ -70,7 +70,8 @@ class Lane:
 RUNS = Lane(size=600, share=300)
 ACTIONS = Lane(size=48, share=12)
 ERRANDS = Lane(size=16, share=4)
+DELIVERIES = Lane(size=16, share=4)  # Apart, so that a dead webhook never holds up a sign-in code.
 READING = Lane(size=3, share=2)  # Files, sites and embeddings, which are heavy on the CPU.
 EVALS = Lane(size=8, share=2)  # Each only waits on runs, which have their own lane.
 # The spare ones take messages off the broker while every lane is full.
-THREADS = RUNS.size + ACTIONS.size + ERRANDS.size + READING.size + EVALS.size + 8
+THREADS = sum(lane.size for lane in (RUNS, ACTIONS, ERRANDS, DELIVERIES, READING, EVALS)) + 8

@@ -1,6 +1,6 @@
 from django.db import models
 
-from accounts.models import TenantModel
+from accounts.models import Member, TenantModel
 
 
 class Job(TenantModel):
@@ -24,6 +24,64 @@ class Job(TenantModel):
 
 class Email(TenantModel):
     to = models.EmailField()
+    reply_to = models.EmailField(blank=True)
     subject = models.TextField()
     body = models.TextField()
+    html = models.TextField()
     give_up_at = models.DateTimeField()
+
+
+class Topic(models.TextChoices):
+    APPROVAL = "approval", "A request needs a person"
+    HANDOFF = "handoff", "A customer asks for a person"
+    ASSIGNED = "assigned", "A conversation is assigned to me"
+    REPLY = "reply", "A customer replies in my conversation"
+    OVERDUE = "overdue", "Something has waited too long"
+    DELIVERY = "delivery", "Slack or a webhook has stopped working"
+
+
+class Notice(TenantModel):
+    """What one member was told. Until it is over, they are not told the same again."""
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+", db_index=False)
+    topic = models.CharField(max_length=10, choices=Topic)
+    title = models.TextField()
+    detail = models.TextField(blank=True)
+    path = models.TextField()  # Within the desk.
+    is_in_app = models.BooleanField()
+    is_read = models.BooleanField(default=False)
+    is_over = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = (
+            models.Index(fields=("member", "-created_at"), name="notices_by_member"),
+            models.Index(
+                fields=("tenant", "path"), condition=models.Q(is_over=False), name="open_notices"
+            ),
+        )
+
+
+class Webhook(TenantModel):
+    url = models.TextField()
+    events = models.JSONField()
+    problem = models.TextField(blank=True)  # Why it is switched off, if it is.
+
+
+class Delivery(TenantModel):
+    """One event for one webhook. Its id is the `webhook-id` of every try."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued", "Sending"
+        DONE = "done", "Delivered"
+        FAILED = "failed", "Failed"
+
+    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries", db_index=False)
+    event = models.CharField(max_length=40)
+    body = models.TextField()
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    tries = models.JSONField(default=list)  # Each its time and its outcome.
+    next_try_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name_plural = "deliveries"
+        indexes = (models.Index(fields=("webhook", "-created_at"), name="deliveries_by_time"),)

@@ -12,7 +12,10 @@ from typing import Any
 import httpcore2
 import httpx2
 from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import URLValidator
 
+from accounts.refusals import Invalid
 from jobs import loop
 
 MOST_BYTES = 8 * 2**20
@@ -43,6 +46,15 @@ def is_allowed(address: str) -> bool:
         return True
     is_site_local = isinstance(ip, IPv6Address) and ip.is_site_local
     return ip.is_global and not (ip.is_multicast or ip.is_reserved or is_site_local)
+
+
+def checked_address(url: str) -> str:
+    """One that secrets and customers' details may be posted to."""
+    try:
+        URLValidator(["https"])(url := url.strip())
+    except ValidationError:
+        raise Invalid("Give a whole address that begins with https://.") from None
+    return url
 
 
 async def resolve(host: str, port: int) -> list[str]:

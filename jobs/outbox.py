@@ -1,32 +1,92 @@
 """Mail is stored with the change that causes it, and deleted once it is sent."""
 
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from email.utils import formataddr, parseaddr
+from smtplib import SMTPRecipientsRefused
 
 from django.conf import settings
-from django.core.mail import send_mail
+from django.core.mail import EmailMultiAlternatives
+from django.template.loader import render_to_string
 from django.utils import timezone
 
-from accounts import scope
+from accounts import scope, tenants
 from jobs import queue
 from jobs.leases import Lease
 from jobs.models import Email
 
+logger = logging.getLogger(__name__)
+
 DELIVER = "jobs.deliver_email"
+TENANT_HEADER = "X-Makegood-Tenant"
 
 
-def email(to: str, subject: str, body: str, *, useful_for: timedelta) -> None:
-    stored = Email.objects.create(
-        to=to, subject=subject, body=body, give_up_at=timezone.now() + useful_for
+@dataclass(frozen=True)
+class Quote:
+    who: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Letter:
+    """All of it is plain text."""
+
+    subject: str
+    paragraphs: Sequence[str]
+    quotes: Sequence[Quote] = ()
+    link: tuple[str, str] | None = None  # Its label and its address.
+    footer: str = ""
+    language: str = "en"
+
+
+def email(to: str, letter: Letter, *, useful_for: timedelta, reply_to: str = "") -> None:
+    facts = {"letter": letter, "shop": tenants.present()}
+    stored = Email(
+        to=to,
+        reply_to=reply_to,
+        subject=" ".join(letter.subject.split())[:200],
+        body=render_to_string("mail/letter.txt", facts).strip(),
+        html=render_to_string("mail/letter.html", facts),
+        give_up_at=timezone.now() + useful_for,
     )
+    stored.save()
     queue.schedule(DELIVER, stored.id)
 
 
 def deliver(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
-        stored = Email.objects.select_related("tenant").filter(pk=lease.subject).first()
-    if stored and stored.give_up_at > timezone.now():
-        sender = formataddr((stored.tenant.name, parseaddr(settings.DEFAULT_FROM_EMAIL)[1]))
-        send_mail(stored.subject, stored.body, sender, [stored.to])
+        stored = Email.objects.filter(pk=lease.subject, give_up_at__gt=timezone.now()).first()
+        message = _message(stored) if stored else None
+    try:
+        if message:
+            message.send()
+    except SMTPRecipientsRefused as refusal:
+        if any(code < 500 for code, _why in refusal.recipients.values()):
+            raise
+        logger.warning("The mail server has refused the address of email %s", lease.subject)
     with scope.tenant(lease.tenant_id):
         Email.objects.filter(pk=lease.subject).delete()
+
+
+def _message(stored: Email) -> EmailMultiAlternatives:
+    tenant, profile = tenants.present(), tenants.profile()
+    address = parseaddr(settings.DEFAULT_FROM_EMAIL)[1]
+    message = EmailMultiAlternatives(
+        stored.subject,
+        stored.body,
+        formataddr((profile.sender_name or tenant.name, address)),
+        [stored.to],
+        reply_to=[*filter(None, [stored.reply_to or profile.reply_to])],
+        headers={
+            # The same on each try, so that a mailbox can drop one that a crash sent twice.
+            "Message-ID": f"<{stored.id}@{address.rpartition('@')[2]}>",
+            TENANT_HEADER: tenant.slug,
+        },
+    )
+    # Helpdesks set automatic mail aside, and a hand-off has to become a ticket.
+    if stored.to != profile.helpdesk_email:
+        message.extra_headers |= {"Auto-Submitted": "auto-generated"}
+    message.attach_alternative(stored.html, "text/html")
+    return message

@@ -3,8 +3,9 @@
 from django.utils import timezone
 
 from accounts import scope
+from accounts.refusals import Conflict
 from approvals.states import OPEN
-from chat import feed
+from chat import feed, handoff
 from chat.models import Conversation, EventType
 from jobs import queue
 from jobs.leases import Lease
@@ -32,9 +33,27 @@ def close_if_idle(lease: Lease) -> None:
             close(conversation)
 
 
+def finish(conversation: Conversation) -> None:
+    """The customer ends it. Needs the conversation's lock."""
+    if has_open_business(conversation):
+        raise Conflict("Something is still open here, so the chat stays open until it is settled.")
+    if not conversation.closed_at:
+        close(conversation)
+
+
+def reopen(conversation: Conversation) -> None:
+    if conversation.closed_at:
+        conversation.closed_at = None
+        conversation.save(update_fields=["closed_at"])
+        watch(conversation)
+
+
 def has_open_business(conversation: Conversation) -> bool:
-    is_handed_off = conversation.handed_off_at and not conversation.trial_id
-    return bool(is_handed_off) or conversation.actions.filter(state__in=OPEN).exists()
+    is_elsewhere = conversation.trial_id or handoff.is_with_helpdesk(conversation)
+    return (
+        bool(conversation.handed_off_at and not is_elsewhere)
+        or conversation.actions.filter(state__in=OPEN).exists()
+    )
 
 
 def close(conversation: Conversation) -> None:
@@ -44,6 +63,10 @@ def close(conversation: Conversation) -> None:
     conversation.closed_at = timezone.now()
     conversation.save(update_fields=["closed_at"])
     feed.append(conversation, EventType.CLOSED, {})
+    if handoff.is_with_helpdesk(conversation):
+        handoff.leave_to_helpdesk(conversation)
+    if conversation.last_message_at:
+        handoff.announce("conversation.closed", conversation)
     if conversation.trial_id:
         trials.discard(conversation.trial_id)
     elif conversation.customer_id:

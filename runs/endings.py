@@ -40,7 +40,8 @@ def complete(conversation: Conversation, journal: Journal) -> None:
         and not (conversation.handed_off_at or attempt.brief.is_for_staff)
     ):
         choices.append(PERSON)
-    feed.say(conversation, Author.AGENT, run.reply, run_id=str(run.id), choices=choices, **sources)
+    more = {"run_id": str(run.id), "choices": choices, "scripted": journal.author == GUIDED}
+    feed.say(conversation, Author.AGENT, run.reply, **more, **sources)
     _show_cards(conversation, attempt, seen)
 
     if attempt.brief.said and journal.author != GUIDED and conversation.mode == Mode.LIVE:
@@ -58,7 +59,7 @@ def fail(conversation: Conversation, run: Run, reason: Stop) -> None:
             f"I couldn't finish. {reason.label}." if conversation.mode == Mode.DESK else APOLOGY
         )
     run.reply = "\n\n".join(lines)
-    feed.say(conversation, Author.AGENT, run.reply, run_id=str(run.id), choices=[])
+    feed.say(conversation, Author.AGENT, run.reply, run_id=str(run.id), choices=[], scripted=True)
     if APOLOGY in lines and not conversation.handed_off_at:
         handoff.request(conversation, f"The agent could not answer. {reason.label}.")
     _end(conversation, run, Status.FAILED, reason)

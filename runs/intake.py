@@ -1,4 +1,4 @@
-"""What customers and staff do to a conversation, and the runs that it starts or stops."""
+"""What customers do to a conversation, and the runs that it starts or stops."""
 
 from collections.abc import Callable
 from uuid import UUID
@@ -7,7 +7,7 @@ from accounts import members, scope
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from approvals.quotes import fingerprint
-from chat import feed, handoff, identity
+from chat import feed, handoff, identity, photos
 from chat.models import Author, Conversation, Customer, EventType, Proof
 from runs import closing, lifecycle
 from runs.models import ACTIVE, Run, Status, Stop, Trigger
@@ -17,11 +17,17 @@ MAX_KEY = 255
 
 
 def submit(
-    text: str, locate: Callable[[], Conversation], *, key: str = "", terms: object = None
+    text: str,
+    locate: Callable[[], Conversation],
+    *,
+    key: str = "",
+    terms: object = None,
+    **marks: object,
 ) -> Run:
     """Store a customer's message and queue its run, in the locked conversation that `locate` gives.
 
     A repeated `key` gives the first run again, provided that the text and `terms` are the same.
+    `marks` go into its event.
     """
     text, digest = feed.checked(text), fingerprint(text, terms) if key else ""
     if key:
@@ -34,12 +40,20 @@ def submit(
             return earlier
     conversation = locate()
     is_first = conversation.last_message_at is None
-    feed.say(conversation, Author.CUSTOMER, text)
+    feed.say(conversation, Author.CUSTOMER, text, **marks)
+    handoff.hear_from_customer(conversation)
     if is_first:
         closing.watch(conversation)
     else:
         lifecycle.interrupt(conversation, Status.SUPERSEDED, Stop.NEWER_MESSAGE)
     return lifecycle.enqueue(conversation, Trigger.MESSAGE, key, digest)
+
+
+def attach(conversation: Conversation, picture: photos.Picture, key: str) -> None:
+    """Needs the conversation's lock. No model sees a photo, so it starts no run."""
+    photos.attach(conversation, picture, key)
+    handoff.hear_from_customer(conversation)
+    closing.watch(conversation)
 
 
 def move_to(earlier: Conversation, anonymous: Conversation) -> None:
@@ -68,23 +82,3 @@ def cancel(run_id: UUID, *, by: Member) -> Run:
         lifecycle.interrupt(conversation, Status.CANCELLED, Stop.CANCELLED)
         feed.mark_answered(conversation, conversation.last_seq)
     return Run.find(pk=run_id)
-
-
-def reply_as_staff(conversation_id: UUID, text: str, *, by: Member) -> None:
-    """The agent stays silent from here until the conversation is handed back."""
-    members.require(by, Role.STAFF)
-    text = feed.checked(text)
-    conversation = feed.lock(conversation_id)
-    if conversation.closed_at:
-        raise Conflict("This conversation has closed, so the customer would not see a reply.")
-    lifecycle.interrupt(conversation, Status.SUPERSEDED, Stop.WITH_STAFF)
-    handoff.take(conversation, by)
-    feed.say(conversation, Author.STAFF, text, name=by.user.name.partition(" ")[0])
-    feed.mark_answered(conversation, conversation.last_seq)
-
-
-def hand_back(conversation_id: UUID, *, by: Member) -> None:
-    members.require(by, Role.STAFF)
-    conversation = feed.lock(conversation_id)
-    handoff.end(conversation)
-    lifecycle.answer_the_rest(conversation)

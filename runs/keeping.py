@@ -10,6 +10,7 @@ from billing import usage
 from billing.usage import Spend
 from chat import feed
 from chat.models import Conversation, Mode
+from jobs import broadcast
 from runs.attempt import Attempt
 from runs.fallbacks import Remedy
 from runs.models import Step, StepKind
@@ -26,7 +27,7 @@ class Keeper:
         step.milliseconds = max(0, round((timezone.now() - step.created_at).total_seconds() * 1000))
         step.save()
         if self.attempt.caller.mode == Mode.PLAYGROUND:
-            feed.tell_desk(step.tenant_id)
+            broadcast.tell_desk(step.tenant_id)
 
     async def keep(
         self,

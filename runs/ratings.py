@@ -2,9 +2,11 @@ from functools import partial
 from uuid import UUID
 
 from django.db import transaction
+from django.utils import timezone
 
 from accounts.refusals import Conflict
-from chat import feed
+from chat import feed, handoff
+from chat.models import EventType
 from runs import traces
 
 
@@ -13,6 +15,8 @@ def rate(conversation_id: UUID, *, helpful: bool) -> None:
     conversation = feed.lock(conversation_id)
     if (run := conversation.runs.order_by("created_at").last()) is None:
         raise Conflict("Nothing has been said in this conversation yet.")
-    conversation.was_helpful = helpful
-    conversation.save(update_fields=["was_helpful"])
+    conversation.was_helpful, conversation.rated_at = helpful, timezone.now()
+    conversation.save(update_fields=["was_helpful", "rated_at"])
+    feed.append(conversation, EventType.RATED, {"helpful": helpful})
+    handoff.announce("conversation.rated", conversation, helpful=helpful)
     transaction.on_commit(partial(traces.score, run.id, "rating", passed=helpful))

@@ -39,6 +39,8 @@ class Identities(BaseModel):
     agent: str
     agent_version: int | None  # None: a draft that was being tried.
     model: str
+    drafted_by: str | None  # A member, if staff drafted it and not the agent.
+    overridden_by: str | None
     credential: str
     policy_owner: str
 
@@ -74,6 +76,7 @@ class Receipt(BaseModel):
     request: list[str]
     arguments: dict[str, Any]  # How it was understood.
     reason: str
+    replaces: UUID | None
     shown: list[Shown]
     proposal: cards.Card
     policy: Decision | None
@@ -124,6 +127,7 @@ def of(action: Action) -> Receipt:
         request=[event.data["text"] for event in said.order_by("-seq")[:MESSAGES_QUOTED]][::-1],
         arguments={name: value for name, value in action.request.items() if value is not None},
         reason=drafts.reason_for(action),
+        replaces=Action.objects.filter(successor=action).values_list("id", flat=True).first(),
         shown=report.shown_to(run, run.steps.all()),
         proposal=cards.of(action),
         policy=_decision(action, confirmation or history[0]),
@@ -135,6 +139,8 @@ def of(action: Action) -> Receipt:
             agent=run.version.spec["name"],
             agent_version=run.version.number,
             model=action.model,
+            drafted_by=action.drafted_by.user.email if action.drafted_by else None,
+            overridden_by=action.overrider.user.email if action.overrider else None,
             credential=action.credential,
             policy_owner=action.revision.owner.user.email,
         ),

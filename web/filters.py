@@ -3,12 +3,16 @@
 import json
 from datetime import datetime, timedelta
 from decimal import Decimal
+from typing import Any
 
 from babel.dates import format_timedelta
 from django import template
 from django.utils import timezone
+from django.utils.html import json_script
+from django.utils.safestring import SafeString
 
 from approvals.states import State
+from chat.languages import Speech
 from stores.money import Money
 from web import markdown
 
@@ -30,6 +34,23 @@ TONES = {
         "indexing",
     ),
 }
+
+
+class _Unescaped(json.JSONEncoder):
+    def __init__(self, **options: Any) -> None:
+        options |= {"ensure_ascii": False, "separators": (",", ":")}
+        super().__init__(**options)
+
+
+@register.filter(name="json")
+def json_element(value: object, element_id: str) -> SafeString:
+    """Django's `json_script` spells each letter beyond ASCII in six bytes."""
+    return json_script(value, element_id, encoder=_Unescaped)
+
+
+@register.filter
+def say(text: str, speech: Speech) -> str:
+    return speech.say(text)
 
 
 @register.filter
@@ -58,6 +79,22 @@ def relative(moment: datetime) -> str:
     if abs(distance) < timedelta(minutes=1):
         return "just now"
     return format_timedelta(distance, add_direction=True, threshold=1, locale="en")
+
+
+@register.filter
+def span(length: timedelta) -> str:
+    return format_timedelta(length, threshold=2, locale="en")
+
+
+@register.filter
+def left(deadline: datetime) -> str:
+    length = deadline - timezone.now()
+    return f"{span(length)} left" if length > timedelta(minutes=2) else "Expiring now"
+
+
+@register.filter
+def moment(written: str) -> datetime:
+    return timezone.localtime(datetime.fromisoformat(written))
 
 
 @register.filter

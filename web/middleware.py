@@ -8,7 +8,9 @@ from django.utils.deprecation import MiddlewareMixin
 
 from accounts.refusals import NotFound, Refusal, TooLarge, Unavailable
 from agents.knowledge import extraction
+from chat import photos
 from stores.imports import files
+from web.widget import looks
 
 logger = logging.getLogger(__name__)
 
@@ -18,8 +20,9 @@ LARGER_BODIES = {
     re.compile(r"/api/v1/shop|/t/[\w-]+/imports/upload/"): files.MAX_BYTES,
     re.compile(r"/api/v1/articles/upload|/t/[\w-]+/knowledge/upload/"): 5 * extraction.MOST_BYTES,
     re.compile(r"/api/v1/articles.*|/t/[\w-]+/knowledge/.*"): 2 * 2**20,
+    re.compile(r"/widget/api/[\w-]+/photos"): photos.MOST_BYTES,
 }
-JSON_PATHS = ("/api/", "/widget/api/", "/hooks/")
+JSON_PATHS = ("/api/", "/hooks/")
 
 
 class Guard(MiddlewareMixin):
@@ -49,6 +52,9 @@ class Guard(MiddlewareMixin):
 
 
 def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if request.path.startswith("/widget/api/"):
+        detail = looks.speech_of(request).say(str(refusal))
+        return JsonResponse({"detail": detail}, status=refusal.status)
     if request.path.startswith(JSON_PATHS):
         return JsonResponse({"detail": str(refusal)}, status=refusal.status)
     if refusal.status == 404:

@@ -20,9 +20,16 @@ class Writing:
     text: str
 
 
+@dataclass(frozen=True)
+class Signal:
+    """Staff are typing, or another of the customer's tabs has shown them something."""
+
+    hint: broadcast.Hint
+
+
 async def follow(
     tenant_id: UUID, conversation_id: UUID, after: int, authorise: Callable[[], Conversation]
-) -> AsyncGenerator[list[Event] | Writing]:
+) -> AsyncGenerator[list[Event] | Writing | Signal]:
     """`authorise` raises once the listener may no longer see it. An empty list is a heartbeat."""
 
     def read() -> list[Event]:
@@ -40,4 +47,6 @@ async def follow(
                 continue
             if hint and hint["type"] == "writing":
                 yield Writing(hint["run_id"], hint["text"])
+            elif hint and hint["type"] in ("typing", "seen"):
+                yield Signal(hint)
             hint = await receive(QUIET_SECONDS)

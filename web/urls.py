@@ -13,7 +13,9 @@ urlpatterns = [
     path("t/<slug:slug>/", include("web.desk.urls")),
     path("api/v1/", api.urls),
     path("hooks/stripe/<uuid:tenant_id>", hooks.stripe, name="stripe_hook"),
+    path("chat/<str:key>/", widget_pages.hosted),
     path("widget.js", widget_pages.loader),
+    path("widget/assets/<str:edition>/<str:file>", widget_pages.asset),
     path("widget/api/", widget_api.urls),
     path("widget/<str:key>/", widget_pages.frame),
 ]

@@ -64,6 +64,8 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("limits", models.JSONField(default=dict)),
+                ("channels", models.JSONField(default=dict)),
                 (
                     "user",
                     models.ForeignKey(
@@ -166,6 +168,46 @@ class Migration(migrations.Migration):
                 "constraints": [
                     models.UniqueConstraint(fields=("tenant", "name"), name="one_secret_a_name")
                 ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Profile",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("time_zone", models.CharField(default="UTC", max_length=64)),
+                ("hours", models.JSONField(default=list)),
+                ("holidays", models.JSONField(default=list)),
+                ("escalate_minutes", models.PositiveSmallIntegerField(default=15)),
+                ("sender_name", models.CharField(blank=True, max_length=100)),
+                ("reply_to", models.EmailField(blank=True, max_length=254)),
+                ("helpdesk_email", models.EmailField(blank=True, max_length=254)),
+                ("title", models.CharField(blank=True, max_length=60)),
+                ("colour", models.CharField(default="#0b6e5a", max_length=7)),
+                (
+                    "side",
+                    models.CharField(
+                        choices=[("right", "Right"), ("left", "Left")],
+                        default="right",
+                        max_length=5,
+                    ),
+                ),
+                ("origins", models.JSONField(default=list)),
+                ("consent", models.CharField(blank=True, max_length=500)),
+                ("privacy_url", models.URLField(blank=True, max_length=500)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("tenant",), name="one_profile")],
             },
         ),
         migrations.AddConstraint(

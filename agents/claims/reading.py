@@ -6,6 +6,8 @@ from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise
 
+from agents.claims import abroad
+
 SENTENCE_END = re.compile(r"[.!?…؟][*_”\")]*(?=\s)|[。！？\n]")
 
 # What was done, by the verb alone or else by the nearest noun.
@@ -85,7 +87,10 @@ def claims_in(sentence: str) -> tuple[Claim, ...]:
     text = COURTESY.sub(",", text)
     clauses = [clause.strip() for clause in CLAUSE_END.split(re.sub(r" \([^()]*\)", "", text))]
     is_a_condition = bool(re.match(r"\W*(?:if|once|when|after|unless)\b", text))
-    found = []
+    found = [
+        Claim(what, True, frozenset(ORDER.findall(text)), _amounts(text))
+        for what in abroad.done_in(text)
+    ]
     for clause in () if is_a_condition else clauses:
         for match in (match for form in FORMS for match in form.finditer(clause)):
             if not clause.endswith("?") and not NOT_A_CLAIM.search(clause[: match.end()]):
@@ -112,9 +117,12 @@ def _claim(match: re.Match[str], clause: str, sentence: str) -> list[Claim]:
         return []
     if what == "order" and re.search(VERBS["cancellation"], clause):  # Its status was updated.
         what = "cancellation"
-    amounts = frozenset(_amount("".join(found)) for found in AMOUNT.findall(clause))
     is_done = not re.fullmatch(ASKING, verb) and not re.search(r"\b(?:request|draft)s?\b", about)
-    return [Claim(what, is_done, frozenset(ORDER.findall(sentence)), amounts)]
+    return [Claim(what, is_done, frozenset(ORDER.findall(sentence)), _amounts(clause))]
+
+
+def _amounts(text: str) -> frozenset[Decimal]:
+    return frozenset(_amount("".join(found)) for found in AMOUNT.findall(text))
 
 
 def _amount(written: str) -> Decimal:

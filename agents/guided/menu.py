@@ -82,7 +82,7 @@ def _answer(brief: Brief, place: Place, results: Results, tools: Collection[str]
         return requests.drafted(drafted[-1])
     if place.intent == Intent.PERSON:
         if "hand_off" in results:
-            return Say("I have asked our team to join. They will answer here.", ())
+            return Say("I have asked our team to join.", ())
         return Use("hand_off", {"summary": f"The customer wrote: {' '.join(brief.said)}"[:1000]})
     if place.intent == Intent.STOP:
         unconfirmed = any(card.state == State.AWAITING_CUSTOMER for card in brief.requests)

@@ -40,11 +40,11 @@ def buttons_for(order: Order) -> tuple[str, ...]:
 def next_move(place: Place, order: Order, tools: Collection[str]) -> Say | Use:
     if place.intent == Intent.CANCEL:
         if order["status"] != "unfulfilled":
-            return _too_late(order, "it can no longer be cancelled")
+            return _too_late(order, "It can no longer be cancelled.")
         reason = place.reason or "The customer asked to cancel it."
         return Use("draft_cancellation", {"order_number": order["number"], "reason": reason})
     if place.intent == Intent.RETURN and not order["can_be_sent_back"]:
-        return _too_late(order, "there is nothing to send back")
+        return _too_late(order, "There is nothing to send back.")
     return _for_items(place, order, tools)
 
 
@@ -60,7 +60,7 @@ def drafted(result: dict[str, Any]) -> Say:
 def _too_late(order: Order, so: str) -> Say:
     status = {"unfulfilled": "has not shipped", "cancelled": "was cancelled"}
     stands = status.get(order["status"], f"has been {order['status']}")
-    text = f"Order {order['number']} {stands}, so {so}."
+    text = f"Order {order['number']} {stands}. {so}"
     return Say(text, (*buttons_for(order), PERSON), Place(order=order["number"]))
 
 

@@ -15,8 +15,7 @@ from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid, TooLarge
 from agents.knowledge import extraction, passages, vectors
 from agents.models import Article, Passage
-from chat import feed
-from jobs import leases, queue
+from jobs import broadcast, leases, queue
 from jobs.leases import Lease
 
 INDEX = "agents.index_article"
@@ -126,7 +125,7 @@ def _read_file(lease: Lease, seen: Article) -> None:
     except (extraction.Unreadable, TooLarge) as cause:
         with scope.tenant(lease.tenant_id):
             Article.objects.filter(pk=seen.id).update(stage=Stage.FAILED, problem=str(cause))
-            feed.tell_desk(lease.tenant_id)
+            broadcast.tell_desk(lease.tenant_id)
     default_storage.delete(seen.path)
 
 
@@ -150,7 +149,7 @@ def _embed(lease: Lease, article: Article) -> None:
         same = Article.objects.filter(pk=article.id, version=article.version, stage=article.stage)
         if same.update(stage=Stage.READY, problem=problem) and problem:
             queue.schedule(INDEX, article.id, at=timezone.now() + TRY_AGAIN, unless_sooner=True)
-        feed.tell_desk(lease.tenant_id)
+        broadcast.tell_desk(lease.tenant_id)
     return None
 
 

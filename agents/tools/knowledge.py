@@ -1,3 +1,4 @@
+from functools import partial
 from uuid import uuid4
 
 from pydantic import Field
@@ -5,6 +6,7 @@ from pydantic import Field
 from agents import memory
 from agents.knowledge import search
 from agents.knowledge.citations import Citation
+from agents.models import Gap
 from agents.tools.contract import (
     Access,
     Arguments,
@@ -53,14 +55,14 @@ class Note(Arguments):
 
 
 @tool(Question, READS_KNOWLEDGE)
-def search_knowledge(caller: Caller, question: Question) -> Observation:
+def search_knowledge(caller: Caller, question: Question) -> Observation | Commit:
     """Search the shop's help articles. Use it for any question about how the shop works, and
     answer only from what it finds. After each fact put its passage's mark, as [k1a2b]."""
     staged = [
         search.Hit(uuid4(), uuid4(), 1, a["title"], "", "", a["text"]) for a in caller.articles
     ]
     if not (hits := staged or search.find(caller.tenant_id, question.query)):
-        return Observation(result={"passages": [], "note": NOTHING}, offers_person=True)
+        return partial(_nothing_for, question.query)
     found = {f"k{hit.passage_id.hex[:4]}": hit for hit in hits}
     return Observation(
         result={
@@ -82,6 +84,12 @@ def search_knowledge(caller: Caller, question: Question) -> Observation:
             for hit in hits
         ],
     )
+
+
+def _nothing_for(question: str, conversation: Conversation, _origin: Origin) -> Observation:
+    if conversation.mode == Mode.LIVE:
+        Gap(conversation=conversation, question=question).save()
+    return Observation(result={"passages": [], "note": NOTHING}, offers_person=True)
 
 
 @tool(Note, REMEMBERS)

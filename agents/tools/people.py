@@ -57,6 +57,7 @@ def hand_off(_caller: Caller, request: Summary) -> Commit:
 
     def commit(conversation: Conversation, _origin: Origin) -> Observation:
         handoff.request(conversation, request.summary)
-        return Observation(result={"note": "The team has been asked. Nobody has joined yet."})
+        note = "The team has been asked, and nobody has joined yet. Promise no time."
+        return Observation(result={"note": note})
 
     return commit

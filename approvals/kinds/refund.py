@@ -10,7 +10,7 @@ from approvals.kinds import items, methods
 from approvals.kinds.base import Case, Kind, OrderRequest, Reason
 from approvals.models import Action
 from approvals.policy import Category
-from approvals.quotes import CannotQuote, Effect, Quote, Row, fingerprint
+from approvals.quotes import CannotQuote, Difference, Effect, Quote, Row, Share, fingerprint
 from stores.orders import Order
 from stores.spelling import LARGEST_AMOUNT, Id
 
@@ -48,17 +48,34 @@ def quote(request: Refund, case: Case) -> Quote:
         raise CannotQuote("Nothing was paid for that, so there is nothing to refund.")
     shares = methods.refund(amount, case)
     rows = [*items.rows(refunded), *([Row(label="Shipping", amount=shipping)] if shipping else [])]
-    if len(shares) > 1:
-        rows += [Row(label=f"To {share.label}", amount=share.amount) for share in shares]
     effect = Effect(
         title=f"Refund {order.money(amount)} to {methods.listed(shares)}",
-        rows=tuple(rows),
+        rows=(*rows, *_split(shares)),
         items=refunded,
         shipping=shipping,
         category=request.category or Category.OTHER,
         basis=_basis(order, [item.item_id for item in refunded], shipping=bool(shipping)),
     )
     return Quote(effect, shares)
+
+
+def reduced(action: Action, amount: int, case: Case) -> Quote:
+    """The same refund, for less."""
+    if not case.holds.has_room_for(action):
+        raise CannotQuote("Its items have been refunded since. Draft an amount instead.")
+    effect, shares = action.terms, methods.refund(amount, case)
+    asked, money = action.amount + effect.reduced_by, case.order.money
+    rows = [*items.rows(effect.items)]
+    rows += [Row(label="Shipping", amount=effect.shipping)] if effect.shipping else []
+    rows += [Row(label="Adjusted by our team", amount=amount - asked)] if rows else []
+    change = Difference(label="Amount", before=str(money(asked)), after=str(money(amount)))
+    terms = {
+        "title": f"Refund {money(amount)} to {methods.listed(shares)}",
+        "differences": (change,),
+        "rows": (*rows, *_split(shares)),
+        "reduced_by": asked - amount,
+    }
+    return Quote(effect.model_copy(update=terms), shares)
 
 
 def still_stands(action: Action, holds: Holds) -> bool:
@@ -72,6 +89,10 @@ def still_stands(action: Action, holds: Holds) -> bool:
         and holds.has_room_for(action)
         and all(leg.method_id == paid_with[leg.payment_id] for leg in action.legs.all())
     )
+
+
+def _split(shares: tuple[Share, ...]) -> tuple[Row, ...]:
+    return methods.rows(shares) if len(shares) > 1 else ()
 
 
 def _shipping(case: Case) -> int:

@@ -126,6 +126,7 @@ class Migration(migrations.Migration):
                 ("agent_version_id", models.UUIDField()),
                 ("model", models.TextField()),
                 ("credential", models.TextField(blank=True)),
+                ("overridden", models.JSONField(default=list)),
                 (
                     "state",
                     models.CharField(
@@ -154,9 +155,11 @@ class Migration(migrations.Migration):
                 ("expires_at", models.DateTimeField()),
                 ("changed_at", models.DateTimeField()),
                 ("reserved_at", models.DateTimeField(null=True)),
+                ("reminders", models.PositiveSmallIntegerField(default=0)),
                 ("needs_two", models.BooleanField(default=False)),
                 ("handled", models.BooleanField(default=False)),
                 ("refunded_outside", models.BigIntegerField(default=0)),
+                ("refunds_elsewhere", models.PositiveSmallIntegerField(default=0)),
                 ("disputed", models.BooleanField(default=False)),
                 ("flagged", models.BooleanField(default=False)),
                 (
@@ -185,12 +188,39 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "drafted_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.member",
+                    ),
+                ),
+                (
+                    "overrider",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.member",
+                    ),
+                ),
+                (
                     "second_approver",
                     models.ForeignKey(
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to="accounts.member",
+                    ),
+                ),
+                (
+                    "successor",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="predecessor",
+                        to="approvals.action",
                     ),
                 ),
                 (

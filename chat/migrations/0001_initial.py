@@ -72,10 +72,31 @@ class Migration(migrations.Migration):
                 ("preview", models.CharField(blank=True, max_length=120)),
                 ("closed_at", models.DateTimeField(null=True)),
                 ("was_helpful", models.BooleanField(null=True)),
+                ("rated_at", models.DateTimeField(null=True)),
                 ("summary", models.TextField(blank=True)),
                 ("summary_seq", models.PositiveIntegerField(default=0)),
+                ("locale", models.CharField(default="en_US", max_length=20)),
+                ("consented_at", models.DateTimeField(null=True)),
+                ("contact_email", models.EmailField(blank=True, max_length=254)),
+                ("chat_path", models.TextField(blank=True)),
+                ("seen_seq", models.PositiveIntegerField(default=0)),
+                ("mailed_seq", models.PositiveIntegerField(default=0)),
                 ("handed_off_at", models.DateTimeField(null=True)),
                 ("handoff_summary", models.TextField(blank=True)),
+                ("escalated_at", models.DateTimeField(null=True)),
+                ("forwarded_seq", models.PositiveIntegerField(default=0)),
+                ("was_handed_off", models.BooleanField(default=False)),
+                ("was_picked_up", models.BooleanField(default=False)),
+                ("resolved_at", models.DateTimeField(null=True)),
+                (
+                    "assignee",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.member",
+                    ),
+                ),
                 (
                     "member",
                     models.ForeignKey(
@@ -131,6 +152,8 @@ class Migration(migrations.Migration):
                             ("sign_in", "Sign In"),
                             ("signed_in", "Signed In"),
                             ("handoff", "Handoff"),
+                            ("photo", "Photo"),
+                            ("rated", "Rated"),
                             ("run", "Run"),
                             ("closed", "Closed"),
                         ],
@@ -164,6 +187,74 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Note",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("text", models.TextField()),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="notes",
+                        to="chat.conversation",
+                    ),
+                ),
+                (
+                    "member",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.member",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Photo",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("key", models.TextField()),
+                ("width", models.PositiveSmallIntegerField()),
+                ("height", models.PositiveSmallIntegerField()),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="photos",
+                        to="chat.conversation",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("created_at",),
+            },
+        ),
+        migrations.CreateModel(
             name="Visitor",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -182,6 +273,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("expires_at", models.DateTimeField()),
+                ("invited_to", models.UUIDField(null=True)),
                 (
                     "customer",
                     models.ForeignKey(
@@ -255,6 +347,10 @@ class Migration(migrations.Migration):
                 fields=("conversation", "seq"), name="one_event_a_seq"
             ),
         ),
+        migrations.AddConstraint(
+            model_name="photo",
+            constraint=models.UniqueConstraint(fields=("conversation", "key"), name="one_photo"),
+        ),
         migrations.AddIndex(
             model_name="signincode",
             index=models.Index(fields=["tenant", "created_at"], name="codes_by_time"),
@@ -262,6 +358,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="conversation",
             index=models.Index(fields=["tenant", "-last_message_at"], name="conversations_by_time"),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(fields=["tenant", "created_at"], name="conversations_by_start"),
         ),
         migrations.AddIndex(
             model_name="conversation",

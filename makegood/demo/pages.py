@@ -11,6 +11,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from accounts import scope, secrets
 from accounts.models import Tenant
+from jobs import outbox
 from makegood import mailfolder
 from makegood.demo import logins
 from makegood.demo.shops import SHOPS, Shopper
@@ -26,16 +27,13 @@ def index(request: HttpRequest) -> HttpResponse:
 @require_GET
 def mail(request: HttpRequest) -> HttpResponse:
     letters = [
-        {"to": letter["To"], "subject": letter["Subject"], "body": letter.get_content()}
+        {name.lower(): letter[name] for name in ("From", "To", "Subject")}
+        | {"body": body.get_content()}
         for letter in mailfolder.newest(50)
-        if _is_sample_mail(str(letter["From"]))
+        # The data folder may hold real tenants too, and their codes and reset links are private.
+        if letter[outbox.TENANT_HEADER] in SHOPS and (body := letter.get_body(["plain"]))
     ]
     return render(request, "demo/mail.html", {"letters": letters})
-
-
-def _is_sample_mail(sender: str) -> bool:
-    """The data folder may hold real tenants too, and their codes and reset links are private."""
-    return any(sender.startswith(f"{shop.name} <") for shop in SHOPS.values())
 
 
 @require_http_methods(["GET", "POST"])

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from io import BytesIO
 
 from django.core.management import CommandError
@@ -5,13 +6,14 @@ from django.db import transaction
 from pydantic_core import to_json
 
 from accounts import members, scope
-from accounts.models import Member, Role, Tenant
+from accounts.models import Member, Profile, Role, Tenant
 from agents import editing, versions
 from agents.knowledge import articles
+from agents.models import Agent
 from approvals.kinds import DRAFTED
 from approvals.policy import Authority, Limits, Rules
 from makegood import provision
-from makegood.demo import logins, shops
+from makegood.demo import history, logins, shops
 from stores.imports import files
 
 RULES = Rules(
@@ -20,6 +22,12 @@ RULES = Rules(
     return_days=30,
     return_instructions="Pack the items, add the order number, and take them to any post office.",
 )
+TEAM = {
+    Role.OWNER: "Olive Marsh",
+    Role.ADMIN: "Arun Patel",
+    Role.STAFF: "Sam Reyes",
+    Role.VIEWER: "Vera Novak",
+}
 ARTICLES = {
     "Shipping": "Orders leave us within two working days, and arrive in three to five more. "
     "Shipping costs $6, and is free on orders over $50.\n\n## Abroad\n\n"
@@ -44,15 +52,24 @@ def plant() -> None:
 @transaction.atomic
 def _plant(shop: shops.Shop) -> None:
     owner = logins.address(shop, Role.OWNER)
+    past = replace(shop, shoppers=tuple(history.past_shoppers(shop)), first_order=101)
     made = provision.tenant(shop.slug, owner, name=shop.name, sandbox=True, rules=RULES)
     with scope.tenant(made.tenant.id):
+        scope.be_patient()
+        made.owner.user.name = TEAM[Role.OWNER]
+        made.owner.user.save()
         for role in (Role.ADMIN, Role.STAFF, Role.VIEWER):
-            members.add(logins.address(shop, role), role)
+            members.add(logins.address(shop, role), role, TEAM[role])
+        weekdays = [[day, "09:00", "17:00"] for day in range(5)]
+        Profile.objects.update(time_zone="America/New_York", hours=weekdays, colour=shop.colour)
         for title, text in ARTICLES.items():
             articles.write(None, title, text, by=made.owner)
         analyst = editing.create("analyst", "analyst", by=made.owner)
         versions.publish(analyst, editing.parse(analyst.draft), by=None, note="As it comes")
-    files.load(BytesIO(to_json(shops.as_file(shop))), made.tenant.id, by=None)
+    for records in (past, shop):
+        files.load(BytesIO(to_json(shops.as_file(records))), made.tenant.id, by=None)
+    with scope.tenant(made.tenant.id):
+        history.write(shop, Agent.find(slug=made.agent.slug))
 
 
 def _check_is_ours(tenant: Tenant, shop: shops.Shop) -> None:

@@ -34,10 +34,11 @@ class Shopper:
     name: str
     card: str
     purchases: tuple[Purchase, ...]
+    mark: str = ""  # Tells apart the addresses of those who share a first name.
 
     @property
     def email(self) -> str:
-        return f"{self.name.split()[0].lower()}@example.com"
+        return f"{self.name.split()[0].lower()}{self.mark}@example.com"
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Shop:
     slug: str
     name: str
     motto: str
+    colour: str
     first_order: int
     products: tuple[Product, ...]
     shoppers: tuple[Shopper, ...]
@@ -54,6 +56,7 @@ FERNHILL = Shop(
     slug="fernhill",
     name="Fernhill Coffee",
     motto="Good tools for slow mornings.",
+    colour="#0b6e5a",
     first_order=1041,
     products=(
         Product(
@@ -92,6 +95,7 @@ TARN = Shop(
     slug="tarn",
     name="Tarn Outfitters",
     motto="Kit for the long way round.",
+    colour="#c2500f",
     first_order=7310,
     products=(
         Product("tent", "Ridge Tent", "Two-person", Decimal(320), "⛺"),

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import partial
 from itertools import product
 
@@ -142,18 +142,15 @@ def test_an_unanswered_request_expires_and_frees_its_hold(still_shop, confirmed)
     if confirmed:
         still_shop.confirm(action)
     with still_shop.scope():
-        assert Job.objects.get(subject=action.id).due_at == Action.objects.get().expires_at
+        assert (
+            Job.objects.get(subject=action.id, task=ledger.ADVANCE).due_at
+            == Action.objects.get().expires_at
+        )
         Action.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
     with pytest.raises(Conflict, match="expired"):
         (still_shop.approve if confirmed else still_shop.confirm)(action)
     assert still_shop.advance(action).state == "expired"
     assert still_shop.draft("lamp").id != action.id
-
-
-@pytest.mark.parametrize(("day", "due"), [(5, 8), (9, 14), (10, 14)])
-def test_working_days_skip_the_weekend(day, due):
-    start = datetime(2026, 1, day, 9, 30, tzinfo=UTC)  # The 5th is a Monday.
-    assert ledger.working_days_after(start, 3) == start.replace(day=due)
 
 
 def test_two_approvers_are_two_people_who_both_still_may(still_shop):

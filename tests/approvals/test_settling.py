@@ -9,7 +9,7 @@ from accounts.refusals import Conflict, Invalid
 from approvals import alerts, paying, settling
 from approvals.models import Leg
 from approvals.quotes import CannotQuote
-from jobs.models import Email
+from tests.support.shop import late_news
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_settled_as_unpaid_it_is_not_resent_but_is_still_watched(real_shop, acco
     account.roll_forward()
     assert (real_shop.advance(doubtful).state, real_shop.inbox()) == ("verified", ["verified"])
     with real_shop.scope():
-        assert Email.objects.count() == 2
+        assert late_news().count() == 2
 
 
 def test_a_refund_paid_by_hand_and_then_by_the_provider_raises_one_alert(

@@ -12,6 +12,7 @@ from approvals.quotes import CannotQuote
 from jobs.models import Email, Job
 from stores.interface import StoreUnavailable
 from tests.support.records import ALICE, STRIPE_ORDER, charge, order, refund
+from tests.support.shop import late_news
 
 
 def age(shop, by):
@@ -149,7 +150,7 @@ def test_a_refund_that_fails_weeks_later_is_reopened_and_everyone_is_told(real_s
         assert action.conversation.closed_at is None
         last = action.conversation.events.filter(type="action").last()
         assert (last.data["state"], last.needs_answer) == ("failed", True)
-        assert sorted(Email.objects.values_list("to", flat=True)) == [
+        assert sorted(late_news().values_list("to", flat=True)) == [
             ALICE,
             real_shop.owner.user.email,
         ]

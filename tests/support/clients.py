@@ -117,7 +117,12 @@ def shop_token(shop, email, **claims):
 
 
 def mail_to(address, shop_name):
-    return [m for m in mailfolder.newest(500) if m["To"] == address and shop_name in m["From"]]
+    """The newest first."""
+    return [m for m in mailfolder.newest(40) if m["To"] == address and shop_name in m["From"]]
+
+
+def text_of(mail):
+    return mail.get_body(["plain"]).get_content()
 
 
 def code_for(address, shop_name):
@@ -125,16 +130,38 @@ def code_for(address, shop_name):
 
 
 class Widget:
-    def __init__(self, shop, email=None):
-        self.shop, self.token = shop, ""
+    def __init__(self, shop, email=None, locale=""):
+        self.shop, self.token, self.locale = shop, "", locale
         self.start(shop_token(shop, email) if email else "")
 
-    def post(self, path, body=None, key=None):
-        return self.shop.site.http.post(
-            f"/widget/api/{key or self.shop.tenant.widget_key}/{path}",
-            json=body or {},
+    def request(self, method, path, key=None, **options):
+        return self.shop.site.http.request(
+            method,
+            f"/widget/api/{key or self.shop.tenant.widget_key}/{path}?locale={self.locale}",
             headers={"Authorization": f"Bearer {self.token}".strip()},
+            **options,
         )
+
+    def get(self, path):
+        return self.request("GET", path)
+
+    def post(self, path, body=None, key=None):
+        return self.request("POST", path, key, json=body or {})
+
+    def tell(self, what, **body):
+        return self.post(f"conversations/{self.conversation_id}/{what}", body)
+
+    def attach(self, content, id=None):
+        form = {"id": id or uuid4().hex}
+        return self.request("POST", "photos", data=form, files={"file": ("photo.jpg", content)})
+
+    def say(self, text):
+        """Once it has been answered, everything that the widget would show."""
+        self.conversation_id = self.send(text)["conversation_id"]
+        with self.socket() as tab:
+            return tab.read_until(
+                lambda tab: tab.of("run") and tab.of("run")[-1]["status"] != "queued"
+            )
 
     def start(self, signed=""):
         self.session = self.post("session", {"jwt": signed}).raise_for_status().json()
@@ -150,7 +177,9 @@ class Widget:
             f"{address}/ws/widget/{key or self.shop.tenant.widget_key}/", proxy=None
         ) as ws:
             hello = {"conversation_id": str(conversation_id or self.conversation_id)}
-            ws.send(json.dumps(hello | {"token": self.token, "after": after}))
+            ws.send(
+                json.dumps(hello | {"token": self.token, "after": after, "locale": self.locale})
+            )
             yield Tab(ws)
 
 

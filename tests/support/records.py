@@ -4,6 +4,8 @@ import io
 import json
 from decimal import Decimal
 
+from PIL import Image
+
 from accounts.refusals import Invalid
 from stores.imports import files
 
@@ -58,6 +60,12 @@ def shirts(number, **fields):
     made = order(number, items={"Blue": ("40.00", 2)}, **fields)
     made["lines"][0] |= {"name": "Shirt", "product_id": "shirt", "options": {"colour": "blue"}}
     return made
+
+
+def picture(format="JPEG", size=(640, 480), **options):
+    file = io.BytesIO()
+    Image.radial_gradient("L").resize(size).convert("RGB").save(file, format, **options)
+    return file.getvalue()
 
 
 def read_file(content):

@@ -9,7 +9,7 @@ from uuid import uuid4
 from django.utils import timezone
 
 from accounts import keys, members, scope
-from accounts.models import Role
+from accounts.models import Profile, Role
 from agents import versions
 from agents.models import Agent
 from agents.spec import Spec
@@ -30,7 +30,8 @@ from approvals.policy import Rules
 from chat import feed, identity
 from chat.models import Conversation, Proof
 from evals import gate, suites
-from jobs import leases, queue
+from jobs import leases, notices, queue
+from jobs.models import Email
 from makegood import provision
 from stores import connections
 from stores.builtin.records import order_record
@@ -72,6 +73,10 @@ class Shop:
     def member(self, role=Role.STAFF):
         with self.scope():
             return members.add(f"{role}-{uuid4().hex[:6]}@{self.slug}.example", Role(role))
+
+    def set_profile(self, **fields):
+        with self.scope():
+            Profile.objects.update(**fields)
 
     def key_for(self, member):
         with self.scope():
@@ -128,8 +133,8 @@ class Shop:
     def desk(self, member=None):
         return Desk(self, member or self.owner)
 
-    def widget(self, email=None):
-        return Widget(self, email)
+    def widget(self, email=None, locale=""):
+        return Widget(self, email, locale)
 
     # Straight at the ledger, with no run.
 
@@ -219,3 +224,8 @@ class Shop:
         with self.scope():
             whole = Action.objects.select_related("customer")
             return whole.prefetch_related("legs", "history", "units__payout").get(pk=action.id)
+
+
+def late_news():
+    """The mail about an outcome that has changed, apart from the inbox's usual notices."""
+    return Email.objects.exclude(body__contains=notices.FOOTER)

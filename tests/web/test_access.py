@@ -15,12 +15,14 @@ from agents.knowledge import articles
 from agents.models import Crawl
 from agents.own_models import Wanted
 from chat import identity
+from chat.models import Photo
 from evals.models import EvalRun
+from jobs.models import Webhook
 from runs import playground
 from stores.endpoints.definition import Definition
 from stores.models import Upload
 from tests.support.clients import Api, Desk
-from tests.support.records import ALICE, BOB, order
+from tests.support.records import ALICE, BOB, order, picture
 from tests.support.shop import Shop
 from tests.web.access_tables import (
     API,
@@ -52,7 +54,9 @@ def cast(site, models):
     spare = keys.authenticate(shop.key_for(members["viewer"]))
     sent_back = shop.confirm(shop.request("return", order_number="1001", item_ids=["mug"]))
     shop.api.reaches({"id": sent_back.id}, "verified")
+    alice.attach(picture()).raise_for_status()
     with shop.scope():
+        photo = Photo.find()
         upload = Upload.objects.create(name="Heirloom.csv", by=shop.owner, stage="done")
         model = own_models.save(
             Wanted(provider="compatible", model="m", address=models.address), by=shop.owner
@@ -70,9 +74,15 @@ def cast(site, models):
     # Each request that can remove one gets its own.
     fresh = {
         "article_id": lambda: articles.write(None, "Heirloom", "Its care.", by=shop.owner),
+        "webhook_id": lambda: Webhook.objects.create(url="https://127.0.0.1/Heirloom", events=[]),
         "site_id": lambda: Crawl.objects.create(url=f"{models.address}/{uuid4()}"),
     }
     ids = {
+        "photo_id": str(photo.id),
+        "member_id": str(members["staff"].id),
+        "table": "conversations",
+        "edition": "0",
+        "file": "app.js",
         "agent": "support",
         "case": "person",
         "kind": "refund",
@@ -173,13 +183,19 @@ def widgets(cast):
     return found
 
 
+def ask(widget, route, body):
+    if body == "file":
+        return widget.attach(b"")
+    return widget.get(route) if body is None else widget.post(route, body)
+
+
 @pytest.mark.parametrize(("route", "body", "alice", "bob", "visitor", "others"), WIDGET)
 def test_the_widget(cast, route, body, alice, bob, visitor, others):
-    responses = {who: widget.post(cast.fill(route), body) for who, widget in widgets(cast).items()}
+    responses = {who: ask(widget, cast.fill(route), body) for who, widget in widgets(cast).items()}
     statuses = dict.fromkeys(responses, others) | {"alice": alice, "bob": bob, "visitor": visitor}
-    check(responses, statuses, responses)
+    check(responses, statuses, responses.keys() - {"alice"})
     told = [who for who, answer in responses.items() if cast.ids["conversation_id"] in answer.text]
-    assert told == (["alice"] if route == "session" else [])
+    assert told == (["alice"] if route in ("session", "consent", "conversations") else [])
 
 
 @pytest.mark.parametrize(("route", "status"), PUBLIC.items())
@@ -240,9 +256,11 @@ def test_the_tables_hold_every_route_and_socket():
     assert set(routes(get_resolver().url_patterns)) == {
         *PUBLIC,
         *(f"api/v1/{row[1]}" for row in API),
-        *(f"t/<slug>/{row[1]}" for row in DESK),
+        *(f"t/<slug>/{row[1].partition('?')[0]}" for row in DESK),
         *(f"widget/api/<key>/{row[0]}" for row in WIDGET),
     }
     assert operations(api) == {row[:2] for row in API}
-    assert operations(widget_api) == {("POST", f"<key>/{row[0]}") for row in WIDGET}
+    assert operations(widget_api) == {
+        ("GET" if body is None else "POST", f"<key>/{route}") for route, body, *_ in WIDGET
+    }
     assert set(routes(sockets.routes)) == SOCKETS

@@ -98,7 +98,7 @@ def test_the_run_page_shows_each_step_with_its_traffic_tokens_and_cost(shop):
 
 def test_a_key_is_shown_once_and_an_admin_cannot_revoke_the_owners(shop):
     admin = shop.desk(shop.member("admin"))
-    key = re.search(r'id="new-key">(\S+)<', shop.desk().post("setup/keys/", name="ERP").text)[1]
+    key = re.search(r'id="new-key">(\S+?)<', shop.desk().post("setup/keys/", name="ERP").text)[1]
     page = admin.get("setup/").text
     assert key not in page
     revoke = re.search(r'action="(\S+/revoke/)"', page)[1]

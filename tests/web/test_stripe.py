@@ -10,7 +10,7 @@ from django.utils import timezone
 from accounts import isolation
 from approvals.models import Leg
 from stores.models import StripeEvent
-from tests.support.clients import mail_to
+from tests.support.clients import mail_to, text_of
 from tests.support.records import ALICE, STRIPE_ORDER
 from tests.support.waiting import until
 
@@ -100,7 +100,7 @@ def test_a_webhook_only_prompts_a_look_so_a_stale_one_changes_nothing(shop, acco
     account.refunds[0]["status"] = "failed"
     stripe.call(account.deliver(*account.event("refund.updated", succeeded)))
     until(lambda: "did not go through" in shop.api.replies(action)[-1])
-    assert "did not go through" in until(lambda: mail_to(ALICE, shop.slug))[0].get_content()
+    assert "did not go through" in text_of(until(lambda: mail_to(ALICE, shop.slug))[0])
     assert "Failed" in shop.desk().get("approvals/").text
 
 

@@ -3,10 +3,10 @@ from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import Q
-from ninja import Router, Schema
+from ninja import Field, Router, Schema
 
 from accounts.models import Role
-from approvals import cards, decisions, settling
+from approvals import cards, decisions, interventions, settling
 from approvals.models import Action, Showing
 from approvals.states import State
 from runs import receipts
@@ -29,6 +29,7 @@ class ActionOut(cards.Card):
     run_id: UUID
     reasons: list[str]
     flagged: bool
+    successor_id: UUID | None
     customer_email: str
     # For the shop's own system: the change to make, and the refunds to pay.
     change: dict[str, Any] | None
@@ -45,6 +46,14 @@ class Answer(Body):
 
 class Decision(Answer):
     note: str = ""
+
+
+class Reduction(Decision):
+    amount: Decimal = Field(max_digits=15)
+
+
+class Revival(Body):
+    reason: str
 
 
 class Report(Body):
@@ -108,6 +117,23 @@ def approve(request: KeyRequest, action_id: UUID, body: Decision) -> ActionOut:
         return _described(decisions.approve(action_id, body.digest, by=member, note=body.note))
 
 
+@router.post("/actions/{uuid:action_id}/reduce", response=ActionOut)
+def reduce(request: KeyRequest, action_id: UUID, body: Reduction) -> ActionOut:
+    """Approve a refund for less. The answer is the new action, which replaces this one."""
+    member = permit(request, Role.STAFF)
+    action = interventions.reduce(action_id, body.digest, body.amount, by=member, note=body.note)
+    with acting(request, Role.STAFF):
+        return _described(action)
+
+
+@router.post("/actions/{uuid:action_id}/revive", response=ActionOut)
+def revive(request: KeyRequest, action_id: UUID, body: Revival) -> ActionOut:
+    """Draft a denied or expired one again, and approve it. Only an admin overrides the policy."""
+    action = interventions.revive(action_id, by=permit(request, Role.STAFF), reason=body.reason)
+    with acting(request, Role.STAFF):
+        return _described(action)
+
+
 @router.post("/actions/{uuid:action_id}/reject", response=ActionOut)
 def reject(request: KeyRequest, action_id: UUID, body: Decision) -> ActionOut:
     with acting(request, Role.STAFF) as member:
@@ -148,6 +174,7 @@ def _described(action: Action) -> ActionOut:
         run_id=action.run_id,
         reasons=action.reasons,
         flagged=action.flagged,
+        successor_id=action.successor_id,
         customer_email=action.customer.email,
         change=_in_decimals(action.effect["change"], action.currency),
         refunds=[

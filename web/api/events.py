@@ -61,7 +61,7 @@ async def _stream(key: ApiKey, conversation: Conversation, after: int) -> AsyncI
             streams.follow(key.tenant_id, conversation.id, after, authorise)
         ) as updates:
             async for update in updates:
-                if isinstance(update, streams.Writing):
+                if not isinstance(update, list):
                     continue
                 yield (
                     "".join(

@@ -3,6 +3,7 @@ from web.api import (
     actions,
     agents,
     connections,
+    conversations,
     evals,
     events,
     knowledge,
@@ -14,6 +15,7 @@ from web.api import (
     runs,
     shop,
     usage,
+    webhooks,
 )
 from web.api.auth import KeyAuth
 
@@ -21,6 +23,7 @@ api = jsonapi.build(title="Makegood", version="1", urls_namespace="api", auth=Ke
 for module in (
     runs,
     events,
+    conversations,
     actions,
     returns,
     agents,
@@ -33,5 +36,6 @@ for module in (
     connections,
     shop,
     usage,
+    webhooks,
 ):
     api.add_router("", module.router)

@@ -7,9 +7,10 @@ from typing import Any, Concatenate
 
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 
-from accounts import members, scope
+from accounts import members, scope, tenants
 from accounts.models import Member, Role, Tenant
 from accounts.refusals import NotFound
 
@@ -36,7 +37,10 @@ def desk(role: Role, method: str = "GET", *, reads_store: bool = False) -> Calla
         def view(request: HttpRequest, slug: str, **ids: Any) -> HttpResponse:
             member = member_of(slug, request.user.pk)
             members.require(member, role)
-            with nullcontext() if reads_store else scope.tenant(member.tenant_id):
+            with scope.tenant(member.tenant_id):
+                zone = tenants.profile().time_zone
+            scoped = nullcontext() if reads_store else scope.tenant(member.tenant_id)
+            with timezone.override(zone), scoped:
                 return page(request, member, **ids)
 
         return view

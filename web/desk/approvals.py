@@ -1,23 +1,38 @@
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from accounts import scope
 from accounts.models import Member, Role
-from accounts.refusals import Conflict, Invalid
-from approvals import cards, decisions, drafts, evidence, inbox, ledger, settling
+from accounts.refusals import Conflict, Forbidden, Invalid, Unavailable
+from approvals import (
+    cards,
+    decisions,
+    drafts,
+    evidence,
+    inbox,
+    interventions,
+    ledger,
+    settling,
+    signs,
+)
 from approvals.kinds import KINDS
 from approvals.models import Action
+from approvals.states import State
+from chat.models import Photo
 from stores import connections
 from stores.interface import StoreRefused, StoreUnavailable
-from web.desk import options, pages, transcripts
+from web.desk import options, pages, queue, transcripts
 from web.desk.access import desk
 
 EARLIER_SHOWN = 10
 DONE = {
     "approve": "Approved",
+    "reduce": "Approved for less",
+    "revive": "Drafted again and approved",
     "reject": "Rejected",
     "handled": "Closed as already handled",
     "done": "Recorded as done",
@@ -31,13 +46,10 @@ DONE = {
 
 @desk(Role.VIEWER)
 def index(request: HttpRequest, member: Member) -> HttpResponse:
-    everything = request.GET.get("view") == "all"
-    actions = inbox.everything() if everything else inbox.waiting()
-    if text := pages.search_text(request):
-        actions = inbox.matching(actions, text)
-    page = pages.page_of(request, actions)
-    rows = [(action, cards.of(action)) for action in page]
-    return pages.show(request, member, "approvals", page=page, rows=rows, everything=everything)
+    page = pages.page_of(request, queue.chosen(request, member))
+    warnings, looking = signs.of(list(page)), pages.onlookers(member)
+    rows = [(one, cards.of(one), warnings[one.id], looking.get(one.id)) for one in page]
+    return pages.show(request, member, "approvals", page=page, rows=rows, **queue.filters(request))
 
 
 @desk(Role.VIEWER, reads_store=True)
@@ -51,26 +63,51 @@ def decide(request: HttpRequest, member: Member, action_id: UUID) -> HttpRespons
     try:
         if decision in ("paid", "unpaid"):
             action = settling.settle(action_id, paid=decision == "paid", reference=note, by=member)
+        elif decision in ("reduce", "revive"):
+            action = _replace(request, member, action_id)
         else:
             with scope.tenant(member.tenant_id):
                 action = _apply(request, member, action_id)
-    except (Conflict, Invalid) as refusal:
+    except (Conflict, Forbidden, Invalid, Unavailable) as refusal:
         return _review(request, member, action_id, refusal.status, str(refusal))
     with scope.tenant(member.tenant_id):
-        messages.success(request, f"{DONE[decision]}: {cards.of(action).title}.")
-    if decision == "look":
-        return redirect("approval", member.tenant.slug, action_id)
-    return redirect("approvals", member.tenant.slug)
+        done = "Passed on for approval" if action.state == State.AWAITING_STAFF else DONE[decision]
+        done = "Asked the customer" if action.state == State.AWAITING_CUSTOMER else done
+        messages.success(request, f"{done}: {cards.of(action).title}, for {action.customer}.")
+        if decision in ("look", "revive"):
+            return redirect("approval", member.tenant.slug, action.id)
+        return redirect(queue.next_after(request, member, action))
+
+
+def _replace(request: HttpRequest, member: Member, action_id: UUID) -> Action:
+    digest, note = request.POST.get("digest", ""), request.POST.get("note", "")
+    if request.POST["decision"] == "revive":
+        return interventions.revive(action_id, by=member, reason=note)
+    with scope.tenant(member.tenant_id):
+        _require_seen(request, Action.find(pk=action_id))
+    try:
+        amount = forms.DecimalField(max_digits=15).clean(request.POST.get("amount"))
+    except forms.ValidationError:
+        raise Invalid("Write the smaller amount as a plain number, such as 25.00.") from None
+    return interventions.reduce(action_id, digest, amount, by=member, note=note)
+
+
+def _require_seen(request: HttpRequest, action: Action) -> None:
+    # An action can return to the inbox with the same digest, for a reason that this page lacked.
+    if request.POST.get("seen") != str(action.history.count()):
+        raise Conflict("This changed while you were looking, so your decision was not applied.")
 
 
 def _apply(request: HttpRequest, member: Member, action_id: UUID) -> Action:
     decision, digest, note = (request.POST.get(name, "") for name in ("decision", "digest", "note"))
     if decision == "look":
         return settling.look_now(action_id, by=member)
-    # An action can return to the inbox with the same digest, for a reason that this page lacked.
-    if request.POST.get("seen") != str(ledger.lock(action_id).history.count()):
-        raise Conflict("This changed while you were looking, so your decision was not applied.")
+    _require_seen(request, ledger.lock(action_id))
     match decision:
+        case "approve" if request.POST.get("amount", "").strip():
+            raise Invalid(
+                "You wrote a smaller amount. Approve that, or clear it to approve it all."
+            )
         case "approve":
             return decisions.approve(action_id, digest, by=member, note=note)
         case "reject" if not note.strip():
@@ -101,6 +138,7 @@ def _review(
     order, orders = (found.order, [found.order, *found.others]) if found else (None, [])
     with scope.tenant(member.tenant_id):
         history = list(action.history.select_related("member__user", "remark"))
+        pages.note_visit(request, member, action.path)
         action.refresh_from_db()  # After the history, so that `seen` is never ahead of the page.
         return pages.show(
             request,
@@ -109,15 +147,25 @@ def _review(
             status=status,
             error=error,
             note=request.POST.get("note", ""),
+            amount=request.POST.get("amount", ""),
             action=action,
+            signs=signs.of([action])[action.id],
+            looking=pages.onlookers(member).get(action.id),
+            photos=list(Photo.objects.filter(conversation__in=_shown_in(action))),
+            next=queue.next_after(request, member, action),
             card=cards.of(action),
             noun=KINDS[action.kind].noun,
             reason=drafts.reason_for(action),
             history=history,
             order=order,
+            predecessor=Action.objects.filter(successor=action).first(),
             needs_a_person=inbox.waiting().filter(pk=action.pk).exists(),
             earlier=inbox.earlier(action)[:EARLIER_SHOWN],
             refunded_elsewhere=[order for order in orders if order.refunded_outside],
             transcript=transcripts.of(action.conversation),
-            **options.for_page(action, order),
+            **options.for_page(action, order, member),
         )
+
+
+def _shown_in(action: Action) -> list[UUID]:
+    return [action.conversation_id, *action.showings.values_list("conversation", flat=True)]

@@ -1,35 +1,52 @@
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
+from django.urls import reverse
 
+from accounts import members, scope
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from agents import memory
-from chat import handoff
-from chat.models import Conversation, Mode
-from runs import intake
+from approvals import inbox as requests
+from chat import handoff, inbox, languages, photos
+from chat.models import Conversation, Photo
+from runs import staffing
+from stores import connections
+from stores.interface import StoreRefused, StoreUnavailable
 from web.desk import pages, transcripts
 from web.desk.access import desk
 
-RUNS_SHOWN = 20
+SHOWN_BESIDE = 10
 
 
 @desk(Role.VIEWER)
 def index(request: HttpRequest, member: Member) -> HttpResponse:
-    handed_off = request.GET.get("view") == "handed-off"
-    found = handoff.open_ones() if handed_off else Conversation.objects.filter(mode=Mode.LIVE)
-    found = found.filter(last_message_at__isnull=False).order_by("-last_message_at")
+    team = [(str(one.id), str(one)) for one in members.at_least(Role.STAFF)]
+    statuses = [(name, label) for name, (label, _which) in inbox.STATUSES.items()]
+    status, assignee = request.GET.get("status"), request.GET.get("assignee", "")
+    found = _view(request.GET.get("view", ""), member)
+    if status in inbox.STATUSES:
+        found = found.filter(inbox.STATUSES[status][1])
+    if assignee in dict(team) or assignee == "nobody":
+        found = found.filter(assignee=None if assignee == "nobody" else UUID(assignee))
     if text := pages.search_text(request):
-        found = found.filter(
-            Q(customer__email__icontains=text)
-            | Q(customer__name__icontains=text)
-            | Q(preview__icontains=text)
-        )
-    page = pages.page_of(request, found.select_related("customer", "taken_by__user"))
-    return pages.show(request, member, "conversations", page=page, handed_off=handed_off)
+        found = inbox.matching(found, text)
+    page, looking = pages.page_of(request, found), pages.onlookers(member)
+    return pages.show(
+        request,
+        member,
+        "conversations",
+        page=page,
+        rows=[(one, looking.get(one.id)) for one in page],
+        is_filtered=bool(status or assignee),
+        filters=[
+            ("status", "Status", statuses, status),
+            ("assignee", "Assignee", [("nobody", "Nobody"), *team], assignee),
+        ],
+    )
 
 
 @desk(Role.VIEWER)
@@ -37,27 +54,83 @@ def detail(request: HttpRequest, member: Member, conversation_id: UUID) -> HttpR
     return _read(request, member, conversation_id)
 
 
+@desk(Role.VIEWER, reads_store=True)
+def orders(request: HttpRequest, member: Member, conversation_id: UUID) -> HttpResponse:
+    """Apart from the page, so that a slow store never holds up the transcript."""
+    with scope.tenant(member.tenant_id):
+        conversation = Conversation.find(pk=conversation_id)
+        customer, store = conversation.customer, connections.present(conversation.trial_id)
+    try:
+        found = store.orders_of(customer.email)[:SHOWN_BESIDE] if customer else []
+    except (StoreUnavailable, StoreRefused):
+        found = None
+    may_draft = member.is_at_least(Role.STAFF) and not conversation.trial_id
+    context = {"conversation": conversation, "orders": found, "may_draft": may_draft}
+    return render(request, "desk/conversation/orders.html", context | {"tenant": member.tenant})
+
+
+@desk(Role.VIEWER)
+def photo(_request: HttpRequest, _member: Member, photo_id: UUID) -> HttpResponse:
+    headers = {"Cache-Control": "private, max-age=300", "Vary": "Cookie"}
+    return HttpResponse(photos.read(Photo.find(pk=photo_id)), "image/jpeg", headers=headers)
+
+
 @desk(Role.STAFF, "POST")
 def reply(request: HttpRequest, member: Member, conversation_id: UUID) -> HttpResponse:
     text = request.POST.get("text", "").replace("\r\n", "\n")
+    write = staffing.note if request.POST.get("as") == "note" else staffing.reply
     try:
         with transaction.atomic():
-            intake.reply_as_staff(conversation_id, text, by=member)
+            write(conversation_id, text, by=member)
     except (Conflict, Invalid) as refusal:
         return _read(request, member, conversation_id, refusal.status, str(refusal))
-    return redirect("conversation", member.tenant.slug, conversation_id)
+    return redirect(reverse("conversation", args=(member.tenant.slug, conversation_id)) + "#text")
+
+
+@desk(Role.STAFF, "POST")
+def take_over(_request: HttpRequest, member: Member, conversation_id: UUID) -> HttpResponse:
+    staffing.take_over(conversation_id, by=member)
+    return redirect(reverse("conversation", args=(member.tenant.slug, conversation_id)) + "#text")
 
 
 @desk(Role.STAFF, "POST")
 def hand_back(_request: HttpRequest, member: Member, conversation_id: UUID) -> HttpResponse:
-    intake.hand_back(conversation_id, by=member)
+    staffing.hand_back(conversation_id, by=member)
     return redirect("conversation", member.tenant.slug, conversation_id)
+
+
+@desk(Role.STAFF, "POST")
+def resolve(_request: HttpRequest, member: Member, conversation_id: UUID) -> HttpResponse:
+    staffing.resolve(conversation_id, by=member)
+    return redirect("conversation", member.tenant.slug, conversation_id)
+
+
+@desk(Role.STAFF, "POST")
+def assign(request: HttpRequest, member: Member, conversation_id: UUID) -> HttpResponse:
+    team, chosen = (
+        {str(one.id): one for one in members.at_least(Role.STAFF)},
+        request.POST.get("to"),
+    )
+    if chosen and chosen not in team:
+        raise Invalid("That person is no longer on the team.")
+    staffing.assign(conversation_id, team.get(chosen or ""), by=member)
+    return redirect("conversation", member.tenant.slug, conversation_id)
+
+
+def _view(name: str, member: Member) -> QuerySet[Conversation]:
+    if name == "waiting":
+        return inbox.unclaimed()
+    return inbox.assigned_to(member) if name == "mine" else inbox.everything()
 
 
 def _read(
     request: HttpRequest, member: Member, conversation_id: UUID, status: int = 200, error: str = ""
 ) -> HttpResponse:
     conversation = Conversation.find(pk=conversation_id)
+    customer_id, speech = conversation.customer_id, languages.speech(conversation.locale)
+    pages.note_visit(request, member, conversation.path)
+    others = inbox.everything().filter(customer=customer_id).exclude(pk=conversation_id)
+    theirs = requests.everything().filter(customer=customer_id, reserved_at__isnull=False)
     return pages.show(
         request,
         member,
@@ -65,8 +138,15 @@ def _read(
         status=status,
         error=error,
         text=request.POST.get("text", ""),
+        is_note=request.POST.get("as") == "note",
         conversation=conversation,
-        memory=conversation.customer_id and memory.of(conversation.customer_id),
+        language=languages.NAMES[speech.language] if speech.language != "en" else "",
+        with_helpdesk=handoff.is_with_helpdesk(conversation),
+        looking=pages.onlookers(member).get(conversation.id),
+        team=members.at_least(Role.STAFF),
+        memory=customer_id and memory.of(customer_id),
+        others=others[:SHOWN_BESIDE] if customer_id else (),
+        earlier=theirs[:SHOWN_BESIDE],
         transcript=transcripts.of(conversation),
-        runs=conversation.runs.order_by("-created_at")[:RUNS_SHOWN],
+        runs=conversation.runs.order_by("-created_at")[: 2 * SHOWN_BESIDE],
     )

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from approvals import settling
+from accounts.models import Member, Role
+from approvals import interventions, limits, settling
 from approvals.models import Action
 from approvals.states import IN_FLIGHT, OPEN, State
 from stores.orders import Order
@@ -13,25 +14,29 @@ class Option:
     name: str
     label: str
     style: str = ""
+    key: str = ""
 
 
 LOOK = Option("look", "Ask the provider again")
 DISMISS = Option("dismiss", "Close with a note")
 
 
-def for_page(action: Action, order: Order | None) -> dict[str, object]:
+def for_page(action: Action, order: Order | None, member: Member) -> dict[str, object]:
     verb = "done" if action.terms.change else "paid"
     what = "it" if action.terms.change else action.money
     paid = Option("paid", f"I have {verb} it another way")
     match action.state:
         case State.AWAITING_STAFF:
-            approve = Option(
-                "approve", "Approve" if action.terms.change else f"Approve {what}", "primary"
-            )
-            handled = Option("handled", "Already handled")
+            return _to_decide(action, member)
+        case State.DENIED if interventions.can_revive(action) and member.is_at_least(Role.ADMIN):
             return {
-                "prompt": ("Note", "Needed to reject. The customer does not see it."),
-                "options": [approve, Option("reject", "Reject", "danger"), handled],
+                "prompt": ("Reason", "It is kept with the receipt and in the audit log."),
+                "options": [Option("revive", "Override and approve", "primary")],
+            }
+        case State.EXPIRED if interventions.can_revive(action) and action.reserved_at:
+            return {
+                "prompt": ("Note", "Say why it goes ahead now."),
+                "options": [Option("revive", "Draft it again and approve", "primary")],
             }
         case State.AWAITING_SHOP:
             done = Option("done", f"I have {verb} {what}", "primary")
@@ -56,3 +61,17 @@ def for_page(action: Action, order: Order | None) -> dict[str, object]:
         case state if action.flagged and state not in OPEN:
             return {"prompt": ("Note", "Say what was done about it."), "options": [DISMISS]}
     return {"options": [LOOK] * action.flagged}
+
+
+def _to_decide(action: Action, member: Member) -> dict[str, object]:
+    label = "Approve" if action.terms.change else f"Approve {action.money}"
+    barred = limits.beyond(member, action)
+    if action.approver_id == member.id:
+        barred = "You have approved this, and a second person must too."
+    options = [Option("reject", "Reject", "danger"), Option("handled", "Already handled")]
+    return {
+        "prompt": ("Note", "Needed to reject. The customer does not see it."),
+        "options": options if barred else [Option("approve", label, "primary", "a"), *options],
+        "obstacle": barred,
+        "can_reduce": action.kind == "refund" and not action.trial_id,
+    }

@@ -1,6 +1,7 @@
 """What every desk page shares: the sidebar's facts, paging and search."""
 
 from typing import Any, TypeVar
+from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Page, Paginator
@@ -15,11 +16,14 @@ from agents.models import Agent, Audience
 from approvals import inbox, returns
 from approvals.models import Mandate, ServicePause
 from chat import handoff
+from chat.models import Conversation
+from jobs import notices, presence
 from web.desk.access import desk
 
 Row = TypeVar("Row", bound=Model)
 
 PAGE_SIZE = 25
+LIVE_HEADER = "Makegood-Live"
 
 
 def show(
@@ -37,7 +41,27 @@ def show(
     if shell["can_act"]:
         for_staff = Agent.objects.filter(audience=Audience.STAFF, live__isnull=False)
         shell["analysts"] = for_staff.select_related("live").order_by("created_at")
-    return render(request, f"desk/{template}.html", shell | _counts() | context, status=status)
+    return render(
+        request, f"desk/{template}.html", shell | _counts(member) | context, status=status
+    )
+
+
+def onlookers(member: Member) -> dict[UUID, str]:
+    """Their colleagues' names, by what those have open."""
+    looking = {what: who - {member.id} for what, who in presence.looking(member.tenant_id).items()}
+    team = Member.objects.filter(pk__in=set().union(*looking.values())).select_related("user")
+    names = {one.id: str(one) for one in team}
+    return {
+        what: ", ".join(sorted(names[one] for one in who if one in names))
+        for what, who in looking.items()
+        if who
+    }
+
+
+def note_visit(request: HttpRequest, member: Member, path: str) -> None:
+    """A live region's own fetch is nobody reading."""
+    if LIVE_HEADER not in request.headers:
+        notices.mark_read(member, path)
 
 
 def page_of(request: HttpRequest, rows: QuerySet[Row]) -> Page[Row]:
@@ -63,14 +87,15 @@ def start(_request: HttpRequest, member: Member) -> HttpResponse:
 
 
 @desk(Role.VIEWER)
-def counts(request: HttpRequest, _member: Member) -> HttpResponse:
-    return render(request, "desk/counts.html", _counts())
+def counts(request: HttpRequest, member: Member) -> HttpResponse:
+    return render(request, "desk/counts.html", _counts(member))
 
 
-def _counts() -> dict[str, int]:
+def _counts(member: Member) -> dict[str, int]:
     return {
         "waiting_count": inbox.waiting().count(),
-        "handoff_count": handoff.open_ones().count(),
+        "handoff_count": Conversation.objects.filter(handoff.UNCLAIMED).count(),
+        "notice_count": notices.unread(member).count(),
         "overdue_count": returns.overdue().count(),
     }
 

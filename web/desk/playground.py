@@ -14,7 +14,7 @@ from agents.models import Agent, Audience
 from approvals import cards, decisions
 from approvals.models import Action
 from approvals.policy import Hearing
-from chat.models import Conversation, EventType
+from chat.models import Conversation, Event, EventType
 from runs import playground, report
 from runs.models import ACTIVE
 from stores.models import REAL, ShopOrder
@@ -133,7 +133,7 @@ def _facts(conversation: Conversation) -> dict[str, Any]:
     runs = list(conversation.runs.order_by("-created_at").prefetch_related("steps")[:RUNS_SHOWN])
     actions = conversation.actions.filter(hearing__isnull=False).order_by("-created_at")
     transcript = transcripts.of(conversation)
-    said = [event.data for event in transcript if event.type == EventType.MESSAGE]
+    said = [e.data for e in transcript if isinstance(e, Event) and e.type == EventType.MESSAGE]
     return {
         "conversation": conversation,
         "transcript": transcript,

@@ -50,6 +50,5 @@ def _setup(request: HttpRequest, member: Member, **context: Any) -> HttpResponse
         "setup",
         address=settings.MAKEGOOD_URL,
         keys=keys.working().order_by("created_at"),
-        team=Member.objects.select_related("user").order_by("created_at"),
         **context,
     )

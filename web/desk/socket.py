@@ -1,15 +1,19 @@
 import asyncio
 from urllib.parse import urlsplit
+from uuid import UUID
 
 from channels.auth import get_user
 from channels.db import database_sync_to_async
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
+from pydantic import BaseModel, ValidationError
 
-from accounts.models import Member
+from accounts import scope
+from accounts.models import Member, Role
 from accounts.refusals import Refusal, Unauthorized
 from chat import feed
-from jobs import broadcast
+from chat.models import Conversation
+from jobs import broadcast, presence
 from web.desk import access
 from web.pushing import PushSocket
 
@@ -18,17 +22,26 @@ GATHER_SECONDS = 0.25
 QUIET_SECONDS = 30
 
 
+class Attention(BaseModel):
+    """From the page, while it is in front: the request or conversation that it shows."""
+
+    on: UUID | None
+    typing: bool = False
+
+
 class DeskSocket(PushSocket):
     """Says only that something changed. The page then fetches what its reader may see."""
 
+    subject: UUID | None = None
+
     async def connect(self) -> None:
         try:
-            member = await self._member()
+            self.member = await self._member()
         except Refusal:
             await self.close()
             return
         await self.accept()
-        self.start(self._follow(member))
+        self.start(self._follow(self.member))
 
     async def _member(self) -> Member:
         headers = {name.decode(): value.decode("latin-1") for name, value in self.scope["headers"]}
@@ -42,11 +55,39 @@ class DeskSocket(PushSocket):
         return await database_sync_to_async(access.member_of)(slug, user.pk)
 
     async def _follow(self, member: Member) -> None:
-        async with broadcast.listen(feed.desk_group(member.tenant_id)) as receive:
+        async with broadcast.listen(broadcast.desk_group(member.tenant_id)) as receive:
             while True:
                 await self.send("changed")
                 await receive(QUIET_SECONDS)
                 await asyncio.sleep(GATHER_SECONDS)
                 while await receive(0):
                     pass
-                await self._member()
+                self.member = await self._member()
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        try:
+            told = Attention.model_validate_json(text_data or "")
+        except ValidationError:
+            await self.close()
+            return
+        await self._look_at(told.on)
+        if told.typing and self.member.is_at_least(Role.STAFF):
+            for one in await scope.run(
+                self.member.tenant_id, Conversation.where, "id = %s", told.on
+            ):
+                await feed.show_typing(one.id)
+
+    async def disconnect(self, code: int) -> None:
+        await super().disconnect(code)
+        if self.subject:
+            await self._look_at(None)
+
+    async def _look_at(self, subject: UUID | None) -> None:
+        before, self.subject = self.subject, subject
+        tenant_id, whose = self.member.tenant_id, (self.member.id, str(id(self)))
+        if before and before != subject:
+            await asyncio.to_thread(presence.leave, tenant_id, before, *whose)
+        if subject:
+            await asyncio.to_thread(presence.arrive, tenant_id, subject, *whose)
+        if before != subject:
+            await broadcast.send(broadcast.desk_group(tenant_id), {"type": "changed"})

@@ -1,15 +1,18 @@
-from chat.models import Conversation, Event, EventType
+from datetime import datetime
+
+from chat.models import Conversation, Event, EventType, Note
 
 SHOWN = 300
 
 
-def of(conversation: Conversation) -> list[Event]:
-    """The latest events as the customer sees them: each card once, in its present state."""
+def of(conversation: Conversation) -> list[Event | Note]:
+    """The latest events, among staff's notes. Each card stands once, in its present state."""
     events = conversation.events.exclude(type=EventType.RUN).order_by("-seq")[:SHOWN]
-    entries: dict[object, Event] = {}
+    entries: dict[object, tuple[datetime, Event | Note]] = {}
     for event in reversed(events):
         key = event.data["id"] if event.type == EventType.ACTION else event.seq
-        if event.data.get("front"):
-            entries.pop(key, None)
-        entries[key] = event
-    return list(entries.values())
+        stays = key in entries and not event.data.get("front")
+        entries[key] = entries[key][0] if stays else event.created_at, event
+    for note in conversation.notes.select_related("member__user").order_by("-created_at")[:SHOWN]:
+        entries[note.id] = note.created_at, note
+    return [entry for _at, entry in sorted(entries.values(), key=lambda pair: pair[0])]

@@ -1,39 +1,108 @@
-from pathlib import Path
+import json
+from base64 import b64encode
+from hashlib import sha256
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.cache import patch_vary_headers
+from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
-from accounts import scope
+from accounts import scope, tenants
+from accounts.models import Profile, Tenant
+from accounts.refusals import NotFound
 from agents import tools, versions
 from agents.guided import menu
 from agents.spec import GUIDED
+from chat import photos
 from stores import connections
 from web.middleware import POLICY
-from web.widget import sessions
-
-LOADER = (Path(__file__).parent.parent / "static/widget/loader.js").read_bytes()
-
-
-@require_safe
-def loader(_request: HttpRequest) -> HttpResponse:
-    headers = {"Cache-Control": "public, max-age=300"}
-    return HttpResponse(LOADER, content_type="text/javascript; charset=utf-8", headers=headers)
+from web.widget import assets, looks, sessions
+from web.widget.words import WORDS
 
 
 @require_safe
+def loader(request: HttpRequest) -> HttpResponse:
+    """With `?key=` it carries the shop's look, so that the launcher needs no second request."""
+    profile = Profile()
+    if key := request.GET.get("key"):
+        with scope.tenant(sessions.tenant_of(key).id):
+            profile = tenants.profile()
+    script = assets.files()[assets.LOADER].replace("LOOK", json.dumps(_look(request, profile)))
+    response = assets.respond(request, assets.LOADER, script, "public, max-age=300")
+    patch_vary_headers(response, ["Accept-Language"])
+    return response
+
+
+@require_safe
+def asset(request: HttpRequest, edition: str, file: str) -> HttpResponse:
+    if file not in assets.files():
+        raise NotFound("There is no such file.")
+    keep = "public, max-age=31536000, immutable" if edition == assets.edition() else "no-store"
+    return assets.respond(request, file, assets.files()[file], keep)
+
+
+@require_safe
+@gzip_page
 def frame(request: HttpRequest, key: str) -> HttpResponse:
     tenant = sessions.tenant_of(key)
     with scope.tenant(tenant.id):
-        agent, spec = versions.for_widget(request.GET.get("agent", ""))
-        offered = [tool.name for tool in tools.usable(spec.tools, connections.present())]
+        return draw(request, tenant, tenants.profile())
+
+
+@require_safe
+def hosted(request: HttpRequest, key: str) -> HttpResponse:
+    tenant = sessions.tenant_of(key)
+    with scope.tenant(tenant.id):
+        agent, _spec = versions.for_widget(request.GET.get("agent", ""))
+        title = tenants.profile().title or tenant.name
+    context = {"tenant": tenant, "agent": agent, "title": title, "speech": looks.speech_of(request)}
+    return render(request, "widget/hosted.html", context)
+
+
+def draw(
+    request: HttpRequest, tenant: Tenant, profile: Profile, *, is_preview: bool = False
+) -> HttpResponse:
+    agent, spec = versions.for_widget(request.GET.get("agent", ""))
+    offered = [tool.name for tool in tools.usable(spec.tools, connections.present())]
+    speech, choices = looks.speech_of(request), menu.on_offer(spec.suggestions, offered)
+    style = looks.style(profile.colour)
     context = {
         "tenant": tenant,
-        "agent": agent,
+        "profile": profile,
         "spec": spec,
-        "suggestions": menu.on_offer(spec.suggestions, offered),
+        "speech": speech,
+        "style": style,
         "guided": spec.model_name == GUIDED,
+        "is_preview": is_preview,
+        "assets": f"/widget/assets/{assets.edition()}",
+        "modules": assets.modules(),
+        "setup": {
+            "key": tenant.widget_key,
+            "query": f"agent={agent.slug}&locale={speech.tag}",
+            "locale": speech.tag,
+            "choices": choices,
+            "labels": [speech.say(choice) for choice in choices],
+            "words": {name: speech.pattern(words) for name, words in WORDS.items()},
+            "look": _look(request, profile),
+            "mostPhotoBytes": photos.MOST_BYTES,
+        },
     }
     response = render(request, "widget/frame.html", context)
-    response["Content-Security-Policy"] = POLICY  # The one page that other sites may frame.
+    policy = [
+        POLICY.replace("data:", "data: blob:"),
+        f"style-src 'self' 'sha256-{b64encode(sha256(style.encode()).digest()).decode()}'",
+    ]
+    # The one page that other sites may frame.
+    if is_preview or profile.origins:
+        policy.append(
+            " ".join(["frame-ancestors 'self'", *(() if is_preview else profile.origins)])
+        )
+    response["Content-Security-Policy"] = "; ".join(policy)
     return response
+
+
+def _look(request: HttpRequest, profile: Profile) -> list[Any]:
+    label = looks.speech_of(request).say("Support chat")
+    return [profile.colour, looks.ink_on(profile.colour), profile.side, label]

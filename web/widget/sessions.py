@@ -2,11 +2,15 @@
 
 from uuid import UUID
 
-from accounts import scope
+from django.utils import timezone
+
+from accounts import scope, tenants
 from accounts.database import rows
 from accounts.models import Tenant
 from accounts.refusals import Conflict, NotFound
+from agents.models import Agent
 from chat import feed, identity
+from chat.languages import Speech
 from chat.models import Conversation, Customer, Proof, Visitor
 from runs import closing, intake
 from stores import connections
@@ -70,12 +74,37 @@ def to_read(visitor: Visitor, agent_id: UUID) -> Conversation:
     return identity.latest_conversation(visitor, agent_id) or _start(visitor, agent_id)
 
 
-def to_write(visitor: Visitor, agent_id: UUID) -> Conversation:
+def to_write(visitor: Visitor, agent: Agent, speech: Speech) -> Conversation:
     """Their open conversation, locked."""
-    conversation = feed.lock(to_read(visitor, agent_id).id)
+    conversation = feed.lock(to_read(visitor, agent.id).id)
     if conversation.customer_id != visitor.customer_id:
         raise Conflict("You have just signed in. Please send that again.")
-    return _start(visitor, agent_id) if conversation.closed_at else conversation
+    if conversation.closed_at:
+        conversation = _start(visitor, agent.id)
+    if not conversation.consented_at and needs_consent(visitor):
+        raise Conflict("Please agree to the notice first.")
+    if not conversation.chat_path or conversation.locale != str(speech.locale):
+        conversation.chat_path = f"/chat/{tenants.present().widget_key}/?agent={agent.slug}"
+        conversation.locale = str(speech.locale)
+        conversation.save(update_fields=["chat_path", "locale"])
+    return conversation
+
+
+def locked(visitor: Visitor, conversation_id: UUID) -> Conversation:
+    """It is theirs before the lock, so that nobody else's is waited for, and still theirs after."""
+    conversation = feed.lock(identity.conversation_of(visitor, conversation_id).id)
+    identity.conversation_of(visitor, conversation_id)
+    return conversation
+
+
+def needs_consent(visitor: Visitor) -> bool:
+    return bool(tenants.profile().consent) and not identity.has_consented(visitor)
+
+
+def consent(visitor: Visitor, agent_id: UUID) -> None:
+    conversation = feed.lock(to_read(visitor, agent_id).id)
+    conversation.consented_at = conversation.consented_at or timezone.now()
+    conversation.save(update_fields=["consented_at"])
 
 
 def _one_at_a_time(person: UUID) -> None:

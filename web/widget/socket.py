@@ -2,19 +2,19 @@ import asyncio
 import json
 from collections.abc import Iterator
 from contextlib import aclosing
-from typing import Any
 from uuid import UUID
 
 from channels.db import database_sync_to_async
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from accounts.refusals import Invalid
-from chat import identity
-from chat.models import Author, Conversation, Event, EventType
+from chat import identity, languages
+from chat.languages import Speech
+from chat.models import Conversation, Event
 from web import markdown, streams
 from web.api.paging import Position
 from web.pushing import PushSocket
-from web.widget import sessions
+from web.widget import sessions, showing
 
 HELLO_SECONDS = 10
 FULL_FRAME = 64_000  # Characters. Daphne refuses to send more than 1 MiB at once.
@@ -26,6 +26,7 @@ class Hello(BaseModel):
     token: str
     conversation_id: UUID
     after: Position
+    locale: str = Field("", max_length=40)
 
 
 class WidgetSocket(PushSocket):
@@ -56,29 +57,26 @@ class WidgetSocket(PushSocket):
         following = streams.follow(tenant.id, hello.conversation_id, hello.after, authorise)
         async with aclosing(following) as updates:
             async for update in updates:
-                for frame in _frames(update):
+                for frame in _frames(update, languages.speech(hello.locale)):
                     await self.send(frame)
 
 
-def _frames(update: list[Event] | streams.Writing) -> Iterator[str]:
+def _frames(
+    update: list[Event] | streams.Writing | streams.Signal, speech: Speech
+) -> Iterator[str]:
     if isinstance(update, streams.Writing):
         yield json.dumps(
             {"writing": {"run_id": update.run_id, "html": markdown.render(update.text)}}
         )
+        return
+    if isinstance(update, streams.Signal):
+        yield json.dumps({"signal": update.hint})
         return
     events = ""
     for event in update:
         if len(events) > FULL_FRAME:
             yield f'{{"events": [{events}]}}'
             events = ""
-        events += ("," if events else "") + json.dumps(_shown(event), ensure_ascii=False)
+        shown = {"seq": event.seq, "type": event.type, "data": showing.of(event, speech)}
+        events += ("," if events else "") + json.dumps(shown, ensure_ascii=False)
     yield f'{{"events": [{events}]}}'
-
-
-def _shown(event: Event) -> dict[str, Any]:
-    data = event.data
-    if event.type == EventType.MESSAGE and data["author"] != Author.CUSTOMER:
-        data = data | {"html": markdown.render(data["text"])}
-        sources = data.get("sources", ())
-        data["sources"] = [one | {"html": markdown.render(one["text"])} for one in sources]
-    return {"seq": event.seq, "type": event.type, "data": data}

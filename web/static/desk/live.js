@@ -1,33 +1,69 @@
-// Tells the page's live regions to fetch themselves again when something changes.
+// Keeps the page's live regions up to date, and tells colleagues what this tab is looking at.
 
 const address = new URL(document.body.dataset.socket ?? "", location.href);
 address.protocol = address.protocol.replace("http", "ws");
+const ATTENTION_MS = 25000;
+const BUSY_MS = 700;
 let failures = 0;
+/** @type {WebSocket} */
+let socket;
 
 function connect() {
-  const socket = new WebSocket(address);
+  socket = new WebSocket(address);
+  socket.onopen = () => attend();
   socket.onmessage = () => {
     failures = 0;
     document.body.dispatchEvent(new Event("changed"));
+    refresh();
   };
   socket.onclose = () => setTimeout(connect, Math.min(500 * 2 ** failures++, 15000));
 }
 
-/** What each region last held, so that an unchanged one keeps its focus, scroll and selection. */
-const shown = new Map();
+export function attend(typing = false) {
+  const { subject } = document.body.dataset;
+  if (subject && socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ on: document.hidden ? null : subject, typing }));
+}
+
+/** What each region came with, so that an unchanged one keeps its focus, scroll and selection. */
+const shown = new WeakMap();
 
 /** @param {Element} region */
-const content = (region) => region.innerHTML.replace(/name="csrfmiddlewaretoken" value="\w+"/g, "");
+const content = (region) => region.outerHTML.replace(/name="csrfmiddlewaretoken" value="\w+"| class="htmx-\w+"/g, "");
+const regions = () => /** @type {HTMLElement[]} */ ([...document.querySelectorAll("[data-live]")]);
+const remember = () => regions().forEach((region) => shown.has(region) || shown.set(region, content(region)));
 
-for (const region of document.querySelectorAll("[data-live]")) shown.set(region.id, content(region));
+/** @param {string} url */
+async function update(url) {
+  const response = await fetch(url, { headers: { "Makegood-Live": "yes" }, redirect: "error" });
+  if (!response.ok) return;
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  for (const region of regions().filter((region) => region.dataset.live === url)) {
+    const fresh = page.getElementById(region.id);
+    if (!fresh || shown.get(region) === content(fresh)) continue;
+    // htmx keeps what is marked `hx-preserve`, and gives the focus back by id.
+    Reflect.get(window, "htmx").swap(region, fresh.outerHTML, { swapStyle: "outerHTML", settleDelay: 0 });
+    shown.set(document.getElementById(region.id) ?? region, content(fresh));
+  }
+}
 
-document.body.addEventListener("htmx:beforeSwap", (event) => {
-  const { detail } = /** @type {CustomEvent} */ (event);
-  const id = detail.target.id;
-  if (!shown.has(id)) return;
-  const fresh = new DOMParser().parseFromString(detail.serverResponse, "text/html").getElementById(id);
-  if (!fresh || shown.get(id) === content(fresh)) detail.shouldSwap = false;
-  else shown.set(id, content(fresh));
-});
+let isRefreshing = false;
+let isStale = false;
 
+/** One fetch for each address, and one round at a time. */
+async function refresh() {
+  isStale = true;
+  if (isRefreshing) return;
+  isRefreshing = true;
+  while (isStale) {
+    isStale = false;
+    await Promise.allSettled([...new Set(regions().map((region) => region.dataset.live ?? ""))].map(update));
+  }
+  isRefreshing = false;
+}
+
+remember();
+document.body.addEventListener("htmx:afterSwap", remember);
+addEventListener("visibilitychange", () => attend());
+setInterval(attend, ATTENTION_MS);
+setInterval(() => document.querySelector("[data-live][data-busy]") && refresh(), BUSY_MS);
 connect();

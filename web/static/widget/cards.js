@@ -1,27 +1,18 @@
-/** @import { Card, Order, Source } from "./types" */
-import { button, make } from "./dom.js";
+/** @import { Card, Host, Order, Photo, Source } from "./types" */
+import { make, onSubmit, say, when } from "./dom.js";
 
-/** @typedef {(card: Card, answer: "confirm" | "decline") => Promise<void>} Answer */
-
-const STATUS = {
-  unfulfilled: ["Being prepared", ""],
-  shipped: ["On its way", "busy"],
-  delivered: ["Delivered", "good"],
-  cancelled: ["Cancelled", ""],
-};
+const TONES = { unfulfilled: "", shipped: "busy", delivered: "good", cancelled: "" };
 
 /** @param {Order} order */
 export function orderCard(order) {
-  const [status, tone] = STATUS[order.status];
-  const more = order.more_items ? ` and ${order.more_items} more` : "";
-  const placed = order.placed_at && new Date(order.placed_at);
-  const day = placed && placed.toLocaleDateString(undefined, { dateStyle: "medium", timeZone: "UTC" });
+  const more = order.more_items ? ` +${order.more_items}` : "";
+  const day = order.placed_at && when(order.placed_at, { dateStyle: "medium", timeZone: "UTC" });
   return make(
     "article",
     "card order",
-    make("div", "spread", make("h2", "", `Order ${order.number}`), make("span", `badge ${tone}`, status)),
-    make("p", "", order.items.join(", ") + more),
-    order.tracking.length > 0 && make("p", "muted small", `Tracking: ${order.tracking.join(", ")}`),
+    make("div", "spread", make("h2", "", say("order", order.number)), make("span", `badge ${TONES[order.status]}`, say(order.status))),
+    make("p", "", make("bdi", "", order.items.join(", ") + more)),
+    order.tracking.length > 0 && make("p", "muted small", say("tracking", order.tracking.join(", "))),
     make("div", "spread muted small", make("span", "", day), make("span", "figure", order.total)),
   );
 }
@@ -29,17 +20,27 @@ export function orderCard(order) {
 /** @param {Source} source */
 export function sourceNote(source) {
   const passage = Object.assign(make("div", "passage"), { innerHTML: source.html });
-  const link = Object.assign(make("a", "", "Open the page"), { href: source.url, target: "_blank", rel: "noopener" });
-  return make("details", "source small", make("summary", "", `Source: ${source.title}`), passage, source.url && link);
+  const link = Object.assign(make("a", "", say("openPage")), { href: source.url, target: "_blank", rel: "noopener" });
+  return make("details", "source small", make("summary", "", say("source", source.title)), passage, source.url && link);
 }
 
-/** @param {Card} card @param {Answer} answer */
-export function actionCard(card, answer) {
+/** It has no public address, so it is fetched with the session's token. @param {Photo} photo @param {Host} host */
+export function photoFrame({ id, width, height }, host) {
+  const image = Object.assign(make("img", ""), { alt: say("photo"), width, height });
+  host.call(`photos/${id}`).then(
+    (blob) => (image.src = URL.createObjectURL(blob)),
+    () => {},
+  );
+  return make("div", "photo", image);
+}
+
+/** @param {Card} card @param {Host} host */
+export function actionCard(card, host) {
   const rows = card.rows.map((row) =>
     make(
       "div",
       "spread",
-      make("span", "", row.label, row.detail && make("span", "muted small", ` ${row.detail}`)),
+      make("span", "", make("bdi", "", row.label), row.detail && make("span", "muted small", make("bdi", "", row.detail))),
       make("span", "figure", row.amount),
     ),
   );
@@ -48,41 +49,29 @@ export function actionCard(card, answer) {
       "div",
       "change",
       make("span", "muted small", change.label),
-      make("span", "before", make("span", "unseen", "From "), change.before),
-      make("span", "after", make("span", "unseen", "to "), change.after),
+      make("span", "before", make("span", "unseen", `${say("before")} `), make("bdi", "", change.before)),
+      make("span", "after", make("span", "unseen", `${say("after")} `), make("bdi", "", change.after)),
     ),
   );
   const element = make(
     "article",
     "card action",
-    make("div", "", make("h2", "", card.title), card.order_number && make("p", "muted small", `Order ${card.order_number}`)),
+    make("div", "", make("h2", "", card.title), card.order_number && make("p", "muted small", say("order", card.order_number))),
     ...changes,
     make("div", "rows", ...rows),
-    card.note && make("p", "note small", card.note),
+    card.note && Object.assign(make("p", "note small", card.note), { dir: "auto" }),
     make("p", "status", card.status),
-    card.state === "awaiting_customer" && buttons(card, answer),
+    card.state === "awaiting_customer" && buttons(card, host),
   );
   element.dataset.tone = card.tone;
+  element.tabIndex = -1;
   return element;
 }
 
-/** @param {Card} card @param {Answer} answer */
-function buttons(card, answer) {
-  const error = Object.assign(make("p", "error"), { role: "alert" });
-  const confirm = button("Confirm", "primary", () => press("confirm"));
-  const decline = button("No, thanks", "", () => press("decline"));
-
-  /** @param {"confirm" | "decline"} choice */
-  async function press(choice) {
-    confirm.disabled = decline.disabled = true;
-    error.textContent = "";
-    try {
-      await answer(card, choice);
-    } catch (refusal) {
-      error.textContent = /** @type {Error} */ (refusal).message;
-      confirm.disabled = decline.disabled = false;
-    }
-  }
-
-  return make("div", "answers", confirm, decline, error);
+/** @param {Card} card @param {Host} host */
+function buttons({ id, digest }, host) {
+  const answers = ["confirm", "decline"].map((value, n) => Object.assign(make("button", n ? "" : "primary", say(value)), { value }));
+  const form = make("form", "answers", ...answers, Object.assign(make("p", "error"), { role: "alert" }));
+  onSubmit(form, (answer) => host.call(`actions/${id}`, { digest, answer }));
+  return form;
 }

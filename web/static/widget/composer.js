@@ -1,39 +1,76 @@
-// The message box. A message that was not accepted stays in it.
-import { byId } from "./dom.js";
+// The message box, and what has been written but has not arrived. Each message keeps one id, so
+// sending it again cannot double it. One that is refused goes back into the box.
+/** @import { Unsent } from "./types" */
+import { button, byId, make, say, setup } from "./dom.js";
 
 const form = byId("composer", HTMLFormElement);
 const box = byId("text", HTMLTextAreaElement);
-const error = byId("send-error", HTMLElement);
+const file = byId("file", HTMLInputElement);
+const error = byId("send-error");
+const pending = byId("pending");
+const stuck = make("p", "aside", say("unsent"), button(say("retry"), "quiet", flush));
+stuck.role = "status";
 
-/** @type {(text: string, id: string) => Promise<void>} */
+/** @type {(path: string, body: object) => Promise<void>} */
 let deliver;
-let queue = Promise.resolve();
-/** The message that last failed keeps its id, so that sending it again cannot double it. */
-let unsent = { text: "", id: "" };
+let onAdded = () => {};
+/** Replaced when the person changes, so that one's unsent words never reach the next. @type {Unsent[]} */
+let queue = [];
+/** @type {Unsent | undefined} */
+let sending;
+let timer = 0;
+let failures = 0;
 
-/** Counts the people who have had the box, so that one's unsent words never reach the next. */
-let writer = 0;
-
-/** @param {string} text */
-export function send(text) {
-  const id = text === unsent.text ? unsent.id : crypto.getRandomValues(new Uint32Array(4)).join("-");
-  const author = writer;
-  unsent = { text: "", id: "" };
+/** @param {string} label @param {(id: string) => object} body @param {string} text What goes back into the box. */
+function add(label, body, text = "", path = "messages") {
+  const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const bubble = Object.assign(make("div", "message customer", label), { id, dir: "auto" });
   error.textContent = "";
-  queue = queue
-    .then(() => (author === writer ? deliver(text, id) : undefined))
-    .catch((refusal) => {
-      if (author !== writer) return;
-      unsent = { text, id };
-      box.value = box.value ? `${text}\n${box.value}` : text;
-      error.textContent = refusal.message;
-    });
+  pending.insertBefore(bubble, stuck.parentNode && stuck);
+  queue.push({ id, path, body: body(id), text });
+  onAdded();
+  flush();
+}
+
+/** @param {string} text @param {string} label */
+export const choose = (text, label) => add(label, (id) => ({ text, id, chosen: true }));
+
+export async function flush() {
+  const [next] = queue;
+  if (!next || sending) return;
+  clearTimeout(timer);
+  sending = next;
+  const refusal = await deliver(next.path, next.body).catch((refusal) => refusal);
+  if (sending !== next) return;
+  sending = undefined;
+  if (refusal && queue[0] === next && (!refusal.status || refusal.status >= 500)) {
+    pending.append(stuck);
+    onAdded();
+    timer = setTimeout(flush, Math.min(1000 * 2 ** failures++, 15000));
+    return;
+  }
+  if (refusal && queue[0] === next) {
+    box.value = [next.text, box.value].filter(Boolean).join("\n");
+    error.textContent = refusal.message;
+    arrived(next.id);
+  }
+  queue = queue.filter((one) => one !== next);
+  failures = 0;
+  stuck.remove();
+  flush();
+}
+
+/** The feed has it, whatever became of the request. @param {string} id */
+export function arrived(id) {
+  for (const bubble of pending.children) if (bubble.id === id) bubble.remove();
+  queue = queue.filter((one) => one.id !== id);
+  if (!queue.length) stuck.remove();
 }
 
 export function reset() {
-  writer += 1;
-  queue = Promise.resolve();
-  unsent = { text: "", id: "" };
+  queue = [];
+  sending = undefined;
+  pending.replaceChildren();
   box.value = error.textContent = "";
 }
 
@@ -43,14 +80,15 @@ export function focus() {
   box.focus();
 }
 
-/** @param {typeof deliver} handler */
-export function connect(handler) {
+/** @param {typeof deliver} handler @param {() => void} added */
+export function connect(handler, added) {
   deliver = handler;
+  onAdded = added;
   form.onsubmit = (event) => {
+    const text = box.value.trim();
     event.preventDefault();
-    if (!box.value.trim()) return;
-    send(box.value.trim());
     box.value = "";
+    if (text) add(text, (id) => ({ text, id }), text);
   };
   box.onkeydown = (event) => {
     // An input method uses Enter to pick a word. Safari shows that only by the key code.
@@ -58,4 +96,15 @@ export function connect(handler) {
     event.preventDefault();
     form.requestSubmit();
   };
+  byId("attach").onclick = () => box.disabled || file.click();
+  file.onchange = () => {
+    for (const photo of file.files ?? []) {
+      const body = new FormData();
+      body.set("file", photo);
+      if (photo.size > setup.mostPhotoBytes) error.textContent = say("photoTooLarge");
+      else add(`${say("photo")}…`, (id) => (body.set("id", id), body), "", "photos");
+    }
+    file.value = "";
+  };
+  addEventListener("online", flush);
 }

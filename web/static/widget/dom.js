@@ -1,3 +1,14 @@
+/** @import { Setup } from "./types" */
+
+/** @type {Setup} */
+export const setup = JSON.parse(byId("setup", HTMLScriptElement).text);
+
+/** One of the server's sentences, with its one blank filled. @param {string} name */
+export const say = (name, value = "") => setup.words[name].replace(/{\w+}/, () => `\u2068${value}\u2069`);
+
+/** @param {string} moment @param {Intl.DateTimeFormatOptions} form */
+export const when = (moment, form) => new Date(moment).toLocaleString(setup.locale, form);
+
 /**
  * An element whose strings stay text.
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -22,12 +33,27 @@ export function button(label, className, onclick) {
 }
 
 /**
- * @template {HTMLElement} Kind
+ * @template {HTMLElement} [Kind=HTMLElement]
  * @param {string} id
- * @param {new () => Kind} kind
+ * @param {new () => Kind} [_kind] For the type checker alone.
  */
-export function byId(id, kind) {
-  const element = document.getElementById(id);
-  if (!(element instanceof kind)) throw new Error(`The page has no #${id}`);
-  return element;
+export function byId(id, _kind) {
+  return /** @type {Kind} */ (document.getElementById(id));
+}
+
+/**
+ * Do a form's work once at a time, and show a refusal in its last element.
+ * @param {HTMLElement} form
+ * @param {(pressed: string) => Promise<unknown>} work
+ */
+export function onSubmit(form, work) {
+  const error = /** @type {Element} */ (form.lastElementChild);
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    if (form.ariaBusy) return;
+    form.ariaBusy = "true";
+    error.textContent = "";
+    await work(event.submitter?.getAttribute("value") ?? "").catch((refusal) => (error.textContent = refusal.message));
+    form.ariaBusy = null;
+  };
 }

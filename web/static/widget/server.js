@@ -1,6 +1,7 @@
 /** @import { Frame } from "./types" */
+import { say, setup } from "./dom.js";
 
-const { key, agent } = document.body.dataset;
+const { key, query, locale } = setup;
 const SILENCE_MS = 40000;
 
 export class Refusal extends Error {
@@ -14,20 +15,21 @@ export class Refusal extends Error {
 /**
  * @param {string} path
  * @param {string} token
- * @param {object} body
+ * @param {object} [body] With none, it only reads.
  */
-export async function post(path, token, body) {
-  const response = await fetch(`/widget/api/${key}/${path}?agent=${agent}`, {
-    method: "POST",
-    headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
-    body: JSON.stringify(body),
+export async function ask(path, token, body) {
+  const isUpload = body instanceof FormData;
+  const response = await fetch(`/widget/api/${key}/${path}?${query}`, {
+    method: body ? "POST" : "GET",
+    headers: { Authorization: `Bearer ${token}` },
+    body: isUpload ? body : JSON.stringify(body),
     credentials: "omit",
-    signal: AbortSignal.timeout(SILENCE_MS),
+    signal: AbortSignal.timeout(SILENCE_MS * (isUpload ? 5 : 1)),
   }).catch(() => null);
-  const answer = await response?.json().catch(() => null);
-  if (response?.ok) return answer;
-  const cause = answer?.detail ?? "We couldn't reach the shop. Please try again.";
-  throw new Refusal(cause, response?.status ?? 0);
+  const isPhoto = response?.headers.get("Content-Type") === "image/jpeg";
+  const answer = await (isPhoto ? response.blob() : response?.json())?.catch(() => null);
+  if (response?.ok && (answer || response.status === 204)) return answer;
+  throw new Refusal(answer?.detail ?? say("unreachable"), response?.ok ? 0 : (response?.status ?? 0));
 }
 
 /**
@@ -63,7 +65,7 @@ export function follow(token, conversation, listener) {
   function connect() {
     drop();
     socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws/widget/${key}/`);
-    socket.onopen = () => socket?.send(JSON.stringify({ token, conversation_id: conversation, after }));
+    socket.onopen = () => socket?.send(JSON.stringify({ token, conversation_id: conversation, after, locale }));
     socket.onclose = ({ code }) => (code === 4401 || code === 4404 ? listener.onRefused() : retry());
     socket.onmessage = ({ data }) => {
       /** @type {Frame} */
@@ -79,8 +81,10 @@ export function follow(token, conversation, listener) {
 
   connect();
   addEventListener("online", connect);
+  addEventListener("offline", retry);
   return () => {
     drop();
     removeEventListener("online", connect);
+    removeEventListener("offline", retry);
   };
 }

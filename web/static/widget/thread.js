@@ -1,64 +1,120 @@
 // Draws a conversation from its events.
-/** @import { Card, FeedEvent, Frame, Message } from "./types" */
-/** @import { Answer } from "./cards.js" */
-import { actionCard, orderCard, sourceNote } from "./cards.js";
-import { button, byId, make } from "./dom.js";
+/** @import { Card, FeedEvent, Frame, Handoff, Host, Message } from "./types" */
+import { actionCard, orderCard, photoFrame, sourceNote } from "./cards.js";
+import { arrived, choose } from "./composer.js";
+import { button, byId, make, onSubmit, say, setup, when } from "./dom.js";
 
-const HANDOFF = {
-  requested: "We've asked our team to join. Their reply will appear here.",
-  taken: "A person from our team has joined.",
-  ended: "You're back with the assistant.",
-};
+/** The dots stop after this long without a sign of life, whatever has become of the writer. */
+const RUN_MS = 45000;
+const STAFF_MS = 6000;
 
-const scroller = byId("scroller", HTMLElement);
-const log = byId("log", HTMLElement);
-const writing = byId("writing", HTMLElement);
-const typing = byId("typing", HTMLElement);
-const choices = byId("choices", HTMLElement);
-const suggestions = JSON.parse(byId("suggestions", HTMLScriptElement).text);
+export const scroller = byId("scroller");
+const log = byId("log");
+const writing = byId("writing");
+const typing = byId("typing");
+const slow = byId("slow");
+const choices = byId("choices");
+const contact = byId("contact");
+const rating = byId("rating");
+const address = byId("address", HTMLInputElement);
+let typingTimer = 0;
 
 export function clear() {
-  log.replaceChildren();
-  choices.replaceChildren();
-  writing.replaceChildren();
-  writing.hidden = typing.hidden = true;
+  for (const part of [log, choices, writing, slow]) part.replaceChildren();
+  writing.hidden = typing.hidden = contact.hidden = rating.hidden = true;
+  address.value = "";
+  clearTimeout(typingTimer);
 }
 
 export function scrollToEnd() {
   scroller.scrollTop = scroller.scrollHeight;
 }
 
+/** @param {string} text */
+const aside = (text) => log.append(make("p", "aside", text));
+
 export class Thread {
   /** @type {Map<string, HTMLElement>} */
   #cards = new Map();
+  /** The numbers of the events that are news to the customer. @type {number[]} */
+  #news = [];
+  #lastOutcome = 0;
   #activeRun = "";
+  #isRated = false;
+  #isReachable = false;
+  isUnderWay = false;
 
-  /** @param {{ send(text: string): void, answer: Answer, askSignIn(): void, signedIn(): void }} on */
-  constructor(on) {
-    this.on = on;
+  /** @param {string} id @param {number} seen @param {Host} host */
+  constructor(id, seen, host) {
+    this.id = id;
+    this.seen = seen;
+    this.host = host;
     clear();
-    this.#offer(suggestions);
+    this.#offer(setup);
+    onSubmit(contact, () => this.#tell("contact", { email: address.value }));
+    onSubmit(rating, (pressed) => this.#tell("rating", { helpful: !!pressed }));
+  }
+
+  get unread() {
+    return this.#news.filter((seq) => seq > this.seen).length;
+  }
+
+  markSeen() {
+    const seq = this.#news.at(-1) ?? 0;
+    if (seq > this.seen) this.host.call(`conversations/${this.id}/seen`, { seq }).catch(() => {});
+    this.seen = Math.max(seq, this.seen);
   }
 
   /** @param {Frame} frame */
-  apply({ events = [], writing: draft }) {
+  apply({ events = [], writing: draft, signal }) {
     const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80;
     for (const event of events) this.#add(event);
     if (draft?.run_id === this.#activeRun) {
       writing.innerHTML = draft.html;
       writing.hidden = false;
     }
-    typing.hidden = !this.#activeRun || !writing.hidden;
-    if (atEnd && (events.length || draft)) scrollToEnd();
+    if (signal?.seq) this.seen = Math.max(signal.seq, this.seen);
+    else if (signal) this.#type(STAFF_MS);
+    else if (events.length || draft) this.#type(this.#activeRun ? RUN_MS : 0);
+    if (atEnd && (events.length || draft || signal)) scrollToEnd();
+  }
+
+  fallSilent() {
+    this.#type(0);
+  }
+
+  /** @param {number} lasts */
+  #type(lasts) {
+    clearTimeout(typingTimer);
+    typing.hidden = !lasts || !writing.hidden;
+    slow.textContent = "";
+    if (!lasts) return;
+    typingTimer = setTimeout(() => {
+      typing.hidden = true;
+      slow.textContent = this.#activeRun && say("slow");
+    }, lasts);
+  }
+
+  /** @param {string} path @param {object} body */
+  async #tell(path, body) {
+    await this.host.call(`conversations/${this.id}/${path}`, body);
+    scroller.focus();
   }
 
   /** @param {FeedEvent} event */
-  #add({ type, data }) {
+  #add({ seq, type, data }) {
     switch (type) {
       case "message":
+        // The agent's word on an outcome and that outcome's card are one piece of news.
+        if (data.author === "agent" && this.#news.at(-1) === this.#lastOutcome) this.#news.pop();
+        if (data.author !== "customer") this.#news.push(seq);
         return this.#say(data);
       case "action":
+        if (data.is_news) this.#news.push((this.#lastOutcome = seq));
         return this.#show(data);
+      case "photo":
+        arrived(data.key);
+        return log.append(photoFrame(data, this.host));
       case "orders":
         return log.append(...data.orders.map(orderCard));
       case "run":
@@ -66,14 +122,22 @@ export class Thread {
         writing.hidden = true;
         return;
       case "sign_in":
-        return this.on.askSignIn();
+        return this.host.askSignIn();
       case "signed_in":
-        this.on.signedIn();
-        return log.append(make("p", "aside", `Signed in as ${data.email}`));
+        this.host.signedIn();
+        contact.hidden = true;
+        return aside(say("signedIn", data.email));
       case "handoff":
-        return log.append(make("p", "aside", HANDOFF[data.status]));
+        return this.#pass(data);
+      case "rated":
+        rating.hidden = this.#isRated = true;
+        return aside(say("rated"));
       case "closed":
-        return log.append(make("p", "aside", "This conversation has ended."));
+        this.isUnderWay = false;
+        contact.hidden = true;
+        this.#askRating();
+        this.#offer({});
+        return aside(say("closed"));
     }
   }
 
@@ -82,25 +146,50 @@ export class Thread {
     const bubble = make("div", `message ${message.author}`, message.text);
     // The server renders Markdown, with no raw HTML, images or script links.
     if (message.html !== undefined) bubble.innerHTML = message.html;
-    if (message.author === "staff") bubble.prepend(make("p", "author", message.name || "Support team"));
+    if (message.author === "staff") bubble.prepend(make("p", "author", message.name || say("team")));
     bubble.append(...(message.sources ?? []).map(sourceNote));
     bubble.dir = "auto";
     log.append(bubble);
-    writing.hidden = true;
-    this.#offer(message.choices ?? []);
+    writing.hidden = this.isUnderWay = true;
+    this.#offer(message);
+    if (message.id) arrived(message.id);
+    if (message.author === "customer") (rating.hidden = true), (this.#isRated = false);
+    if (message.sources?.length) this.#askRating();
   }
 
   /** @param {Card} card */
   #show(card) {
-    const element = actionCard(card, this.on.answer);
+    const element = actionCard(card, this.host);
     const old = this.#cards.get(card.id);
+    const hadFocus = old?.contains(document.activeElement);
     if (old && !card.front) old.replaceWith(element);
     else old?.remove(), log.append(element);
+    if (hadFocus) element.focus();
     this.#cards.set(card.id, element);
+    if (card.tone === "good") this.#askRating();
   }
 
-  /** @param {string[]} labels */
-  #offer(labels) {
-    choices.replaceChildren(...labels.map((label) => button(label, "", () => this.on.send(label))));
+  /** @param {Handoff} handoff */
+  #pass({ status, email, opens_at, closes_at }) {
+    const isWaiting = status === "requested" || status === "delayed";
+    const day = opens_at ? /** @type {const} */ ({ weekday: "long", month: "short", day: "numeric" }) : {};
+    const time = opens_at ?? closes_at;
+    const hours = time && say(opens_at ? "opens_at" : "closes_at", when(time, { ...day, hour: "numeric", minute: "2-digit", timeZoneName: "short" }));
+    const isKnown = this.host.isSignedIn();
+    this.#isReachable ||= !!email;
+    contact.hidden = isKnown || this.#isReachable || !(isWaiting || status === "taken");
+    if (status === "resolved") this.#askRating();
+    else rating.hidden = true;
+    aside([say(status, email), hours, status === "requested" && isKnown && say("willEmail")].filter(Boolean).join(" "));
+  }
+
+  #askRating() {
+    rating.hidden = this.#isRated || !this.#news.length;
+  }
+
+  /** @param {{ choices?: string[], labels?: string[] }} offer */
+  #offer({ choices: texts = [], labels = texts }) {
+    if (choices.contains(document.activeElement)) scroller.focus();
+    choices.replaceChildren(...texts.map((text, n) => button(labels[n], "", () => (this.#offer({}), choose(text, labels[n])))));
   }
 }

@@ -1,8 +1,60 @@
 // What the server sends to the widget.
 
+export interface Setup {
+  key: string;
+  query: string;
+  locale: string;
+  choices: string[];
+  labels: string[];
+  words: Record<string, string>;
+  look: string[];
+  mostPhotoBytes: number;
+}
+
+declare global {
+  /** The launcher's colour, ink, side and label. */
+  const LOOK: string[];
+}
+
+export interface Host {
+  call(path: string, body?: object): Promise<any>;
+  isSignedIn(): boolean;
+  askSignIn(): void;
+  signedIn(): void;
+}
+
+export interface Unsent {
+  id: string;
+  path: string;
+  body: object;
+  text: string;
+}
+
+export interface Earlier {
+  id: string;
+  preview: string;
+  at: string;
+}
+
+export interface Photo {
+  id: string;
+  key: string;
+  width: number;
+  height: number;
+}
+
+export interface Handoff {
+  status: "requested" | "delayed" | "reachable" | "emailed" | "taken" | "ended" | "resolved";
+  email?: string;
+  opens_at?: string;
+  closes_at?: string;
+}
+
 export interface Session {
   token: string;
   conversation_id: string;
+  seen: number;
+  needs_consent: boolean;
   email: string | null;
   from_shop: boolean;
 }
@@ -18,7 +70,9 @@ export interface Message {
   text: string;
   html?: string;
   name?: string;
+  id?: string;
   choices?: string[];
+  labels?: string[];
   sources?: Source[];
 }
 
@@ -34,6 +88,7 @@ export interface Card {
   tone: string;
   status: string;
   front?: boolean;
+  is_news?: boolean;
 }
 
 export interface Order {
@@ -51,12 +106,14 @@ export type FeedEvent = { seq: number } & (
   | { type: "action"; data: Card }
   | { type: "orders"; data: { orders: Order[] } }
   | { type: "signed_in"; data: { email: string } }
-  | { type: "handoff"; data: { status: "requested" | "taken" | "ended" } }
+  | { type: "handoff"; data: Handoff }
+  | { type: "photo"; data: Photo }
   | { type: "run"; data: { run_id: string; status: string } }
-  | { type: "sign_in" | "closed"; data: object }
+  | { type: "sign_in" | "rated" | "closed"; data: object }
 );
 
 export interface Frame {
   events?: FeedEvent[];
+  signal?: { seq?: number };
   writing?: { run_id: string; html: string };
 }

@@ -1,0 +1,77 @@
+"""When a tenant's team is at work, in its own time zone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from itertools import count, islice
+from zoneinfo import ZoneInfo
+
+from accounts import tenants
+from accounts.models import Profile
+
+WEEKDAYS = range(5)
+
+
+@dataclass(frozen=True)
+class Shift:
+    opens: datetime
+    closes: datetime
+
+
+@dataclass(frozen=True)
+class Hours:
+    zone: ZoneInfo
+    times: dict[int, tuple[time, time]]  # By weekday. Empty: the tenant has not said.
+    holidays: frozenset[date]
+
+    @classmethod
+    def of(cls, profile: Profile) -> "Hours":
+        return cls(
+            ZoneInfo(profile.time_zone),
+            {day: (time.fromisoformat(a), time.fromisoformat(b)) for day, a, b in profile.hours},
+            frozenset(map(date.fromisoformat, profile.holidays)),
+        )
+
+    def shift_at(self, moment: datetime) -> Shift | None:
+        """The one under way, or else the next. Shifts that touch are one, for up to a week."""
+        if not self.times:
+            return None
+        yesterday = moment.astimezone(self.zone).date() - timedelta(days=1)
+        coming = (s for s in map(self._shift, self._days_from(yesterday)) if s.closes > moment)
+        shift = next(coming)
+        for following in islice(coming, 7):
+            if following.opens > shift.closes:
+                break
+            shift = Shift(shift.opens, following.closes)
+        return shift
+
+    def after_working(self, start: datetime, span: timedelta) -> datetime:
+        """When so much opening time has passed."""
+        while shift := self.shift_at(start):
+            start = max(start, shift.opens)
+            if start + span <= shift.closes:
+                break
+            start, span = shift.closes, span - (shift.closes - start)
+        return start + span
+
+    def working_days_after(self, start: datetime, days: int) -> datetime:
+        local = start.astimezone(self.zone)
+        day = next(islice(self._days_from(local.date() + timedelta(days=1)), days - 1, None))
+        return datetime.combine(day, local.timetz()).astimezone(UTC)
+
+    def _days_from(self, first: date) -> Iterator[date]:
+        days = (first + timedelta(days=n) for n in count())
+        working = self.times or WEEKDAYS
+        return (day for day in days if day.weekday() in working and day not in self.holidays)
+
+    def _shift(self, day: date) -> Shift:
+        opens, closes = self.times[day.weekday()]
+        last_day = day + timedelta(days=closes <= opens)
+        return Shift(
+            datetime.combine(day, opens, self.zone).astimezone(UTC),
+            datetime.combine(last_day, closes, self.zone).astimezone(UTC),
+        )
+
+
+def present() -> Hours:
+    return Hours.of(tenants.profile())

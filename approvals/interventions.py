@@ -1,0 +1,201 @@
+"""Actions that staff make: their own draft, a smaller refund, or one in place of a denial.
+
+Each is a new action in the same ledger, and counts as its maker's approval if their limit allows.
+Call these outside any transaction: they read the store before they lock.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from decimal import Decimal
+from functools import partial
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import audit, members, scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Forbidden, Invalid
+from approvals import alerts, cards, decisions, drafts, evidence, ledger, limits
+from approvals.drafts import Origin
+from approvals.evidence import Evidence
+from approvals.kinds import DRAFTED, items, refund
+from approvals.kinds.base import Case, Request
+from approvals.models import Action, Party
+from approvals.policy import Ruling
+from approvals.quotes import Quote, fingerprint
+from approvals.states import OPEN, State
+from chat import feed
+from chat.models import Conversation
+from stores import connections
+
+REVIVABLE = (State.DENIED, State.EXPIRED)
+
+
+class Denied(Conflict):
+    """The policy bars it, and an admin may override that."""
+
+    def __init__(self, bars: tuple[str, ...]) -> None:
+        super().__init__(f"The policy does not allow it. {' '.join(bars)}")
+
+
+def preview(
+    conversation: Conversation, origin: Origin, kind: str, request: Request
+) -> tuple[cards.Card, str, tuple[str, ...]]:
+    """The card, the terms that `draft` must quote, and what the policy has against it."""
+    found = _evidence(conversation, request)
+    with scope.tenant(conversation.tenant_id):
+        action = _write(feed.lock(conversation.id), origin, kind, request, found)
+        verdict = limits.judge(action, found)
+        shown = cards.of(action), _terms(action)
+        transaction.set_rollback(True)
+    return *shown, verdict.reasons if verdict.ruling == Ruling.DENY else ()
+
+
+def draft(
+    conversation: Conversation,
+    origin: Origin,
+    kind: str,
+    request: Request,
+    *,
+    terms: str,
+    override: str = "",
+) -> Action:
+    """The same `origin.step` again gives the same action. `override` is an admin's reason."""
+    assert origin.member is not None
+    members.require(origin.member, Role.STAFF)
+    found = _evidence(conversation, request)
+    with scope.tenant(conversation.tenant_id):
+        conversation = feed.lock(conversation.id)
+        if same := conversation.actions.filter(step=origin.step).first():
+            return same
+        action = _write(conversation, origin, kind, request, found)
+        if _terms(action) != terms:
+            raise Conflict("The order has changed since you looked. Check the details again.")
+        return _put_forward(action, found, request.reason or "", override)
+
+
+def reduce(action_id: UUID, digest: str, amount: Decimal, *, by: Member, note: str = "") -> Action:
+    """Approve a refund for less than was asked."""
+    request, found = _behind(action_id, by)
+    with scope.tenant(by.tenant_id):
+        asked = decisions.answerable(action_id, digest, State.AWAITING_STAFF)
+        minor = items.minor(amount, asked.currency)
+        if asked.kind != "refund":
+            raise Conflict("Only a refund can be approved for less.")
+        if not 0 < minor < asked.amount:
+            raise Invalid(f"Give an amount above zero and below {asked.money}.")
+        if excess := limits.beyond(by, asked, minor):
+            raise Forbidden(excess)
+        asked.successor_id = asked.id  # A stand-in: it must let go of its hold before one exists.
+        why = ["A smaller amount replaces it."]
+        ledger.move(asked, State.WITHDRAWN, by, why, decisions.checked(note))
+        action = _succeed(asked, request, found, by, partial(refund.reduced, asked, minor))
+        action.overrider, action.overridden = asked.overrider, asked.overridden
+        return _put_forward(action, found, request.reason or "", "")
+
+
+def revive(action_id: UUID, *, by: Member, reason: str) -> Action:
+    """Draft again what was denied or has expired. Only an admin gets past the policy, and nobody
+    gets past what the order allows, or to another amount than the one that they saw."""
+    request, found = _behind(action_id, by)
+    if not (reason := decisions.checked(reason)):
+        raise Invalid("Add a note that says why.")
+    with scope.tenant(by.tenant_id):
+        over = ledger.lock(action_id)
+        if not can_revive(over):
+            raise Conflict(f"Nothing was changed: this stands as “{State(over.state).label}”.")
+        action = _succeed(over, request, found, by, None)
+        if (action.amount, action.value) != (over.amount, over.value):
+            raise Conflict("The amount would be another now. Draft it from the conversation.")
+        cards.update(over, news=False)
+        return _put_forward(action, found, request.reason or "", reason)
+
+
+def can_revive(action: Action) -> bool:
+    is_over = action.state in REVIVABLE and not action.successor_id
+    return is_over and action.kind in (*DRAFTED, "tool") and not action.trial_id
+
+
+def _behind(action_id: UUID, by: Member) -> tuple[Request, Evidence]:
+    members.require(by, Role.STAFF)
+    with scope.tenant(by.tenant_id):
+        action = Action.find(pk=action_id, trial_id=None)
+        request, conversation = drafts.request_behind(action), action.conversation
+    found = _evidence(conversation, request)
+    if found.store.identity != action.store:
+        raise Conflict("Another store has been connected since this was drafted.")
+    return request, found
+
+
+def _evidence(conversation: Conversation, request: Request) -> Evidence:
+    with scope.tenant(conversation.tenant_id):
+        customer, store = conversation.customer, connections.present()
+    if customer is None or conversation.trial_id:
+        raise Conflict("The customer has to sign in before anything can be drafted for them.")
+    number = getattr(request, "order_number", "")
+    if (found := evidence.gather(store, customer.email, number, fresh=True)) is None:
+        raise Conflict("The store does not have that order among this customer's.")
+    return found
+
+
+def _succeed(
+    old: Action,
+    request: Request,
+    found: Evidence,
+    by: Member,
+    quoting: Callable[[Case], Quote] | None,
+) -> Action:
+    origin = replace(Origin.after(old, f"after.{old.id}"), member=by)
+    action = _write(old.conversation, origin, old.kind, request, found, quoting)
+    old.successor = action
+    old.save(update_fields=["successor"])
+    return action
+
+
+def _write(
+    conversation: Conversation,
+    origin: Origin,
+    kind: str,
+    request: Request,
+    found: Evidence,
+    quoting: Callable[[Case], Quote] | None = None,
+) -> Action:
+    assert conversation.customer_id is not None
+    ledger.lock_order(conversation.customer_id, found.order.key)
+    key = drafts.effect_key(conversation, kind, request, found)
+    if Action.objects.filter(effect_key=key, state__in=OPEN).exists():
+        raise Conflict("The same request is open already.")
+    return drafts.write(conversation, origin, kind, request, found, State.AWAITING_STAFF, quoting)
+
+
+def _terms(action: Action) -> str:
+    legs = [(leg.payment_id, leg.method_id, leg.amount) for leg in action.legs.all()]
+    return fingerprint(action.store, action.order_number, action.effect, legs)
+
+
+def _put_forward(action: Action, found: Evidence, reason: str, note: str) -> Action:
+    by = action.drafted_by
+    assert by is not None
+    if (verdict := limits.judge(action, found)).ruling == Ruling.DENY:
+        if not (note.strip() and by.is_at_least(Role.ADMIN)):
+            raise Denied(verdict.reasons)
+        action.overrider, action.hearing = by, None
+        action.overridden = [*action.overridden, *verdict.reasons]
+        audit.record("policy.overridden", by, action=str(action.id), rules=verdict.reasons)
+        verdict = limits.judge(action, found)
+    action.reasons, action.needs_two = list(verdict.reasons), verdict.ruling == Ruling.ASK_TWO
+    change = action.terms.change
+    if action.amount < 0 or (change and change.charge):  # Nobody is charged without their own yes.
+        action.state = State.AWAITING_CUSTOMER
+    else:
+        action.reserved_at, action.expires_at = timezone.now(), ledger.staff_deadline(action)
+    action.save()
+    ledger.record(action, "", by, reason)
+    if note := decisions.checked(note):
+        ledger.record(action, action.state, Party.STAFF, note, owe=False)
+    cards.show(action.conversation, action.id, is_news=action.state == State.AWAITING_CUSTOMER)
+    if action.state == State.AWAITING_STAFF and not limits.beyond(by, action):
+        action = decisions.approve(action.id, action.digest, by=by)
+    alerts.tell_staff(action)
+    return action

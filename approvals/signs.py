@@ -1,0 +1,52 @@
+"""Warning signs for whoever decides. They decide nothing themselves."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from uuid import UUID
+
+from django.utils import timezone
+
+from approvals.evidence import Evidence
+from approvals.models import Action
+from approvals.states import UNDONE, State
+from stores.orders import Status
+
+REFUND_WINDOW, ADDRESS_WINDOW = timedelta(days=90), timedelta(days=30)
+REPEAT = 2  # Other refunds in the window.
+REFUNDS = ("refund", "return")
+ADDRESSES = ("address_change", "account_address")
+
+
+def refunds_elsewhere(evidence: Evidence) -> int:
+    since = timezone.now() - REFUND_WINDOW
+    orders = [one for one in (evidence.order, *evidence.others) if one.status != Status.CANCELLED]
+    return sum(refund.made_by > since for order in orders for refund in order.outside_refunds)
+
+
+def of(actions: Sequence[Action]) -> dict[UUID, dict[str, str]]:
+    """For each, the signs' names and what lies behind them."""
+    now = timezone.now()
+    recent = list(
+        Action.real()
+        .filter(
+            customer__in={action.customer_id for action in actions},
+            kind__in=(*REFUNDS, *ADDRESSES),
+            reserved_at__gt=now - REFUND_WINDOW,
+        )
+        .exclude(state__in=(*UNDONE, State.FAILED))
+        .values_list("id", "customer", "kind", "changed_at")
+    )
+    found: dict[UUID, dict[str, str]] = {}
+    for action in actions:
+        theirs = [row[2:] for row in recent if row[1] == action.customer_id and row[0] != action.id]
+        refunds = action.refunds_elsewhere + sum(kind in REFUNDS for kind, _at in theirs)
+        moves = [at for kind, at in theirs if kind in ADDRESSES and at > now - ADDRESS_WINDOW]
+        signs = found[action.id] = {}
+        if refunds >= REPEAT:
+            signs["Repeat refunder"] = f"{refunds} other refunds or returns in the last 90 days."
+        if moves:
+            day = timezone.localtime(max(moves))
+            signs["Recent address change"] = f"They asked for another address on {day:%-d %B}."
+        if action.disputed:
+            signs["Disputed"] = "The order's payment is disputed."
+    return found

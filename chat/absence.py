@@ -1,0 +1,80 @@
+"""What a customer did not stay to see is emailed to them, with a link back."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from accounts import scope, tenants
+from chat import feed, identity, languages
+from chat.languages import Speech
+from chat.models import Author, Conversation, Event, EventType
+from jobs import broadcast, outbox, queue
+from jobs.leases import Lease
+
+MAIL_UNSEEN = "chat.mail_unseen"
+GRACE = timedelta(minutes=2)
+USEFUL_FOR = timedelta(days=7)
+
+
+def watch(conversation: Conversation) -> None:
+    """Only for the widget's. An API client shows its own customer what happens."""
+    if conversation.chat_path:
+        at = timezone.now() + GRACE
+        queue.schedule(MAIL_UNSEEN, conversation.id, at=at, unless_sooner=True)
+
+
+def mark_seen(conversation: Conversation, seq: int) -> None:
+    """Needs the conversation's lock."""
+    if (seq := min(seq, conversation.last_seq)) > conversation.seen_seq:
+        conversation.seen_seq = seq
+        conversation.save(update_fields=["seen_seq"])
+        broadcast.send_on_commit(feed.group(conversation.id), {"type": "seen", "seq": seq})
+
+
+def mail_unseen(lease: Lease) -> None:
+    with scope.tenant(lease.tenant_id):
+        conversation = feed.lock(lease.subject)
+        lease.verify()
+        after = max(conversation.seen_seq, conversation.mailed_seq)
+        unseen = _worth_telling(list(conversation.events.filter(seq__gt=after)))
+        if unseen and conversation.email:
+            write(conversation, unseen)
+
+
+def write(conversation: Conversation, events: list[Event], opening: str = "") -> None:
+    """Needs the conversation's lock."""
+    speech, shop = languages.speech(conversation.locale), tenants.present()
+    is_waiting = any(event.data.get("state") == "awaiting_customer" for event in events)
+    subject = "{shop}: your request is waiting for you" if is_waiting else "{shop}: news for you"
+    test_mode = f"[{speech.say('Test mode')}] " * shop.sandbox
+    way_in = "sign-in" if conversation.customer else identity.invitation_to(conversation)
+    link = speech.say("Open the chat"), f"{settings.MAKEGOOD_URL}{conversation.chat_path}#{way_in}"
+    letter = outbox.Letter(
+        test_mode + speech.fill(subject, shop=shop.name),
+        [speech.say(opening or "Here is what happened since you left the chat.")],
+        quotes=[_quoted(event, speech) for event in events],
+        link=link if conversation.chat_path else None,
+        language=speech.language,
+    )
+    outbox.email(conversation.email, letter, useful_for=USEFUL_FOR)
+    if not opening:
+        conversation.mailed_seq = conversation.last_seq
+        conversation.save(update_fields=["mailed_seq"])
+
+
+def _worth_telling(events: list[Event]) -> list[Event]:
+    """Staff's replies, and the present state of each card that had news."""
+    cards = {event.data["id"]: event for event in events if event.type == EventType.ACTION}
+    news = {event.data["id"] for event in events if event.data.get("is_news")}
+    replies = [event for event in events if event.data.get("author") == Author.STAFF]
+    return sorted([*replies, *(cards[card] for card in news)], key=lambda event: event.seq)
+
+
+def _quoted(event: Event, speech: Speech) -> outbox.Quote:
+    data = event.data
+    if event.type == EventType.MESSAGE:
+        return outbox.Quote(data["name"] or speech.say("Support team"), data["text"])
+    order = data["order_number"] and speech.fill("Order {order}", order=data["order_number"])
+    title = " · ".join(filter(None, [speech.say(data["title"]), order]))
+    return outbox.Quote(title, speech.say(data["status"]))

@@ -1,0 +1,47 @@
+"""Conversations as staff list them."""
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from accounts.models import Member
+from chat import handoff
+from chat.models import Conversation, Event, EventType, Mode, Note
+
+STATUSES = {
+    "agent": ("With the agent", Q(handed_off_at=None, resolved_at=None, closed_at=None)),
+    "waiting": ("Needs a person", handoff.UNCLAIMED),
+    "staff": ("With staff", Q(taken_by__isnull=False)),
+    "helpdesk": ("Sent to your helpdesk", handoff.WITH_HELPDESK),
+    "resolved": ("Resolved", Q(resolved_at__isnull=False)),
+    "closed": ("Closed", Q(closed_at__isnull=False)),
+    "unhelpful": ("Rated not solved", Q(was_helpful=False)),
+}
+
+
+def everything() -> QuerySet[Conversation]:
+    said = Conversation.objects.filter(mode=Mode.LIVE, last_message_at__isnull=False)
+    return said.select_related("customer", "assignee__user").order_by("-last_message_at")
+
+
+def unclaimed() -> QuerySet[Conversation]:
+    """The longest wait comes first."""
+    return everything().filter(handoff.UNCLAIMED).order_by("handed_off_at")
+
+
+def assigned_to(member: Member) -> QuerySet[Conversation]:
+    return everything().filter(assignee=member, resolved_at=None, closed_at=None)
+
+
+def matching(conversations: QuerySet[Conversation], text: str) -> QuerySet[Conversation]:
+    said = Event.objects.filter(
+        Q(type=EventType.MESSAGE, data__text__icontains=text)
+        | Q(type=EventType.ACTION, data__order_number__icontains=text),
+        conversation=OuterRef("pk"),
+    )
+    noted = Note.objects.filter(conversation=OuterRef("pk"), text__icontains=text)
+    return conversations.filter(
+        Q(customer__email__icontains=text)
+        | Q(customer__name__icontains=text)
+        | Q(contact_email__icontains=text)
+        | Exists(said)
+        | Exists(noted)
+    )

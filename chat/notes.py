@@ -1,0 +1,11 @@
+from accounts import members
+from accounts.models import Member, Role
+from chat import feed
+from chat.models import Conversation, Note
+from jobs import broadcast
+
+
+def add(conversation: Conversation, text: str, *, by: Member) -> None:
+    members.require(by, Role.STAFF)
+    Note(conversation=conversation, member=by, text=feed.checked(text)).save()
+    broadcast.tell_desk(conversation.tenant_id)

@@ -1,0 +1,65 @@
+"""Customers' photos. Each is drawn anew from its pixels, so nothing else of the file is kept."""
+
+from dataclasses import dataclass
+from io import BytesIO
+from typing import IO
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from PIL import Image, ImageOps
+
+from accounts.refusals import Conflict, Invalid, TooLarge
+from chat import feed
+from chat.models import Conversation, EventType, Photo
+
+MOST_BYTES = 10 * 2**20
+MOST_PIXELS = 52_000_000
+MOST_IN_A_CONVERSATION = 10
+LONGEST_SIDE = 2048
+FORMATS = ("JPEG", "PNG", "WEBP")
+TOO_LARGE = "That photo is too large. The limit is 10 MB and 50 megapixels."
+
+
+@dataclass(frozen=True)
+class Picture:
+    jpeg: bytes
+    width: int
+    height: int
+
+
+def redrawn(file: IO[bytes], size: int) -> Picture:
+    """Call it outside any transaction: it is slow."""
+    try:
+        image: Image.Image = Image.open(file, formats=FORMATS)
+        if size > MOST_BYTES or image.width * image.height > MOST_PIXELS:
+            raise TooLarge(TOO_LARGE)
+        image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+        upright = ImageOps.exif_transpose(image).convert("RGBA")
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise TooLarge(TOO_LARGE) from None
+    except (OSError, ValueError, SyntaxError):
+        raise Invalid("That file is not a JPEG, PNG or WebP photo.") from None
+    clean, jpeg = Image.new("RGB", upright.size, "white"), BytesIO()
+    clean.paste(upright, mask=upright)
+    clean.save(jpeg, "JPEG", quality=85)
+    return Picture(jpeg.getvalue(), *clean.size)
+
+
+def attach(conversation: Conversation, picture: Picture, key: str) -> Photo:
+    """Needs the conversation's lock. The same key again gives the same photo."""
+    earlier = {photo.key: photo for photo in conversation.photos.all()}
+    if key in earlier:
+        return earlier[key]
+    if len(earlier) >= MOST_IN_A_CONVERSATION:
+        raise Conflict(f"A conversation has at most {MOST_IN_A_CONVERSATION} photos.")
+    photo = Photo(conversation=conversation, key=key, width=picture.width, height=picture.height)
+    photo.save()
+    shown = {"id": str(photo.id), "key": key, "width": photo.width, "height": photo.height}
+    feed.append(conversation, EventType.PHOTO, shown)
+    default_storage.save(photo.file_name, ContentFile(picture.jpeg))
+    return photo
+
+
+def read(photo: Photo) -> bytes:
+    with default_storage.open(photo.file_name) as file:
+        return bytes(file.read())

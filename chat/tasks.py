@@ -1,0 +1,6 @@
+from chat import absence, handoff, helpdesk
+from jobs import lanes
+
+lanes.ERRANDS.task(absence.MAIL_UNSEEN, absence.mail_unseen)
+lanes.ERRANDS.task(handoff.ESCALATE, handoff.escalate)
+lanes.ERRANDS.task(handoff.FORWARD, helpdesk.forward)

@@ -1,0 +1,41 @@
+"""Which members have a page open. It lives in the broker, and is only a hint."""
+
+import time
+from collections import defaultdict
+from contextlib import suppress
+from functools import cache
+from uuid import UUID
+
+from django.conf import settings
+from redis import Redis, RedisError
+
+LASTS_SECONDS = 75  # An open page says so at least twice as often.
+
+
+def arrive(tenant_id: UUID, subject: UUID, member_id: UUID, tab: str) -> None:
+    key, now = f"looking.{tenant_id}", time.time()
+    with suppress(RedisError), _redis().pipeline() as changes:
+        changes.zremrangebyscore(key, 0, now)
+        changes.zadd(key, {f"{subject} {member_id} {tab}": now + LASTS_SECONDS})
+        changes.expire(key, LASTS_SECONDS)
+        changes.execute()
+
+
+def leave(tenant_id: UUID, subject: UUID, member_id: UUID, tab: str) -> None:
+    with suppress(RedisError):
+        _redis().zrem(f"looking.{tenant_id}", f"{subject} {member_id} {tab}")
+
+
+def looking(tenant_id: UUID) -> dict[UUID, set[UUID]]:
+    """Members, by what they are looking at."""
+    found: dict[UUID, set[UUID]] = defaultdict(set)
+    with suppress(RedisError):
+        for entry in _redis().zrangebyscore(f"looking.{tenant_id}", time.time(), "+inf"):
+            subject, member_id, _tab = str(entry).split()
+            found[UUID(subject)].add(UUID(member_id))
+    return found
+
+
+@cache
+def _redis() -> Redis:
+    return Redis.from_url(settings.REDIS_URL, decode_responses=True, socket_timeout=1, retry=None)

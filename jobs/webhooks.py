@@ -1,0 +1,160 @@
+"""A tenant's outbound webhooks, as the Standard Webhooks specification has them."""
+
+from base64 import b64encode
+from collections.abc import Collection, Mapping
+from datetime import timedelta
+from secrets import token_bytes
+from uuid import UUID
+
+import standardwebhooks
+from django.utils import timezone
+from pydantic_core import to_json
+
+from accounts import audit, members, scope, secrets
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid
+from jobs import broadcast, notices, outbound, queue
+from jobs.leases import Lease
+from jobs.models import Delivery, Topic, Webhook
+
+DELIVER = "jobs.deliver_webhook"
+EVENTS = {
+    "action.awaiting_staff": "A request needs a decision",
+    "action.awaiting_shop": "A request is yours to carry out",
+    "action.verified": "A request is done",
+    "action.sent": "A request was sent to your own tool",
+    "action.unknown": "A request's outcome is unclear",
+    "action.failed": "A request has failed",
+    "action.denied": "A request was not allowed",
+    "action.rejected": "A request was rejected",
+    "action.expired": "A request has expired",
+    "action.withdrawn": "A request was withdrawn",
+    "conversation.handed_off": "A customer asks for a person",
+    "conversation.resolved": "Staff resolve a conversation",
+    "conversation.rated": "A customer rates a conversation",
+    "conversation.closed": "A conversation closes",
+}
+TEST = "webhook.test"
+MOST = 10
+SECONDS = 15
+WAITS = [timedelta(seconds=5), timedelta(minutes=5), timedelta(minutes=30)]
+WAITS += [timedelta(hours=hours) for hours in (2, 5, 10, 14, 20, 24)]
+KEPT_FOR = timedelta(days=30)
+
+
+def add(url: str, events: Collection[str], *, by: Member) -> tuple[Webhook, str]:
+    """With its secret, which is not shown again."""
+    members.require(by, Role.ADMIN)
+    url = outbound.checked_address(url)
+    if not events or not set(events) <= set(EVENTS):
+        raise Invalid(f"Choose one or more of these events: {', '.join(EVENTS)}.")
+    scope.lock("webhooks")
+    if Webhook.objects.count() >= MOST:
+        raise Conflict(f"A shop has at most {MOST} webhooks.")
+    webhook = Webhook.objects.create(url=url, events=[name for name in EVENTS if name in events])
+    secret = f"whsec_{b64encode(token_bytes(32)).decode()}"
+    secrets.put(_secret_name(webhook), secret)
+    audit.record("webhook.added", by, webhook=str(webhook.id))
+    return webhook, secret
+
+
+def remove(webhook_id: UUID, *, by: Member) -> None:
+    members.require(by, Role.ADMIN)
+    scope.lock("webhooks")
+    webhook = Webhook.find(pk=webhook_id)
+    secrets.forget(_secret_name(webhook))
+    audit.record("webhook.removed", by, webhook=str(webhook.id))
+    webhook.delete()
+
+
+def test(webhook_id: UUID, *, by: Member) -> Delivery:
+    """It also switches the webhook on again."""
+    members.require(by, Role.ADMIN)
+    webhook = Webhook.find(pk=webhook_id)
+    webhook.problem = ""
+    webhook.save(update_fields=["problem"])
+    return _queue(webhook, TEST, {})
+
+
+def resend(delivery_id: UUID, *, by: Member) -> Delivery:
+    members.require(by, Role.ADMIN)
+    delivery = Delivery.find(pk=delivery_id)
+    if delivery.webhook.problem:
+        raise Conflict("This webhook is switched off. Send it a test first.")
+    delivery.state, delivery.next_try_at = Delivery.State.QUEUED, None
+    delivery.save(update_fields=["state", "next_try_at"])
+    queue.schedule(DELIVER, delivery.id)
+    return delivery
+
+
+def announce(event: str, data: Mapping[str, object]) -> None:
+    # The lock keeps a webhook from being removed under its new delivery.
+    for webhook in Webhook.where("events ? %s AND problem = '' FOR KEY SHARE", event):
+        _queue(webhook, event, data)
+
+
+def deliver(lease: Lease) -> None:
+    with scope.tenant(lease.tenant_id):
+        queued = Delivery.objects.filter(state=Delivery.State.QUEUED).select_related("webhook")
+        if (delivery := queued.filter(pk=lease.subject).first()) is None:
+            return
+        secret = secrets.get(_secret_name(delivery.webhook))
+    is_off = bool(delivery.webhook.problem)
+    status, outcome = (0, "The webhook is switched off.") if is_off else _send(delivery, secret)
+    with scope.tenant(lease.tenant_id):
+        lease.verify()
+        delivery.tries.append({"at": timezone.now().isoformat(), "outcome": outcome})
+        delivery.next_try_at = None
+        if 200 <= status < 300:
+            delivery.state = Delivery.State.DONE
+        elif is_off or status == 410 or len(delivery.tries) > len(WAITS):
+            delivery.state = Delivery.State.FAILED
+            _report(delivery.webhook, outcome, is_gone=status == 410)
+        else:
+            delivery.next_try_at = timezone.now() + WAITS[len(delivery.tries) - 1]
+            queue.schedule(DELIVER, delivery.id, at=delivery.next_try_at)
+        delivery.save(update_fields=["tries", "state", "next_try_at"])
+        old = delivery.webhook.deliveries.filter(created_at__lt=timezone.now() - KEPT_FOR)
+        old.exclude(state=Delivery.State.QUEUED).delete()
+        broadcast.tell_desk(lease.tenant_id)
+
+
+def _queue(webhook: Webhook, event: str, data: Mapping[str, object]) -> Delivery:
+    body = to_json({"type": event, "timestamp": timezone.now(), "data": data}).decode()
+    delivery = Delivery(webhook=webhook, event=event, body=body)
+    delivery.save()
+    queue.schedule(DELIVER, delivery.id)
+    return delivery
+
+
+def _send(delivery: Delivery, secret: str) -> tuple[int, str]:
+    now, message_id = timezone.now(), f"msg_{delivery.id.hex}"
+    headers = {
+        "Content-Type": "application/json",
+        "webhook-id": message_id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": standardwebhooks.Webhook(secret).sign(message_id, now, delivery.body),
+    }
+    try:
+        answer = outbound.request(
+            "POST", delivery.webhook.url, seconds=SECONDS, headers=headers, content=delivery.body
+        )
+    except outbound.Failed as failure:
+        return 0, str(failure)
+    return answer.status, f"It answered {answer.status}."
+
+
+def _report(webhook: Webhook, outcome: str, *, is_gone: bool) -> None:
+    if webhook.problem:
+        return
+    if is_gone:
+        webhook.problem = "It answered 410 Gone, which asks for no more."
+        webhook.save(update_fields=["problem"])
+    title = "A webhook was switched off" if is_gone else "A webhook's event was not delivered"
+    path = f"setup/webhooks/{webhook.id}/"
+    title += f" on {timezone.now():%-d %B}"  # So that a lasting fault is reported once a day.
+    notices.tell(members.at_least(Role.ADMIN), Topic.DELIVERY, title, outcome, path)
+
+
+def _secret_name(webhook: Webhook) -> str:
+    return f"webhook/{webhook.id}"

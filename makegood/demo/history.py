@@ -1,0 +1,222 @@
+"""Ninety days of invented conversations, to fill the demo's reports and lists.
+
+The ledger's history cannot be back-dated once it is written, so the rows are written with their
+dates. The refunds are quoted as any other, and are really in the sample store.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from random import Random
+from typing import Any
+
+from django.utils import timezone
+from pydantic_ai.messages import ModelResponse, TextPart
+
+from accounts import members
+from accounts.models import Member, Role
+from agents import versions
+from agents.models import Agent, Gap
+from approvals import cards, drafts, evidence, legs, limits
+from approvals.kinds.refund import Refund
+from approvals.models import Action, Party, Remark, Transition
+from approvals.policy import Category, Ruling
+from approvals.states import LegState, State
+from chat import identity
+from chat.models import Author, Conversation, Event, EventType, Proof
+from makegood.demo.shops import Purchase, Shop, Shopper
+from runs import records
+from runs.models import Run, Status, Step, StepKind, Stop, Trigger
+from stores import connections
+from stores.orders import Status as OrderStatus
+
+COUNT, DAYS = 150, 90
+MODEL = "sample history"
+FIRST_NAMES = "Ada Ben Cleo Dev Elif Finn Gita Hugo Ida Jon Kai Lena Milo Nora Omar"
+LAST_NAMES = "Abbot Brandt Costa Dunn Eze Faure Gill Haas Imai Joyce"
+COMPLAINTS = {
+    Category.DAMAGED: "The {} arrived damaged.",
+    Category.WRONG_ITEM: "This is the wrong {}.",
+    Category.NOT_RECEIVED: "The {} never arrived.",
+    Category.LATE: "The {} came a week late.",
+}
+ANSWERED = {
+    "How long does delivery take?": "Orders leave within two working days, and take three to five.",
+    "Is there a warranty?": "Yes, everything is guaranteed against faults for two years.",
+    "Do you ship to Canada?": "Yes, we deliver to the United States and Canada.",
+}
+UNANSWERED = (
+    "Do you sell gift cards?",
+    "Can I collect my order in person?",
+    "Do you offer a student discount?",
+    "Can you gift-wrap an order?",
+)
+
+
+@dataclass
+class Story:
+    conversation: Conversation
+    agent: Agent
+    dice: Random
+    now: datetime
+
+    def add(self, type: EventType, data: dict[str, Any], *, minutes: float = 0.2) -> None:
+        conversation, self.now = self.conversation, self.now + timedelta(minutes=minutes)
+        conversation.last_seq += 1
+        if type == EventType.MESSAGE:
+            conversation.last_message_at, conversation.preview = self.now, data["text"][:120]
+        seq = conversation.last_seq
+        Event(conversation=conversation, seq=seq, type=type, data=data, created_at=self.now).save()
+
+    def turn(self, asked: str, answer: str) -> Run:
+        self.add(EventType.MESSAGE, {"author": Author.CUSTOMER, "text": asked})
+        run = Run(
+            conversation=self.conversation, version_id=versions.live_id(self.agent), reply=answer
+        )
+        run.trigger, run.status, run.stop_reason = Trigger.MESSAGE, Status.COMPLETED, Stop.ANSWERED
+        run.model, run.through_seq = MODEL, self.conversation.last_seq
+        run.created_at = run.started_at = self.now
+        run.finished_at = self.now + timedelta(seconds=2)
+        run.save()
+        response = records.dump_response(ModelResponse([TextPart(answer)]))
+        step = Step(run=run, key="m1", kind=StepKind.MODEL, name=MODEL, input="[]", output=response)
+        step.input_tokens, step.output_tokens = self.dice.randint(3000, 9000), len(answer)
+        step.cost_micros = step.input_tokens + 5 * step.output_tokens
+        step.created_at, step.milliseconds = self.now, 2000
+        step.save()
+        self.add(EventType.MESSAGE, {"author": Author.AGENT, "text": answer, "run_id": str(run.id)})
+        return run
+
+    def rate(self, *, likely: float, happy: float) -> None:
+        if self.dice.random() < likely:
+            helpful = self.conversation.was_helpful = self.dice.random() < happy
+            self.add(EventType.RATED, {"helpful": helpful})
+            self.conversation.rated_at = self.now
+
+
+def past_shoppers(shop: Shop) -> list[Shopper]:
+    """Each bought one thing, some days before they wrote. The most recent weeks are the busiest."""
+    dice = Random(shop.slug)
+    names = dice.sample(
+        [f"{a} {b}" for a in FIRST_NAMES.split() for b in LAST_NAMES.split()], COUNT
+    )
+    return [
+        Shopper(
+            name,
+            f"Visa {dice.randint(1000, 9999)}",
+            (
+                Purchase(
+                    OrderStatus.DELIVERED,
+                    7 + int(DAYS * (n / COUNT) ** 1.8),
+                    {dice.choice(shop.products).sku: 1},
+                ),
+            ),
+            f".{name.split()[1].lower()}",
+        )
+        for n, name in enumerate(names)
+    ]
+
+
+def write(shop: Shop, agent: Agent) -> None:
+    """Needs the tenant's scope, and the past shoppers' orders in its store."""
+    dice, team = Random(shop.slug), list(members.at_least(Role.STAFF))
+    for shopper in past_shoppers(shop):
+        days = shopper.purchases[0].days_ago - 6
+        began = timezone.now() - timedelta(days=days, minutes=dice.randint(0, 600))
+        customer = identity.customer(shopper.email, shopper.name)
+        conversation = Conversation(agent_id=agent.id, customer=customer, proof=Proof.SHOP)
+        conversation.created_at = began
+        conversation.save()
+        story = Story(conversation, agent, dice, began)
+        [tell] = dice.choices((_refund, _question, _no_answer, _hand_off), (36, 40, 10, 14))
+        tell(story, dice.choice(team))
+        story.add(EventType.CLOSED, {})
+        conversation.closed_at, conversation.answered_seq = story.now, conversation.last_seq
+        conversation.save()
+
+
+def _question(story: Story, _member: Member) -> None:
+    story.turn(*story.dice.choice(list(ANSWERED.items())))
+    story.rate(likely=0.55, happy=0.92)
+
+
+def _no_answer(story: Story, _member: Member) -> None:
+    [question] = story.dice.choices(UNANSWERED, (5, 3, 2, 1))
+    story.turn(question, "I don't know the answer to that. Would you like a person?")
+    Gap(conversation=story.conversation, question=question, created_at=story.now).save()
+    story.rate(likely=0.4, happy=0.1)
+
+
+def _hand_off(story: Story, member: Member) -> None:
+    conversation = story.conversation
+    story.turn("Could I get a VAT invoice for my order?", "I have asked our team to join.")
+    story.add(EventType.HANDOFF, {"status": "requested"})
+    story.add(EventType.HANDOFF, {"status": "taken"}, minutes=story.dice.randint(2, 40))
+    reply = {
+        "text": "Of course. I have just emailed it to you.",
+        "name": member.user.name.split()[0],
+    }
+    story.add(EventType.MESSAGE, {"author": Author.STAFF, **reply}, minutes=2)
+    story.add(EventType.HANDOFF, {"status": "resolved"})
+    conversation.was_handed_off = conversation.was_picked_up = True
+    conversation.assignee, conversation.resolved_at = member, story.now
+    conversation.handoff_summary = "They need an invoice that shows the tax."
+    story.rate(likely=0.6, happy=0.9)
+
+
+def _refund(story: Story, member: Member) -> None:
+    conversation, store, agent = story.conversation, connections.present(), story.agent
+    [order] = store.orders_of(conversation.email)
+    [category] = story.dice.choices(list(COMPLAINTS), (5, 2, 2, 1))
+    reason = COMPLAINTS[category].format(order.lines[0].name.lower())
+    run = story.turn(reason, "I'm sorry about that. Please check the card, and press Confirm.")
+    request = Refund(
+        order_number=order.number,
+        reason=reason,
+        category=category,
+        item_ids=[order.lines[0].item_id],
+    )
+    origin = drafts.Origin(run.id, "m1.t0", agent.mandate_id, run.version_id, MODEL)
+    found = evidence.Evidence(store, order, ())
+    action = drafts.write(conversation, origin, "refund", request, found, State.AWAITING_CUSTOMER)
+    verdict, action.created_at = limits.judge(action, found), story.now
+    Remark(
+        transition=_move(story, action, State.AWAITING_CUSTOMER, Party.AGENT), text=reason
+    ).save()
+    action.reserved_at = story.now
+    if verdict.ruling == Ruling.ALLOW:
+        _move(story, action, State.APPROVED, Party.CUSTOMER, verdict.reasons)
+    else:
+        _move(story, action, State.AWAITING_STAFF, Party.CUSTOMER, verdict.reasons)
+        story.now += timedelta(minutes=min(story.dice.lognormvariate(3.6, 1.2), 600))
+        action.approver = member if story.dice.random() < 0.85 else None
+        _move(story, action, State.APPROVED if action.approver else State.REJECTED, member)
+    if action.state == State.APPROVED:
+        _pay(story, action)
+    action.save()
+    story.add(EventType.ACTION, cards.of(action).model_dump(mode="json"))
+    story.rate(likely=0.5, happy=0.95 if action.state == State.VERIFIED else 0.2)
+
+
+def _pay(story: Story, action: Action) -> None:
+    store, action.credential = connections.present(), "Play money"
+    _move(story, action, State.EXECUTING, Party.SYSTEM)
+    for leg in action.legs.all():
+        legs.send(store, leg, timezone.now() + timedelta(minutes=1))
+        record = legs.read_back(store, leg)
+        assert record is not None
+        leg.state, leg.reference = LegState.PAID, record.reference
+        leg.sends, leg.first_sent_at = 1, story.now
+        leg.save()
+    _move(story, action, State.VERIFIED, Party.SYSTEM)
+
+
+def _move(
+    story: Story, action: Action, target: State, by: Party | Member, reasons: tuple[str, ...] = ()
+) -> Transition:
+    story.now += timedelta(seconds=5)
+    entry = Transition(action=action, target=target, reasons=reasons, created_at=story.now)
+    entry.source = "" if target == State.AWAITING_CUSTOMER else action.state
+    entry.member, entry.party = (by, Party.STAFF) if isinstance(by, Member) else (None, by)
+    entry.save()
+    action.state, action.changed_at = target, story.now
+    return entry

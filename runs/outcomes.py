@@ -1,0 +1,48 @@
+"""How conversations turned out, and what they cost. Silence is never counted as success."""
+
+from datetime import datetime
+
+from django.db import models
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum, Value, When
+from django.utils import timezone
+
+from approvals.models import Action
+from approvals.states import OPEN, State
+from chat.models import Conversation, Mode
+from runs.lifecycle import IDLE
+from runs.models import Step, StepKind
+
+
+class Outcome(models.TextChoices):
+    VERIFIED = "verified", "Verified action"
+    CONFIRMED = "confirmed", "Confirmed by the customer"
+    HANDED_OFF = "handed_off", "Handed off"
+    UNSOLVED = "unsolved", "Rated not solved"
+    SILENT = "silent", "Went silent"
+    OPEN = "open", "Still open"
+
+
+def conversations(start: datetime, end: datetime) -> QuerySet[Conversation]:
+    """Those that began in the period, each with the first `outcome` below that fits it."""
+    actions = Action.objects.filter(conversation=OuterRef("pk"))
+    is_active = Q(closed_at=None, last_message_at__gt=timezone.now() - IDLE)
+    outcomes = (
+        (Outcome.HANDED_OFF, Q(was_handed_off=True)),
+        (Outcome.UNSOLVED, Q(was_helpful=False)),
+        (Outcome.VERIFIED, Q(Exists(actions.filter(state=State.VERIFIED)))),
+        # A rating does not speak for what was asked after it.
+        (Outcome.CONFIRMED, Q(was_helpful=True, rated_at__gte=F("last_message_at"))),
+        (Outcome.OPEN, is_active | Q(Exists(actions.filter(state__in=OPEN)))),
+    )
+    calls = Step.objects.filter(run__conversation=OuterRef("pk"), kind=StepKind.MODEL)
+    cost = calls.order_by().values("run__conversation").annotate(sum=Sum("cost_micros"))
+    return Conversation.objects.filter(
+        mode=Mode.LIVE, last_message_at__isnull=False, created_at__gte=start, created_at__lt=end
+    ).annotate(
+        outcome=Case(
+            *(When(fits, then=Value(outcome.value)) for outcome, fits in outcomes),
+            default=Value(Outcome.SILENT.value),
+        ),
+        cost_micros=Subquery(cost.values("sum")),
+        has_unpriced_calls=Exists(calls.filter(cost_micros=None, input_tokens__gt=0)),
+    )

@@ -1,0 +1,91 @@
+"""A member drafts an action: they fill in the form, see its exact terms, and then send it."""
+
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.text import capfirst
+
+from accounts import scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid, NotFound
+from approvals import evidence, interventions
+from approvals.kinds import DRAFTED
+from approvals.states import State
+from chat.models import Conversation, Mode
+from runs import staffing
+from stores import connections
+from stores.interface import Ability
+from web.desk import pages
+from web.desk.access import desk
+from web.desk.draft_form import DraftForm
+from web.desk.forms import posted
+
+SENT = {
+    State.AWAITING_STAFF: "Drafted, and waiting for approval",
+    State.AWAITING_CUSTOMER: "Drafted. It charges the customer, so they must confirm it",
+}
+
+
+@desk(Role.STAFF, reads_store=True)
+def start(request: HttpRequest, member: Member, conversation_id: UUID) -> HttpResponse:
+    return _show(request, member, _prepare(request, member, conversation_id))
+
+
+@desk(Role.STAFF, "POST", reads_store=True)
+def send(request: HttpRequest, member: Member, conversation_id: UUID) -> HttpResponse:
+    page = _prepare(request, member, conversation_id)
+    form, conversation, kind = page["form"], page["conversation"], page["kind"]
+    if (wanted := form.request()) is None:
+        return _show(request, member, page, 422)
+    with scope.tenant(member.tenant_id):
+        origin = staffing.origin(conversation, page["key"], by=member)
+    if terms := request.POST.get("terms"):
+        override = request.POST.get("override", "")
+        try:
+            action = interventions.draft(
+                conversation, origin, kind, wanted, terms=terms, override=override
+            )
+        except (Conflict, Invalid) as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            done = SENT.get(State(action.state), "Drafted and approved")
+            messages.success(request, f"{done}: {action.terms.title}.")
+            return redirect("conversation", member.tenant.slug, conversation_id)
+    try:
+        page["card"], page["terms"], page["bars"] = interventions.preview(
+            conversation, origin, kind, wanted
+        )
+    except (Conflict, Invalid) as refusal:
+        if not form.errors:
+            form.add_error(None, str(refusal))
+    return _show(request, member, page, 409 if form.errors else 200)
+
+
+def _prepare(request: HttpRequest, member: Member, conversation_id: UUID) -> dict[str, Any]:
+    with scope.tenant(member.tenant_id):
+        conversation = Conversation.find(pk=conversation_id, mode=Mode.LIVE, customer__isnull=False)
+        email, store = conversation.email, connections.present()
+    kinds = {n: capfirst(kind.noun) for n, kind in DRAFTED.items() if Ability(n) in store.abilities}
+    kind, number = request.GET.get("kind", "refund"), request.GET.get("order", "")[:100]
+    found = evidence.gather(store, email, number, fresh=True) if number and kind in kinds else None
+    if found is None:
+        raise NotFound("There is no such order.")
+    key = request.POST.get("key", "")
+    return {
+        "conversation": conversation,
+        "order": found.order,
+        "kind": kind,
+        "kinds": kinds,
+        "key": key if key.isalnum() and len(key) == 32 else uuid4().hex,
+        "form": DraftForm(kind, found, posted(request)),
+    }
+
+
+def _show(
+    request: HttpRequest, member: Member, page: dict[str, Any], status: int = 200
+) -> HttpResponse:
+    with scope.tenant(member.tenant_id):
+        return pages.show(request, member, "draft", status=status, **page)

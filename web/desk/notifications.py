@@ -1,0 +1,70 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts import scope, secrets
+from accounts.models import Member, Role
+from accounts.refusals import Invalid
+from jobs import notices, slack
+from jobs.models import Topic
+from jobs.notices import Channel
+from web.desk import pages
+from web.desk.access import desk
+
+
+@desk(Role.VIEWER)
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    found = notices.of(member).filter(title__icontains=pages.search_text(request))
+    return pages.show(request, member, "notifications", page=pages.page_of(request, found))
+
+
+@desk(Role.VIEWER, "POST")
+def read_all(_request: HttpRequest, member: Member) -> HttpResponse:
+    notices.mark_all_read(member)
+    return redirect("notifications", member.tenant.slug)
+
+
+@desk(Role.STAFF)
+def choices(request: HttpRequest, member: Member) -> HttpResponse:
+    pages.note_visit(request, member, "notifications/settings/")
+    return _choices(request, member)
+
+
+@desk(Role.STAFF, "POST")
+def save(request: HttpRequest, member: Member) -> HttpResponse:
+    member.channels = {
+        topic: [one for one in Channel if one in request.POST.getlist(topic)] for topic in Topic
+    }
+    member.save(update_fields=["channels"])
+    messages.success(request, "Your choices are saved.")
+    return redirect("notification_choices", member.tenant.slug)
+
+
+@desk(Role.STAFF, "POST", reads_store=True)
+def change_slack(request: HttpRequest, member: Member) -> HttpResponse:
+    if "remove" in request.POST:
+        with scope.tenant(member.tenant_id):
+            slack.disconnect(member)
+        messages.success(request, "Slack is disconnected.")
+        return redirect("notification_choices", member.tenant.slug)
+    try:
+        slack.connect(member, url := request.POST.get("url", ""))
+    except Invalid as refusal:
+        with scope.tenant(member.tenant_id):
+            return _choices(request, member, status=422, error=str(refusal), url=url)
+    messages.success(request, "Slack is connected, and has a first message.")
+    return redirect("notification_choices", member.tenant.slug)
+
+
+def _choices(request: HttpRequest, member: Member, **context: Any) -> HttpResponse:
+    return pages.show(
+        request,
+        member,
+        "notification_choices",
+        topics=[(topic, notices.channels_of(member, topic)) for topic in Topic],
+        channels=dict(zip(Channel, ("In the app", "Email", "Slack"), strict=True)),
+        has_slack=secrets.has(notices.slack_secret(member)),
+        **context,
+    )

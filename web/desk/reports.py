@@ -1,0 +1,125 @@
+from collections import Counter
+from datetime import timedelta
+from statistics import median_high
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from accounts.models import Member, Role
+from agents.knowledge import gaps
+from approvals import figures
+from billing.usage import dollars
+from runs import outcomes
+from runs.outcomes import Outcome
+from stores.money import Money
+from web import filters
+from web.desk import charts, pages, periods
+from web.desk.access import desk
+from web.desk.charts import Bar
+from web.desk.periods import Period
+
+QUESTIONS_SHOWN = 10
+WAITS = {
+    "Under 15 minutes": timedelta(minutes=15),
+    "Under an hour": timedelta(hours=1),
+    "Under 4 hours": timedelta(hours=4),
+    "Under a day": timedelta(days=1),
+    "Longer": timedelta.max,
+}
+
+
+@desk(Role.VIEWER)
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    period, form = periods.chosen(request)
+    usual = [periods.latest(days) for days in periods.USUAL_DAYS]
+    if period is None:
+        return pages.show(request, member, "reports", status=422, form=form, usual=usual)
+    questions = gaps.between(*period.span)
+    return pages.show(
+        request,
+        member,
+        "reports",
+        form=form,
+        usual=usual,
+        period=period,
+        questions=questions[:QUESTIONS_SHOWN],
+        more_questions=len(questions[QUESTIONS_SHOWN:]),
+        **_conversations(period),
+        **_money(period),
+        **_waits(period),
+    )
+
+
+def _conversations(period: Period) -> dict[str, Any]:
+    names = ("outcome", "was_helpful", "was_picked_up", "cost_micros", "has_unpriced_calls")
+    rows = list(outcomes.conversations(*period.span).values("created_at", *names))
+    daily = Counter((timezone.localdate(row["created_at"]), row["outcome"]) for row in rows)
+    counts, rated = Counter(row["outcome"] for row in rows), Counter(r["was_helpful"] for r in rows)
+    notes = {Outcome.HANDED_OFF: f"{sum(row['was_picked_up'] for row in rows):,} picked up"}
+    priced = [row["cost_micros"] or 0 for row in rows if not row["has_unpriced_calls"]]
+    return {
+        "count": len(rows),
+        "solved": charts.share(counts[Outcome.VERIFIED] + counts[Outcome.CONFIRMED], len(rows)),
+        "chart": charts.stacked(period, daily, Outcome.values),
+        "outcomes": [
+            _counted(outcome.label, counts[outcome], len(rows), outcome, notes.get(outcome, ""))
+            for outcome in Outcome
+        ],
+        "ratings": [
+            _counted(label, rated[answer], rated[True] + rated[False], tone)
+            for label, answer, tone in (
+                ("Solved", True, "verified"),
+                ("Not solved", False, "unsolved"),
+            )
+        ],
+        "rated": rated[True] + rated[False],
+        "cost": dollars(sum(priced)),
+        "cost_each": dollars(sum(priced)) / len(priced) if priced else None,
+        "unpriced": len(rows) - len(priced),
+    }
+
+
+def _money(period: Period) -> dict[str, Any]:
+    """Currencies are never added together."""
+    by_reason = figures.refunded(*period.span, "category")
+    sums = Counter[str]()
+    for total in by_reason:
+        sums[total.money.currency] += total.money.minor
+
+    def bars(totals: list[figures.Total], *, are_words: bool) -> list[Bar]:
+        return [
+            Bar(
+                filters.words(one.group) if are_words or "@" not in one.group else one.group,
+                str(one.money),
+                charts.share(one.money.minor, sums[one.money.currency]),
+                note=f"{one.actions:,} ×",
+            )
+            for one in totals
+        ]
+
+    return {
+        "refunded": [Money(minor, currency) for currency, minor in sums.items()],
+        "by_reason": bars(by_reason, are_words=True),
+        "by_whom": bars(figures.refunded(*period.span, "allowed_by"), are_words=False),
+    }
+
+
+def _waits(period: Period) -> dict[str, Any]:
+    waits = figures.waits(*period.span)
+    labels = Counter(
+        "Expired" if wait.has_expired else next(n for n, most in WAITS.items() if wait.took < most)
+        for wait in waits
+    )
+    return {
+        "median_wait": median_high(wait.took for wait in waits) if waits else None,
+        "waits": [
+            _counted(label, labels[label], len(waits), "unsolved" if label == "Expired" else "")
+            for label in (*WAITS, "Expired")
+            if waits
+        ],
+    }
+
+
+def _counted(label: str, count: int, whole: int, tone: str, note: str = "") -> Bar:
+    return Bar(label, f"{count:,}", charts.share(count, whole), tone, note)

@@ -1,0 +1,44 @@
+// What the desk's buttons and fields do beyond plain HTML.
+import { attend } from "./live.js";
+
+const TYPING_MS = 3000;
+let typedAt = -TYPING_MS;
+
+addEventListener("click", async ({ target }) => {
+  const button = target instanceof Element && target.closest("button");
+  if (!button) return;
+  const { opens = "", copies = "" } = button.dataset;
+  const other = document.getElementById(opens || copies);
+  if (other instanceof HTMLDialogElement) return other.showModal();
+  if (!other) return;
+  // Selected too, for a browser that keeps its clipboard from a page without https.
+  getSelection()?.selectAllChildren(other);
+  await navigator.clipboard?.writeText(other.innerText).then(
+    () => button.firstChild?.replaceWith("Copied"),
+    () => {},
+  );
+});
+
+addEventListener("keydown", (event) => {
+  const { target } = event;
+  // An input method uses Enter to pick a word. Safari shows that only by the key code.
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  const isReply = target instanceof HTMLTextAreaElement && target.closest(".composer") && !matchMedia("(pointer: coarse)").matches;
+  if (isReply) event.preventDefault(), target.form?.requestSubmit();
+});
+
+addEventListener("input", ({ target, timeStamp }) => {
+  const isReply = target instanceof HTMLTextAreaElement && target.closest(".composer:has([value=reply]:checked)");
+  if (isReply && timeStamp > typedAt + TYPING_MS) (typedAt = timeStamp), attend(true);
+});
+
+// A second press, before the next page has come, would send a reply twice.
+addEventListener("submit", (event) => {
+  const { target: form } = event;
+  if (!(form instanceof HTMLFormElement) || !form.matches(".composer")) return;
+  if (form.ariaBusy) event.preventDefault();
+  form.ariaBusy = "true";
+});
+addEventListener("pageshow", () => document.querySelector(".composer")?.removeAttribute("aria-busy"));
+
+document.querySelector(".sidebar [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });

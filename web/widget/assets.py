@@ -1,0 +1,45 @@
+"""The widget's scripts and styles, made small as they are first served. There is no build."""
+
+import gzip
+import hashlib
+from functools import cache, lru_cache
+from pathlib import Path
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.cache import patch_vary_headers
+from rcssmin import cssmin
+from rjsmin import jsmin
+
+STATIC = Path(__file__).parent.parent / "static"
+STYLES = ("base.css", "thread.css", "widget/frame.css")
+LOADER = "loader.js"
+
+
+@cache
+def files() -> dict[str, str]:
+    scripts = {path.name: jsmin(path.read_text()) for path in sorted(STATIC.glob("widget/*.js"))}
+    return scripts | {"frame.css": "".join(cssmin((STATIC / name).read_text()) for name in STYLES)}
+
+
+def modules() -> list[str]:
+    return [name for name in files() if name.endswith(".js") and name != LOADER]
+
+
+@cache
+def edition() -> str:
+    return hashlib.sha256("".join(files().values()).encode()).hexdigest()[:8]
+
+
+def respond(request: HttpRequest, name: str, text: str, cache_control: str) -> HttpResponse:
+    kind = "css" if name.endswith(".css") else "javascript"
+    response = HttpResponse(text, f"text/{kind}; charset=utf-8")
+    if "gzip" in request.headers.get("Accept-Encoding", ""):
+        response.content, response["Content-Encoding"] = _packed(text), "gzip"
+    response["Cache-Control"] = cache_control
+    patch_vary_headers(response, ["Accept-Encoding"])
+    return response
+
+
+@lru_cache(maxsize=256)
+def _packed(text: str) -> bytes:
+    return gzip.compress(text.encode(), mtime=0)

@@ -1,0 +1,144 @@
+"""The routes for what a customer does in a conversation."""
+
+from datetime import datetime
+from functools import partial
+from typing import Literal
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from ninja import File, Form, Router, Schema, Status, UploadedFile
+
+from accounts import scope
+from approvals import cards, decisions
+from approvals.models import Action
+from chat import absence, feed, handoff, identity, photos
+from chat.models import Photo
+from runs import closing, intake, ratings
+from stores.spelling import Id, Name
+from web.api.paging import Position
+from web.jsonapi import Body
+from web.widget import looks, sessions
+from web.widget.visiting import agent_of, visiting
+
+router = Router()
+
+EARLIER_SHOWN = 50
+DONE = Status(204, None)
+
+
+class Message(Body):
+    text: str
+    id: Id
+    chosen: bool = False  # By a button, whose label is shown in the customer's language.
+
+
+class Accepted(Schema):
+    conversation_id: UUID
+
+
+class Answer(Body):
+    digest: str
+    answer: Literal["confirm", "decline"]
+
+
+class Seen(Body):
+    seq: Position
+
+
+class Contact(Body):
+    email: Name
+
+
+class Rating(Body):
+    helpful: bool
+
+
+class Earlier(Schema):
+    id: UUID
+    preview: str
+    at: datetime
+
+
+@router.post("/{key}/messages", response={202: Accepted})
+def send_message(request: HttpRequest, key: str, body: Message) -> Status[Accepted]:
+    with visiting(request, key) as visitor:
+        locate = partial(sessions.to_write, visitor, agent_of(request), looks.speech_of(request))
+        # The shop's token makes a new visitor on each page, and a retry can come from any of them.
+        whose = visitor.customer_id or visitor.id
+        marks = {"id": body.id, "scripted": body.chosen}
+        run = intake.submit(body.text, locate, key=f"widget/{whose}/{body.id}", terms=None, **marks)
+    return Status(202, Accepted(conversation_id=run.conversation_id))
+
+
+@router.post("/{key}/photos", response={202: Accepted})
+def send_photo(
+    request: HttpRequest, key: str, id: Form[Id], file: File[UploadedFile]
+) -> Status[Accepted]:
+    with visiting(request, key):
+        pass  # Only a visitor's photo is worth the work of drawing.
+    picture = photos.redrawn(file, file.size or 0)
+    with visiting(request, key) as visitor:
+        conversation = sessions.to_write(visitor, agent_of(request), looks.speech_of(request))
+        intake.attach(conversation, picture, id)
+    return Status(202, Accepted(conversation_id=conversation.id))
+
+
+@router.get("/{key}/photos/{uuid:photo_id}")
+def get_photo(request: HttpRequest, key: str, photo_id: UUID) -> HttpResponse:
+    with visiting(request, key) as visitor:
+        photo = Photo.find(pk=photo_id, conversation__in=identity.conversation_ids(visitor))
+    return HttpResponse(photos.read(photo), content_type="image/jpeg")
+
+
+@router.post("/{key}/actions/{uuid:action_id}", response=cards.Card)
+def answer_card(request: HttpRequest, key: str, action_id: UUID, body: Answer) -> cards.Card:
+    with visiting(request, key) as visitor:
+        Action.find(pk=action_id, customer=visitor.customer_id, trial_id=None)
+        if body.answer == "decline":
+            return cards.of(decisions.decline(action_id, body.digest))
+    action = decisions.confirm(visitor.tenant_id, action_id, body.digest)
+    with scope.tenant(visitor.tenant_id):
+        return cards.of(action)
+
+
+@router.get("/{key}/conversations", response=list[Earlier])
+def list_conversations(request: HttpRequest, key: str) -> list[Earlier]:
+    speech = looks.speech_of(request)
+    with visiting(request, key) as visitor:
+        found = identity.conversations_of(visitor, agent_of(request).id, EARLIER_SHOWN)
+        return [
+            Earlier(
+                id=one.id, preview=speech.say(text)[:120], at=one.last_message_at or one.created_at
+            )
+            for one, text in feed.openings(found)
+        ]
+
+
+@router.post("/{key}/conversations/{uuid:conversation_id}/seen", response={204: None})
+def mark_seen(request: HttpRequest, key: str, conversation_id: UUID, body: Seen) -> Status[None]:
+    with visiting(request, key) as visitor:
+        absence.mark_seen(sessions.locked(visitor, conversation_id), body.seq)
+    return DONE
+
+
+@router.post("/{key}/conversations/{uuid:conversation_id}/contact", response={204: None})
+def leave_address(
+    request: HttpRequest, key: str, conversation_id: UUID, body: Contact
+) -> Status[None]:
+    with visiting(request, key) as visitor:
+        handoff.leave_address(sessions.locked(visitor, conversation_id), body.email)
+    return DONE
+
+
+@router.post("/{key}/conversations/{uuid:conversation_id}/rating", response={204: None})
+def rate(request: HttpRequest, key: str, conversation_id: UUID, body: Rating) -> Status[None]:
+    with visiting(request, key) as visitor:
+        ratings.rate(sessions.locked(visitor, conversation_id).id, helpful=body.helpful)
+    return DONE
+
+
+@router.post("/{key}/conversations/{uuid:conversation_id}/end", response={204: None})
+def end(request: HttpRequest, key: str, conversation_id: UUID) -> Status[None]:
+    with visiting(request, key) as visitor:
+        closing.finish(sessions.locked(visitor, conversation_id))
+    return DONE

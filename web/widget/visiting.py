@@ -1,0 +1,28 @@
+"""What every route of the widget's begins with."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.http import HttpRequest
+
+from accounts import scope
+from agents import versions
+from agents.models import Agent
+from chat import identity
+from chat.models import Visitor
+from web.widget import sessions
+
+
+def token_of(request: HttpRequest) -> str:
+    return request.headers.get("Authorization", "").removeprefix("Bearer").strip()
+
+
+@contextmanager
+def visiting(request: HttpRequest, key: str) -> Iterator[Visitor]:
+    with scope.tenant(sessions.tenant_of(key).id):
+        yield identity.authenticate(token_of(request))
+
+
+def agent_of(request: HttpRequest) -> Agent:
+    """Tabs share a visitor, and each can show another agent."""
+    return versions.for_widget(request.GET.get("agent", ""))[0]
