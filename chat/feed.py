@@ -36,7 +36,8 @@ def append(
     changed = ["last_seq"]
     if type in (EventType.MESSAGE, EventType.PHOTO):
         conversation.last_message_at = timezone.now()
-        conversation.preview = " ".join(data.get("text", "A photo").split())[:120]
+        if data.get("author") != Author.AGENT:  # What a person said tells staff more.
+            conversation.preview = " ".join(data.get("text", "A photo").split())[:120]
         changed += ["last_message_at", "preview"]
     conversation.save(update_fields=changed)
     event = Event(

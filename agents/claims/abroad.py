@@ -14,11 +14,11 @@ DONE = {
         rf"|remboursement {_GAP}{_FR}(?:effectué|émis|traité)"
         rf"|{_DE}{_GAP}(?:zurück)?erstattet\b|erstattung {_GAP}{_DE}(?:veranlasst|ausgeführt)"
         r"|返金(?:処理)?[がをは]?(?:いた)?(?:しました|されました|完了しました|済みです)"
-        r"|تم (?:ردّ?|استرداد|إعادة) (?:ال)?مبلغ"
+        r"|\bو?تم (?:ردّ?|استرداد|إعادة) (?:ال)?مبلغ"
     ),
     "cancellation": re.compile(
         rf"{_ES}(?:cancelad|anulad)[oa]s?\b|{_FR}annulée?s?\b|{_DE}{_GAP}storniert\b"
-        r"|キャンセル[がをは]?(?:いた)?(?:しました|されました|完了しました|済みです)|تم إلغاء"
+        r"|キャンセル[がをは]?(?:いた)?(?:しました|されました|完了しました|済みです)|\bو?تم إلغاء"
     ),
 }
 # A condition, a denial or a question.

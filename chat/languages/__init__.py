@@ -29,7 +29,7 @@ NAMES = {
 }
 DEFAULT = "en_US"
 LONGEST_SENTENCE = 400
-MONEY = r"-?[^\d\s-]{1,4} ?[\d,]+(?:\.\d+)?"
+MONEY = r"-?[^\d -]{1,5}[\d,]+(?:\.\d+)?"
 # What a placeholder of each name stands for. One of any other name is text that stays as it is.
 SHAPES = {
     "money": MONEY,
@@ -115,9 +115,10 @@ class Speech:
         return text[0] + said[1:] if self.language == "en" else said
 
     def _money(self, text: str) -> str:
-        amount = Decimal(re.sub(r"[^\d-]*([\d,.]+)$", r"\1", text).replace(",", ""))
-        currency = _currencies()[re.sub(r"^-| ?[\d,.]+$", "", text)]
-        return format_currency(amount, currency, locale=self.locale)
+        minus, sign, digits = re.fullmatch(r"(-?)(\D+)(.+)", text).groups()  # type: ignore[union-attr]
+        amount, currency = Decimal(minus + digits.replace(",", "")), _currencies()[sign]
+        said = format_currency(amount, currency, locale=self.locale)
+        return said.replace("$", "$\u200e") if self.direction == "rtl" else said  # Not "$US".
 
     def _date(self, text: str) -> str:
         return format_date(parse_date(text), "long", locale=self.locale)

@@ -63,7 +63,8 @@ class Story:
         conversation, self.now = self.conversation, self.now + timedelta(minutes=minutes)
         conversation.last_seq += 1
         if type == EventType.MESSAGE:
-            conversation.last_message_at, conversation.preview = self.now, data["text"][:120]
+            conversation.last_message_at = self.now
+            conversation.preview = conversation.preview or data["text"]
         seq = conversation.last_seq
         Event(conversation=conversation, seq=seq, type=type, data=data, created_at=self.now).save()
 
@@ -106,7 +107,7 @@ def past_shoppers(shop: Shop) -> list[Shopper]:
             (
                 Purchase(
                     OrderStatus.DELIVERED,
-                    7 + int(DAYS * (n / COUNT) ** 1.8),
+                    7 + int(DAYS * (n / COUNT) ** 1.25),
                     {dice.choice(shop.products).sku: 1},
                 ),
             ),

@@ -3,9 +3,12 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.journeys.pages import Chat, MerchantSite
+from tests.support.clients import shop_token
 from tests.support.waiting import PATIENCE
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+NO_THIRD_PARTY_COOKIES = "--test-third-party-cookie-phaseout"
 
 
 # For a module and not the session: Playwright keeps an event loop running in this thread.
@@ -18,7 +21,9 @@ def browser(pytestconfig):
     expect.set_options(timeout=PATIENCE * 1000)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield playwright.chromium.launch(executable_path=found[0], args=QUIET)
+        yield playwright.chromium.launch(
+            executable_path=found[0], args=[*QUIET, NO_THIRD_PARTY_COOKIES]
+        )
 
 
 @pytest.fixture
@@ -36,3 +41,15 @@ def new_browser(browser):
     for context in contexts:
         context.close()
     assert errors == []
+
+
+@pytest.fixture(scope="module")
+def merchant(site):
+    with MerchantSite(site.address) as server:
+        yield server
+
+
+@pytest.fixture
+def chat_as(merchant, shop, new_browser):
+    shared = new_browser()
+    return lambda email=None: Chat(merchant.open(shared, shop, email and shop_token(shop, email)))

@@ -2,14 +2,26 @@ from aiohttp import web
 
 from tests.simulators.server import Server
 
+HOSTILE = """
+* { font-size: 60px !important; color: red !important; margin: 40px !important; opacity: .9 }
+button, iframe, div, body > *, [popover] { display: none !important; position: static !important }
+body { transform: scale(.2); overflow: hidden; height: 10px } ::backdrop { background: red }
+"""
+STRICT = (
+    "default-src 'none'; style-src 'nonce-shop'; script-src {0}; frame-src {0};"
+    " require-trusted-types-for 'script'"
+)
+
 
 class Chat:
     """The widget, opened on a page."""
 
-    def __init__(self, page):
+    def __init__(self, page, *, opening=True):
         self.page, self.frame = page, page.frame_locator("iframe")
-        page.get_by_role("button", name="Support chat").click()
-        self.box = self.frame.get_by_label("Message")
+        self.launcher = page.locator("makegood-chat button")
+        if opening:
+            self.launcher.click()
+        self.box = self.frame.locator("#text")
         self.log = self.frame.get_by_role("log")
         self.card = self.frame.locator(".card.action")
 
@@ -30,19 +42,27 @@ class MerchantSite(Server):
     def routes(self):
         return [web.get("/shop/{key}", self._page), web.get("/pixel.png", self._pixel)]
 
-    def open(self, context, shop, token=None, agent=""):
-        page, address = context.new_page(), self.address.replace("127.0.0.1", "localhost")
-        page.goto(f"{address}/shop/{shop.tenant.widget_key}?agent={agent}")
+    @property
+    def origin(self):
+        return self.address.replace("127.0.0.1", "localhost")
+
+    def open(self, context, shop, token=None, agent="", *, hostile=""):
+        page = context.new_page()
+        page.goto(f"{self.origin}/shop/{shop.tenant.widget_key}?agent={agent}&hostile={hostile}")
         if token:
             page.evaluate("token => Makegood.identify(token)", token)
         return page
 
     async def _page(self, request):
         data = f'data-key="{request.match_info["key"]}" data-agent="{request.query["agent"]}"'
-        script = f'<script src="{self.makegood}/widget.js" {data} async>'
-        return web.Response(
-            text=f"<!doctype html><title>Shop</title>{script}</script>", content_type="text/html"
-        )
+        head = f'<title>Shop</title><script src="{self.makegood}/widget.js" {data} async></script>'
+        headers = {}
+        if request.query["hostile"]:
+            head += f'<style nonce="shop">{HOSTILE}</style>'
+            headers["Content-Security-Policy"] = STRICT.format(self.makegood)
+        viewport = '<meta name="viewport" content="width=device-width">'
+        text = f'<!doctype html><html lang="en">{viewport}{head}<body>'
+        return web.Response(text=text, content_type="text/html", headers=headers)
 
     async def _pixel(self, request):
         self.fetched.append(request.path)

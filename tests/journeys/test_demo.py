@@ -94,3 +94,11 @@ def test_a_guest_signs_in_by_order_number_and_gets_a_small_refund_at_once(demo, 
     chat.press("Sign out")
     expect(chat.frame.get_by_role("button", name="Sign in")).to_be_visible()
     expect(chat.log).to_be_empty()
+
+
+def test_the_demos_history_fills_every_report(demo, new_browser):
+    page = sign_in_to_desk(new_browser(), demo, "viewer@tarn.example")
+    page.get_by_role("link", name="Reports").click()
+    expect(page.get_by_text("Do you sell gift cards?")).to_be_visible()
+    expect(page.get_by_text("None in this period")).to_have_count(0)
+    assert page.locator(".chart rect").count() > 30

@@ -3,33 +3,11 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from tests.journeys.pages import Chat, MerchantSite
+from tests.journeys.pages import Chat, open_desk
 from tests.simulators.models import Reply, call
 from tests.support.clients import shop_token
 from tests.support.records import ALICE, BOB, order
 from tests.support.waiting import until
-
-
-@pytest.fixture(scope="module")
-def merchant(site):
-    with MerchantSite(site.address) as server:
-        yield server
-
-
-@pytest.fixture
-def chat_as(merchant, shop, new_browser):
-    shared = new_browser()
-    return lambda email=None: Chat(merchant.open(shared, shop, email and shop_token(shop, email)))
-
-
-def staff_page(new_browser, shop, path):
-    context = new_browser()
-    context.add_cookies(
-        [{"name": "sessionid", "value": shop.desk().session, "url": shop.site.address}]
-    )
-    page = context.new_page()
-    page.goto(f"{shop.site.address}/t/{shop.slug}/{path}")
-    return page
 
 
 def test_a_reply_appears_as_it_is_written(shop, chat_as):
@@ -146,7 +124,7 @@ def test_markup_is_inert_in_the_widget_and_at_the_desk(shop, merchant, chat_as, 
         "runs/",
         f"runs/{action['run_id']}/",
     ):
-        places.append(staff_page(new_browser, shop, path))
+        places.append(open_desk(new_browser(), shop, path))
     for place in places:
         expect(place.locator("main")).to_contain_text("onerror")
         assert place.locator("img, [onerror], a[href^=javascript], h1 i, h2 i").count() == 0
@@ -173,7 +151,7 @@ def test_enter_that_picks_a_word_sends_nothing(chat_as, composing):
 def test_a_live_update_keeps_the_note_that_staff_are_typing(shop, new_browser):
     run = shop.api.say("Refund the broken lamp in 1001")
     action = shop.api.answer(shop.api.actions(run)[0], "confirm")
-    page = staff_page(new_browser, shop, f"approvals/{action['id']}/")
+    page = open_desk(new_browser(), shop, f"approvals/{action['id']}/")
     page.get_by_label("Note").fill("Half a thought")
     shop.api.say("Hello, anyone?", after=run)
     expect(page.get_by_text("Hello, anyone?")).to_be_visible()

@@ -16,6 +16,7 @@ from makegood.local.processes import Process
 from makegood.local.supervisor import MAKEGOOD
 from tests.simulators.backend import Backend
 from tests.simulators.models import Models
+from tests.simulators.receiver import Receiver
 from tests.simulators.shopify.server import SCHEMA, Shopify
 from tests.simulators.stripe import Stripe
 from tests.simulators.woocommerce import WooCommerce
@@ -127,3 +128,9 @@ def real_shop(lost_tasks):
 @pytest.fixture
 def account(real_shop, stripe):
     return real_shop.connect_stripe(stripe, STRIPE_ORDER)
+
+
+@pytest.fixture
+def receiver(woocommerce):
+    with Receiver(woocommerce.tls) as simulator:
+        yield simulator

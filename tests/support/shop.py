@@ -31,7 +31,7 @@ from chat import feed, identity
 from chat.models import Conversation, Proof
 from evals import gate, suites
 from jobs import leases, notices, queue
-from jobs.models import Email
+from jobs.models import Email, Job
 from makegood import provision
 from stores import connections
 from stores.builtin.records import order_record
@@ -40,6 +40,7 @@ from stores.models import REAL, ShopOrder
 from stores.stripe import connection
 from tests.support import records
 from tests.support.clients import Api, Desk, Widget
+from tests.support.waiting import until
 
 OPENAI = "openai-chat:gpt-5.6-luna"
 ANTHROPIC = "anthropic:claude-haiku-4-5"
@@ -210,6 +211,26 @@ class Shop:
         leases.perform(task, self.id, subject, watched)
         if failures:
             raise failures[0]
+
+    def jobs(self, task):
+        with self.scope():
+            return list(Job.objects.filter(task=task).order_by("created_at"))
+
+    def hurry(self, task):
+        """Have the real worker do these jobs now, and wait for it."""
+        for job in until(lambda: self.jobs(task)):
+            with self.scope():
+                queue.schedule(task, job.subject)
+        until(lambda: all(job.due_at and job.due_at > timezone.now() for job in self.jobs(task)))
+
+    def emails(self, to=None):
+        """Those still in the outbox, oldest first."""
+        with self.scope():
+            return [one for one in Email.objects.order_by("created_at") if to in (None, one.to)]
+
+    def told(self, member):
+        with self.scope():
+            return [notice.title for notice in notices.unread(member)]
 
     def pay(self, action):
         if self.confirm(action).state == "awaiting_staff":

@@ -65,9 +65,10 @@ class DraftForm(forms.Form):
         return None
 
     def _add_line(self, line: Line, evidence: Evidence) -> None:
-        most, name = self.order.units_of(line.item_id), f"{line.name} {line.detail}".strip()
+        most, name = self.order.units_of(line.item_id), line.name
+        name += f" ({line.detail})" if line.detail else ""
         self.fields[f"units:{line.item_id}"] = forms.IntegerField(
-            label=f"{name}: how many of {most}",
+            label=f"{name}: how many, of {most}",
             min_value=0,
             max_value=most,
             initial=0,

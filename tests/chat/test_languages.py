@@ -1,0 +1,140 @@
+import re
+from pathlib import Path
+from string import Formatter
+
+import pytest
+from babel.messages.pofile import read_po
+from babel.numbers import format_currency, list_currencies
+
+from agents.claims import checking
+from approvals import cards, wording
+from approvals.kinds import KINDS
+from chat import languages
+from stores.money import Money
+from tests.support.records import ALICE, HOME, SHIRT, order, shirts
+from web.widget.words import WORDS
+
+OTHERS = [code for code in languages.NAMES if code != "en"]
+ROOT = Path(__file__).parents[2]
+# All the Latin letters that a Japanese card or menu of the usual shop may still hold.
+THE_SHOPS_OWN = re.compile(r"Visa|PayPal|Lamp|Mug|Chair|Shirt|blue|red|Express|1 Oak Lane.*")
+
+
+def catalogue(code):
+    with (ROOT / f"chat/languages/{code}.po").open("rb") as file:
+        return {entry.id: entry.string for entry in read_po(file) if entry.id}
+
+
+def in_english(*texts):
+    return [text for text in texts if re.search("[A-Za-z]", THE_SHOPS_OWN.sub("", text))]
+
+
+@pytest.mark.parametrize("code", OTHERS)
+def test_each_catalogue_has_every_sentence_with_the_same_blanks(code):
+    def blanks(text):
+        return sorted(name for _, name, _, _ in Formatter().parse(text) if name)
+
+    entries = catalogue(code)
+    assert entries.keys() == catalogue("es").keys()
+    assert [one for one, said in entries.items() if not said or blanks(one) != blanks(said)] == []
+    frame = (ROOT / "templates/widget/frame.html").read_text()
+    shown = {text for _, text in re.findall(r"""(["'])([^"{]+?)\1\|say""", frame)}
+    assert len(shown) > 20
+    assert {*shown, *WORDS.values()} - entries.keys() == set()
+
+
+def test_every_sentence_on_a_cards_status_is_translated():
+    source = Path(wording.__file__).read_text()
+    written = re.findall(r'(?<!f)"([A-Z][^"{]*\.)"(?!")', source)
+    statuses = [*written, *(kind.done for kind in KINDS.values())]
+    assert len(statuses) > 35
+    assert in_english(*map(languages.speech("ja").say, statuses)) == []
+
+
+def test_every_kind_of_card_is_translated(still_shop):
+    dates = [{"date": "2031-01-05", "service": "Express", "fee": "5"}]
+    still_shop.load(
+        products=[SHIRT],
+        orders=[shirts("#4"), shirts("#5", status="unfulfilled", shipping="3")]
+        + [order(f"#{n}", status="unfulfilled", delivery_options=dates) for n in (6, 7, 8)],
+    )
+    swap = {"item_ids": ["blue"], "new_item_ids": ["red"]}
+    requests = {
+        "refund": {"order_number": "5", "shipping": True, "reason": "Late"},
+        "return": {"order_number": "1001", "item_ids": ["mug", "mug"], "payment_method_id": "gift"},
+        "exchange": {"order_number": "4", **swap},
+        "item_change": {"order_number": "5", **swap},
+        "cancellation": {"order_number": "6", "reason": "No"},
+        "address_change": {"order_number": "7", **HOME},
+        "delivery_date": {"order_number": "7", "date": "2031-01-05"},
+        "payment_change": {"order_number": "8", "payment_method_id": "paypal"},
+        "account_address": HOME,
+    }
+    texts = []
+    for kind, request in requests.items():
+        action = still_shop.pay(still_shop.request(kind, **request))
+        with still_shop.scope():
+            card = cards.of(action)
+        texts += [card.title, card.status, card.note, card.sentence]
+        texts += [text for part in (*card.rows, *card.changes) for text in vars(part).values()]
+    assert in_english(*map(languages.speech("ja").say, texts)) == []
+
+
+def test_the_menu_is_translated_while_staff_read_it_in_english(shop):
+    widget = shop.widget(ALICE, "ja")
+    for text in (
+        "Hello",
+        "Where is my order?",
+        "Order #1002",
+        "Cancel this order",
+        "I'd like a refund",
+        "Order #1001",
+        "Lamp",
+        "It arrived damaged",
+        "yes",
+        "Talk to a person",
+    ):
+        tab = widget.say(text)
+    said = [message for message in tab.of("message") if message["author"] == "agent"]
+    assert len(said) == 10
+    assert in_english(*(text for one in said for text in (one["text"], *one["labels"]))) == []
+    assert "Which order is it?" in shop.api.replies(widget.session)
+    assert widget.post("messages", {"text": "x" * 8001, "id": "1"}).json()["detail"] == (
+        "メッセージは8,001文字です。上限は8,000文字です。"
+    )
+
+
+def test_every_currency_keeps_its_amount_in_another_locale():
+    for code in sorted(list_currencies()):
+        for money in (Money(123456789, code), Money(-5, code)):
+            expected = format_currency(money.decimal, code, locale="de_CH")
+            assert languages.speech("de-CH").say(str(money)) == expected
+
+
+@pytest.mark.parametrize(
+    ("wishes", "english", "said"),
+    [
+        (["en-GB"], "Deliver on Sun 5 Jan 2031", "Deliver on 5 January 2031"),
+        (["en-US"], "Deliver on Sun 5 Jan 2031", "Deliver on January 5, 2031"),
+        (["nl", "es-MX"], "Refund €1,200.50 to your card", "Reembolsar EUR1,200.50 a tu tarjeta"),
+        (["nl-NL"], "Refund €1,200.50 to Visa", "Refund €\xa01.200,50 to Visa"),
+        (["xx", "../x"], "Refund ¥1,200 to Visa", "Refund ¥1,200 to Visa"),
+        (["fr"], "To Kill a {shop}. Vol. 2", "To Kill a {shop}. Vol. 2"),
+    ],
+)
+def test_money_and_dates_follow_the_locale_and_other_text_is_left_alone(wishes, english, said):
+    assert languages.speech(*wishes).say(english) == said
+
+
+@pytest.mark.parametrize(
+    ("claim", "promise"),
+    [
+        ("Ya te he reembolsado el pedido.", "Si lo confirmas, será reembolsado."),
+        ("Votre commande a été annulée.", "Votre commande n'a pas été annulée."),
+        ("Ich habe Ihnen 20 € erstattet.", "Sobald es erstattet ist, sehen Sie es hier."),
+        ("返金しました。", "確定後に返金します。"),
+        ("تم رد المبلغ إلى بطاقتك.", "سيتم رد المبلغ بعد التأكيد."),
+    ],
+)
+def test_a_plain_claim_with_no_record_is_held_in_each_language(claim, promise):
+    assert (checking.unsupported(claim, []), checking.unsupported(promise, [])) == ([claim], [])

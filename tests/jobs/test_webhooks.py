@@ -1,0 +1,88 @@
+import base64
+import hmac
+import json
+from datetime import datetime, timedelta
+
+import pytest
+
+from accounts.refusals import Invalid
+from jobs import webhooks
+from jobs.models import Delivery, Webhook
+from tests.support.records import ALICE
+from tests.support.waiting import until
+
+
+def subscribe(shop, receiver):
+    with shop.scope():
+        webhook, _secret = webhooks.add(receiver.address, ["action.awaiting_staff"], by=shop.owner)
+    shop.confirm(shop.draft("lamp"))
+    return webhook
+
+
+def try_once(shop):
+    [job] = shop.jobs(webhooks.DELIVER)
+    shop.do_job(job.task, job.subject, webhooks.deliver)
+    with shop.scope():
+        return Delivery.objects.get(pk=job.subject)
+
+
+def test_the_chosen_events_arrive_signed_as_the_specification_says(shop, receiver):
+    wanted = {"url": receiver.address, "events": ["action.verified", "conversation.rated"]}
+    webhook = shop.api.send("POST", "/webhooks", wanted)
+    run = shop.api.say("Refund $20 for a broken mug in 1001")
+    shop.api.reaches(shop.api.answer(shop.api.actions(run)[0], "confirm"), "verified")
+    until(lambda: receiver.posts)
+    shop.api.send("PUT", f"/conversations/{run['conversation_id']}/rating", {"helpful": True})
+    until(lambda: not shop.jobs(webhooks.DELIVER))
+
+    key = base64.b64decode(webhook["secret"].removeprefix("whsec_"))
+    for post in receiver.posts:
+        signed = f"{post.headers['webhook-id']}.{post.headers['webhook-timestamp']}.".encode()
+        signature = base64.b64encode(hmac.digest(key, signed + post.body, "sha256")).decode()
+        assert post.headers["webhook-signature"] == f"v1,{signature}"
+    paid, rated = (json.loads(post.body) for post in receiver.posts)
+    assert (paid["type"], paid["data"]["amount"]) == ("action.verified", "20.00")
+    assert rated["data"] == {"id": run["conversation_id"], "customer_email": ALICE, "helpful": True}
+    log = shop.api.get(f"/webhooks/{webhook['id']}/deliveries")["items"]
+    assert [one["state"] for one in log] == ["done", "done"]
+    assert webhook["secret"] not in str(shop.api.get("/webhooks"))
+
+
+def test_it_is_tried_for_three_days_under_one_id_and_then_admins_are_told(still_shop, receiver):
+    subscribe(still_shop, receiver)
+    receiver.statuses, waited = [500, 302, *[400] * 8], timedelta(0)
+    while (delivery := try_once(still_shop)).state == "queued":
+        waited += delivery.next_try_at - datetime.fromisoformat(delivery.tries[-1]["at"])
+    assert (delivery.state, len(delivery.tries), waited.days) == ("failed", 10, 3)
+    assert len({(post.path, post.headers["webhook-id"]) for post in receiver.posts}) == 1
+    assert "was not delivered" in still_shop.told(still_shop.owner)[0]
+    with still_shop.scope():
+        webhooks.resend(delivery.id, by=still_shop.owner)
+    assert try_once(still_shop).state == "done"
+
+
+def test_gone_switches_it_off_until_a_test_is_sent(still_shop, receiver):
+    webhook, receiver.statuses = subscribe(still_shop, receiver), [410]
+    assert try_once(still_shop).state == "failed"
+    still_shop.confirm(still_shop.draft("chair", order="#1002"))
+    assert still_shop.jobs(webhooks.DELIVER) == []
+    with still_shop.scope():
+        webhooks.test(webhook.id, by=still_shop.owner)
+        assert Webhook.find().problem == ""
+    assert try_once(still_shop).state == "done"
+
+
+def test_a_private_address_gets_nothing(still_shop, receiver):
+    subscribe(still_shop, receiver)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("django.conf.settings.MAKEGOOD_ALLOWED_NETWORKS", [])
+        assert "private address" in try_once(still_shop).tries[0]["outcome"]
+    assert receiver.posts == []
+
+
+@pytest.mark.parametrize(
+    ("url", "event"), [("http://127.0.0.1", "action.sent"), ("https://127.0.0.1", "x")]
+)
+def test_a_bad_webhook_is_refused(still_shop, url, event):
+    with still_shop.scope(), pytest.raises(Invalid):
+        webhooks.add(url, [event], by=still_shop.owner)

@@ -1,0 +1,100 @@
+"""axe's WCAG 2.2 A and AA rules, on every staff page and on each state of the widget."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.journeys.pages import Chat, open_desk
+from tests.support.clients import shop_token
+from tests.support.records import ALICE, picture
+from tests.web.access_tables import DESK, PUBLIC
+from tests.web.cast import assemble
+
+RULES = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "iframes": False}
+SCREENS = {
+    "desktop, light": {"viewport": {"width": 1280, "height": 800}, "color_scheme": "light"},
+    "phone, dark": {"viewport": {"width": 375, "height": 700}, "color_scheme": "dark"},
+}
+NO_PAGES = ("counts/", "/orders/", "photos/", ".csv", "/export/")
+PAGES = [
+    route
+    for method, route, _role, status in DESK
+    if (method, status) == ("GET", 200) and not any(part in route for part in NO_PAGES)
+]
+IS_TOO_WIDE = "document.documentElement.scrollWidth > innerWidth"
+
+
+def faults(place):
+    found = Axe().run(place, options=RULES).response["violations"]
+    listed = [f"{rule['id']}: {node['html'][:150]}" for rule in found for node in rule["nodes"]]
+    return listed + ["It scrolls sideways"] * place.evaluate(IS_TOO_WIDE)
+
+
+def test_a_fault_is_noticed(new_browser):
+    page = new_browser().new_page()
+    page.set_content('<html lang="en"><title>A</title><p style="color: #bbb; width: 200vw">Faint')
+    assert [fault.split(":")[0] for fault in faults(page)] == [
+        "color-contrast",
+        "It scrolls sideways",
+    ]
+
+
+@pytest.fixture(scope="module")
+def cast(site, models):
+    cast = assemble(site, models)
+    shop, conversation = cast.shop, f"conversations/{cast.ids['conversation_id']}"
+    shop.api.answer(shop.api.get(f"/actions/{cast.ids['action_id']}"), "confirm")
+    shop.api.say("Talk to a person")
+    for kind in ("note", "reply"):
+        shop.desk().post(f"{conversation}/reply/", text="Words", **{"as": kind})
+    return cast
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+def test_every_staff_page(cast, new_browser, screen):
+    page, found = open_desk(new_browser(**SCREENS[screen]), cast.shop, ""), {}
+    accounts = [f"/{route}" for route in PUBLIC if route.startswith("accounts/")]
+    for route in [f"/t/{cast.shop.slug}/{route}" for route in PAGES] + accounts:
+        page.goto(cast.shop.site.address + cast.fill(route))
+        found[route] = faults(page)
+    page.context.clear_cookies()
+    page.goto(f"{cast.shop.site.address}/accounts/login/")
+    found["signing in"] = faults(page)
+    assert len(found) > 40
+    assert {route: listed for route, listed in found.items() if listed} == {}
+
+
+@pytest.mark.parametrize(
+    ("screen", "locale", "colour"),
+    [("desktop, light", "en", "#ffd400"), ("phone, dark", "ar", "#101060")],
+)
+def test_the_widget_in_any_colour(shop, merchant, new_browser, screen, locale, colour):
+    shop.set_profile(colour=colour, consent="We keep this.", privacy_url="https://shop.example/")
+    chat = Chat(merchant.open(new_browser(locale=locale, **SCREENS[screen]), shop))
+    found = {}
+
+    def check(selector):
+        expect(chat.frame.locator(selector).first).to_be_visible()
+        found[selector] = faults(chat.page.frames[1]) + faults(chat.page)
+
+    check("#consent")
+    chat.frame.locator("#consent button").click()
+    check("#choices button")
+    chat.write("Where is my order?")
+    check("#ask-form")
+    chat.write("Talk to a person")
+    check("#contact")
+    chat.page.evaluate("token => Makegood.identify(token)", shop_token(shop, ALICE))
+    chat.write("Where is 1002?")
+    chat.write("Where is 1002?")
+    check(".card.order")
+    chat.frame.locator("#file").set_input_files(
+        {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": picture()}
+    )
+    chat.write("Refund $20 for a broken mug in 1001")
+    check(".card.action form")
+    chat.card.locator(".primary").click()
+    check("#rating")
+    chat.frame.locator("#show-earlier").click()
+    check("#conversations button")
+    assert {state: listed for state, listed in found.items() if listed} == {}

@@ -1,0 +1,105 @@
+"""A shop with one of everything that a route can name, and a rival."""
+
+import re
+from types import SimpleNamespace
+from uuid import uuid4
+
+from accounts import keys
+from accounts.models import Role
+from agents import editing, memory, own_models, own_tools
+from agents.knowledge import articles
+from agents.models import Crawl
+from agents.own_models import Wanted
+from chat import identity
+from chat.models import Photo
+from evals.models import EvalRun
+from jobs.models import Webhook
+from runs import playground
+from stores.endpoints.definition import Definition
+from stores.models import Upload
+from tests.support.records import ALICE, order, picture
+from tests.support.shop import Shop
+from tests.web.access_tables import (
+    TOOL,
+)
+
+
+def assemble(site, models):
+    shop, rival = Shop(site=site, models=models), Shop(site=site, models=models)
+    shop.load(
+        customers=[{"email": "zelda@example.com", "name": "Zelda"}],
+        orders=[order("#X7777", items={"Heirloom": "500"})],
+    )
+    alice = shop.widget(ALICE)
+    with alice.socket() as tab:
+        alice.send("Refund the broken heirloom in #X7777")
+        tab.runs_done()
+    members = {role: shop.owner if role == "owner" else shop.member(role) for role in Role.values}
+    spare = keys.authenticate(shop.key_for(members["viewer"]))
+    sent_back = shop.confirm(shop.request("return", order_number="1001", item_ids=["mug"]))
+    shop.api.reaches({"id": sent_back.id}, "verified")
+    alice.attach(picture()).raise_for_status()
+    with shop.scope():
+        photo = Photo.find()
+        upload = Upload.objects.create(name="Heirloom.csv", by=shop.owner, stage="done")
+        model = own_models.save(
+            Wanted(provider="compatible", model="m", address=models.address), by=shop.owner
+        )
+        own_tools.save(Definition(**TOOL), None, by=shop.owner)
+        spare_agent = editing.create("support", "spare", by=shop.owner)
+        editing.edit(spare_agent, {"model": model.name, "tools": ["heirloom"]}, by=shop.owner)
+        terms = {"agent": shop.agent, "version": shop.agent.live, "by": shop.owner}
+        stopped, _running = (
+            EvalRun.objects.create(**terms, status=s) for s in ("stopped", "running")
+        )
+        zelda = identity.customer("zelda@example.com", "Zelda")
+        memory.remember(zelda.id, "owns", "An Heirloom")
+    chat = playground.start(shop.agent, ALICE, by=shop.member("admin"))
+    # Each request that can remove one gets its own.
+    fresh = {
+        "article_id": lambda: articles.write(None, "Heirloom", "Its care.", by=shop.owner),
+        "webhook_id": lambda: Webhook.objects.create(url="https://127.0.0.1/Heirloom", events=[]),
+        "site_id": lambda: Crawl.objects.create(url=f"{models.address}/{uuid4()}"),
+    }
+    ids = {
+        "photo_id": str(photo.id),
+        "member_id": str(members["staff"].id),
+        "table": "conversations",
+        "edition": "0",
+        "file": "app.js",
+        "agent": "support",
+        "case": "person",
+        "kind": "refund",
+        "eval_id": str(stopped.id),
+        "name": "heirloom",
+        "models": models.address,
+        "model_id": str(model.id),
+        "customer_id": str(zelda.id),
+        "chat_id": str(chat.id),
+        "return_id": str(sent_back.id),
+        "upload_id": str(upload.id),
+        "service": "shopify",
+        "slug": "support",
+        "conversation_id": alice.conversation_id,
+        "run_id": tab.of("run")[0]["run_id"],
+        "action_id": tab.of("action")[0]["id"],
+        "key_id": str(spare.id),
+        "number": "X7777",
+        "email": "zelda@example.com",
+        "key": shop.tenant.widget_key,
+        "uidb36": "1",
+        "tenant_id": str(shop.id),
+    }
+
+    def named(match):
+        with shop.scope():
+            return ids.get(match[1]) or str(fresh[match[1]]().id)
+
+    def fill(value):
+        if isinstance(value, dict):
+            return {name: fill(inner) for name, inner in value.items()}
+        if isinstance(value, str):
+            return re.sub(r"<(\w+)>", named, value)
+        return value
+
+    return SimpleNamespace(shop=shop, rival=rival, members=members, ids=ids, fill=fill)
