@@ -4,7 +4,6 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.journeys.pages import Chat, MerchantSite
-from tests.support.clients import shop_token
 from tests.support.waiting import PATIENCE
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -52,4 +51,4 @@ def merchant(site):
 @pytest.fixture
 def chat_as(merchant, shop, new_browser):
     shared = new_browser()
-    return lambda email=None: Chat(merchant.open(shared, shop, email and shop_token(shop, email)))
+    return lambda email=None: Chat(merchant.open(shared, shop, email and shop.token_for(email)))

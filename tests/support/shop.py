@@ -39,7 +39,7 @@ from stores.imports import files
 from stores.models import REAL, ShopOrder
 from stores.stripe import connection
 from tests.support import records
-from tests.support.clients import Api, Desk, Widget
+from tests.support.clients import Api, Desk, Widget, shop_token
 from tests.support.waiting import until
 
 OPENAI = "openai-chat:gpt-5.6-luna"
@@ -133,6 +133,9 @@ class Shop:
 
     def desk(self, member=None):
         return Desk(self, member or self.owner)
+
+    def token_for(self, email):
+        return shop_token(self, email)
 
     def widget(self, email=None, locale=""):
         return Widget(self, email, locale)
