@@ -145,7 +145,12 @@ class Brief:
 
 
 SIGNED_IN = Notice("The visitor has signed in. Carry on with what they asked for.")
-HANDED_BACK = Notice("The team has dealt with all of the above. Answer what comes next yourself.")
+AFTER_STAFF = {
+    "resolved": Notice(
+        "The team has dealt with all of the above. Answer what comes next yourself."
+    ),
+    "ended": Notice("The team has handed the conversation back to you. Answer it yourself."),
+}
 PHOTO = Notice("The customer attached a photo. Staff can see it, and you cannot.")
 
 
@@ -204,7 +209,7 @@ def _entry(event: Event, exchanges: Mapping[UUID, Exchange], told: set[UUID]) ->
     if event.type == EventType.SIGNED_IN:
         return SIGNED_IN if event.needs_answer else None
     if event.type == EventType.HANDOFF:
-        return HANDED_BACK if event.data["status"] in ("ended", "resolved") else None
+        return AFTER_STAFF.get(event.data["status"])
     if event.type == EventType.PHOTO:
         return PHOTO
     if event.type == EventType.ACTION:

@@ -117,7 +117,7 @@ def write(
 
 def withdraw(conversation: Conversation, run_id: UUID) -> None:
     """Take back what a run that did not finish had drafted. Needs the conversation's lock."""
-    _withdraw(conversation, "The reply it was part of was stopped.", run_id=run_id)
+    _withdraw(conversation, "The reply it was part of was stopped.", run_id=run_id, drafted_by=None)
 
 
 def reason_for(action: Action) -> str:

@@ -13,6 +13,8 @@ from approvals.models import Action, Leg, Transition
 from approvals.states import LegState, State
 from stores.money import Money
 
+AT_ONCE = timedelta(seconds=2)  # A draft that its own maker approves has not waited.
+
 Grouping = Literal["category", "kind", "day", "allowed_by"]
 
 
@@ -62,7 +64,7 @@ def paid(start: datetime, end: datetime) -> QuerySet[Leg]:
 
 
 def waits(start: datetime, end: datetime) -> list[Wait]:
-    """How long each request stood in the inbox, by when it left. Staff's own drafts never wait."""
+    """How long each request stood in the inbox, by when it left."""
     moves = Transition.objects.exclude(source=F("target"))
     entered = moves.filter(
         action=OuterRef("action"),
@@ -72,13 +74,15 @@ def waits(start: datetime, end: datetime) -> list[Wait]:
     left = moves.filter(
         source=State.AWAITING_STAFF,
         action__trial_id=None,
-        action__drafted_by=None,
         created_at__gte=start,
         created_at__lt=end,
     ).annotate(since=Subquery(entered.values("created_at")[:1]))
     return [
         Wait(at - since, has_expired=target == State.EXPIRED)
-        for at, since, target in left.values_list("created_at", "since", "target")
+        for at, since, target, by_staff in left.values_list(
+            "created_at", "since", "target", "action__drafted_by"
+        )
+        if at - since > AT_ONCE or not by_staff
     ]
 
 

@@ -22,7 +22,7 @@ from approvals.evidence import Evidence
 from approvals.kinds import DRAFTED, items, refund
 from approvals.kinds.base import Case, Request
 from approvals.models import Action, Party
-from approvals.policy import Ruling
+from approvals.policy import Ruling, Verdict
 from approvals.quotes import Quote, fingerprint
 from approvals.states import OPEN, State
 from chat import feed
@@ -41,15 +41,15 @@ class Denied(Conflict):
 
 def preview(
     conversation: Conversation, origin: Origin, kind: str, request: Request
-) -> tuple[cards.Card, str, tuple[str, ...]]:
-    """The card, the terms that `draft` must quote, and what the policy has against it."""
+) -> tuple[cards.Card, str, Verdict]:
+    """The card, the terms that `draft` must quote, and what the policy makes of it."""
     found = _evidence(conversation, request)
     with scope.tenant(conversation.tenant_id):
         action = _write(feed.lock(conversation.id), origin, kind, request, found)
         verdict = limits.judge(action, found)
-        shown = cards.of(action), _terms(action)
+        shown = cards.of(action), _terms(action, verdict), verdict
         transaction.set_rollback(True)
-    return *shown, verdict.reasons if verdict.ruling == Ruling.DENY else ()
+    return shown
 
 
 def draft(
@@ -68,11 +68,16 @@ def draft(
     with scope.tenant(conversation.tenant_id):
         conversation = feed.lock(conversation.id)
         if same := conversation.actions.filter(step=origin.step).first():
+            if (same.kind, same.request) != (
+                kind,
+                request.model_dump(mode="json", exclude={"reason"}),
+            ):
+                raise Conflict("This form has been sent already. Check the details again.")
             return same
         action = _write(conversation, origin, kind, request, found)
-        if _terms(action) != terms:
+        if _terms(action, verdict := limits.judge(action, found)) != terms:
             raise Conflict("The order has changed since you looked. Check the details again.")
-        return _put_forward(action, found, request.reason or "", override)
+        return _put_forward(action, found, request, override, {*verdict.reasons, *verdict.doubts})
 
 
 def reduce(action_id: UUID, digest: str, amount: Decimal, *, by: Member, note: str = "") -> Action:
@@ -87,12 +92,12 @@ def reduce(action_id: UUID, digest: str, amount: Decimal, *, by: Member, note: s
             raise Invalid(f"Give an amount above zero and below {asked.money}.")
         if excess := limits.beyond(by, asked, minor):
             raise Forbidden(excess)
+        seen = set(asked.reasons)
         asked.successor_id = asked.id  # A stand-in: it must let go of its hold before one exists.
         why = ["A smaller amount replaces it."]
         ledger.move(asked, State.WITHDRAWN, by, why, decisions.checked(note))
         action = _succeed(asked, request, found, by, partial(refund.reduced, asked, minor))
-        action.overrider, action.overridden = asked.overrider, asked.overridden
-        return _put_forward(action, found, request.reason or "", "")
+        return _put_forward(action, found, request, "", seen)
 
 
 def revive(action_id: UUID, *, by: Member, reason: str) -> Action:
@@ -105,11 +110,13 @@ def revive(action_id: UUID, *, by: Member, reason: str) -> Action:
         over = ledger.lock(action_id)
         if not can_revive(over):
             raise Conflict(f"Nothing was changed: this stands as “{State(over.state).label}”.")
-        action = _succeed(over, request, found, by, None)
+        as_before = partial(refund.reduced, over, over.amount) if over.terms.reduced_by else None
+        action = _succeed(over, request, found, by, as_before)
         if (action.amount, action.value) != (over.amount, over.value):
             raise Conflict("The amount would be another now. Draft it from the conversation.")
         cards.update(over, news=False)
-        return _put_forward(action, found, request.reason or "", reason)
+        seen = {why for entry in over.history.all() for why in entry.reasons}
+        return _put_forward(action, found, request, reason, seen)
 
 
 def can_revive(action: Action) -> bool:
@@ -148,6 +155,9 @@ def _succeed(
 ) -> Action:
     origin = replace(Origin.after(old, f"after.{old.id}"), member=by)
     action = _write(old.conversation, origin, old.kind, request, found, quoting)
+    action.overrider, action.overridden = old.overrider, old.overridden
+    # So that a refund made elsewhere, or a dispute, that its page did not tell of still stops it.
+    action.refunded_outside, action.disputed = old.refunded_outside, old.disputed
     old.successor = action
     old.save(update_fields=["successor"])
     return action
@@ -169,16 +179,21 @@ def _write(
     return drafts.write(conversation, origin, kind, request, found, State.AWAITING_STAFF, quoting)
 
 
-def _terms(action: Action) -> str:
+def _terms(action: Action, verdict: Verdict) -> str:
     legs = [(leg.payment_id, leg.method_id, leg.amount) for leg in action.legs.all()]
-    return fingerprint(action.store, action.order_number, action.effect, legs)
+    return fingerprint(
+        action.store, action.order_number, action.effect, legs, verdict, action.refunded_outside
+    )
 
 
-def _put_forward(action: Action, found: Evidence, reason: str, note: str) -> Action:
+def _put_forward(
+    action: Action, found: Evidence, request: Request, note: str, seen: set[str]
+) -> Action:
+    """Its maker overrides only the rules, and approves over only the doubts, that they have `seen`."""
     by = action.drafted_by
     assert by is not None
     if (verdict := limits.judge(action, found)).ruling == Ruling.DENY:
-        if not (note.strip() and by.is_at_least(Role.ADMIN)):
+        if not (note.strip() and by.is_at_least(Role.ADMIN) and seen.issuperset(verdict.reasons)):
             raise Denied(verdict.reasons)
         action.overrider, action.hearing = by, None
         action.overridden = [*action.overridden, *verdict.reasons]
@@ -191,11 +206,13 @@ def _put_forward(action: Action, found: Evidence, reason: str, note: str) -> Act
     else:
         action.reserved_at, action.expires_at = timezone.now(), ledger.staff_deadline(action)
     action.save()
+    reason = request.reason or ""
     ledger.record(action, "", by, reason)
     if note := decisions.checked(note):
         ledger.record(action, action.state, Party.STAFF, note, owe=False)
     cards.show(action.conversation, action.id, is_news=action.state == State.AWAITING_CUSTOMER)
-    if action.state == State.AWAITING_STAFF and not limits.beyond(by, action):
+    is_informed = seen.issuperset(verdict.doubts)
+    if action.state == State.AWAITING_STAFF and is_informed and not limits.beyond(by, action):
         action = decisions.approve(action.id, action.digest, by=by)
     alerts.tell_staff(action)
     return action

@@ -101,7 +101,7 @@ def give_up(action: Action, target: State, reasons: Sequence[str]) -> None:
     move(action, target, Party.SYSTEM, reasons)
     if action.reserved_at and not action.flagged:
         what = cards.of(action).subject
-        handoff.request(action.conversation, f"Their {what} was not made. {' '.join(reasons)}")
+        handoff.insist(action.conversation, f"Their {what} was not made. {' '.join(reasons)}")
 
 
 def staff_deadline(action: Action) -> datetime:

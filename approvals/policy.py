@@ -120,6 +120,7 @@ class Verdict:
     ruling: Ruling
     reasons: tuple[str, ...]
     told: str = ""  # Of a denial, as much as the customer may hear.
+    doubts: tuple[str, ...] = ()  # Those of the reasons that whoever approves must have seen.
 
 
 def decide(rules: Rules, proposal: Proposal, facts: Facts) -> Verdict:
@@ -128,18 +129,19 @@ def decide(rules: Rules, proposal: Proposal, facts: Facts) -> Verdict:
     bars += _bars_to_returning(rules, proposal, facts) if proposal.is_return else []
     if bars := [bar for bar in bars if bar not in proposal.overridden]:
         told = "The shop does not offer this in chat." if bars[0] == NOT_OFFERED else bars[0]
-        return Verdict(Ruling.DENY, tuple(bars), told)
+        return Verdict(Ruling.DENY, tuple(bars), told, tuple(_doubts(rules, proposal, facts)))
     if proposal.by_staff:
         reasons = ["Staff drafted it.", *(f"Overridden: {bar}" for bar in proposal.overridden)]
     elif authority == Authority.ASK_STAFF:
         reasons = ["The policy has a person decide each request of this kind."]
     else:
         reasons = _past_limits(rules, proposal, facts) + _not_granted(rules, proposal, facts)
-    reasons += _doubts(rules, proposal, facts)
+    doubts = tuple(_doubts(rules, proposal, facts))
+    reasons += doubts
     if second := _needs_two(rules, proposal.value, facts):
-        return Verdict(Ruling.ASK_TWO, (second, *reasons))
+        return Verdict(Ruling.ASK_TWO, (second, *reasons), doubts=doubts)
     if reasons:
-        return Verdict(Ruling.ASK_STAFF, tuple(reasons))
+        return Verdict(Ruling.ASK_STAFF, tuple(reasons), doubts=doubts)
     return Verdict(Ruling.ALLOW, ("It is within the automatic limits.",))
 
 

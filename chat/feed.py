@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.refusals import Invalid, NotFound
@@ -78,12 +79,14 @@ def read(conversation: Conversation, after: int, limit: int) -> list[Event]:
     )
 
 
-def openings(conversations: list[Conversation]) -> list[tuple[Conversation, str]]:
-    """Each with the first thing that its customer wrote."""
+def openings(conversations: list[Conversation]) -> list[tuple[Conversation, dict[str, Any]]]:
+    """Each with its customer's first message."""
     said = Event.objects.filter(conversation__in=conversations, data__author=Author.CUSTOMER)
     first = said.order_by("conversation_id", "seq").distinct("conversation_id")
-    texts = {event.conversation_id: event.data["text"] for event in first}
-    return [(one, texts.get(one.id, one.preview)) for one in conversations]
+    texts = {event.conversation_id: event.data for event in first}
+    return [
+        (one, texts.get(one.id, {"text": one.preview, "scripted": True})) for one in conversations
+    ]
 
 
 def unanswered(conversation: Conversation) -> list[Event]:
@@ -92,6 +95,13 @@ def unanswered(conversation: Conversation) -> list[Event]:
         conversation.id,
         conversation.answered_seq,
     )
+
+
+def since_last_reply(conversation: Conversation) -> QuerySet[Event]:
+    """The customer's messages that nobody has written anything after."""
+    messages = conversation.events.filter(type=EventType.MESSAGE)
+    reply = messages.exclude(data__author=Author.CUSTOMER).last()
+    return messages.filter(seq__gt=reply.seq if reply else 0)
 
 
 def mark_answered(conversation: Conversation, seq: int) -> None:

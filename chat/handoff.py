@@ -1,6 +1,6 @@
 """Passing a conversation between the agent and staff. Each change needs the conversation's lock."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -18,6 +18,7 @@ from jobs.models import Topic
 
 ESCALATE = "chat.escalate"
 FORWARD = "chat.forward"
+BOUNCE = "chat.bounce"
 TIME_TO_WRITE = timedelta(minutes=5)  # Before the other helpdesk gets what there is so far.
 MOST_ADDRESSES = 3
 
@@ -43,8 +44,7 @@ def request(conversation: Conversation, summary: str) -> None:
     if conversation.mode != Mode.LIVE:
         return
     profile, now = tenants.profile(), timezone.now()
-    patience = timedelta(minutes=profile.escalate_minutes)
-    queue.schedule(ESCALATE, conversation.id, at=Hours.of(profile).after_working(now, patience))
+    queue.schedule(ESCALATE, conversation.id, at=_overdue_at(now))
     announce("conversation.handed_off", conversation)
     if profile.helpdesk_email:
         queue.schedule(
@@ -53,6 +53,21 @@ def request(conversation: Conversation, summary: str) -> None:
     else:
         title = f"{conversation.who} is waiting for a person"
         notices.tell(members.at_least(Role.STAFF), Topic.HANDOFF, title, summary, conversation.path)
+
+
+def insist(conversation: Conversation, matter: str) -> None:
+    """Ask for a person. If one has been asked for, whoever has it hears of this as well."""
+    if conversation.handed_off_at is None:
+        request(conversation, matter)
+        return
+    _change(
+        conversation, handoff_summary=f"{conversation.handoff_summary}\n{matter}".strip()[-3000:]
+    )
+    if is_with_helpdesk(conversation):
+        queue.schedule(FORWARD, conversation.id)
+    elif conversation.mode == Mode.LIVE:
+        team = [conversation.taken_by] if conversation.taken_by else members.at_least(Role.STAFF)
+        notices.tell(team, Topic.HANDOFF, f"{conversation.who}: {matter}", "", conversation.path)
 
 
 def outlook() -> dict[str, str]:
@@ -93,6 +108,9 @@ def hear_from_customer(conversation: Conversation) -> None:
         title, path = f"{conversation.who} has replied", conversation.path
         whose = conversation.assignee or conversation.taken_by
         notices.tell([whose], Topic.REPLY, title, conversation.preview, path)
+        queue.schedule(
+            ESCALATE, conversation.id, at=_overdue_at(timezone.now()), unless_sooner=True
+        )
     elif conversation.forwarded_seq:
         at = timezone.now() + TIME_TO_WRITE
         queue.schedule(FORWARD, conversation.id, at=at, unless_sooner=True)
@@ -105,6 +123,7 @@ def take(conversation: Conversation, member: Member) -> None:
         conversation,
         handed_off_at=conversation.handed_off_at or timezone.now(),
         taken_by=member,
+        escalated_at=None,
         assignee=member,
         was_handed_off=True,
         was_picked_up=True,
@@ -151,14 +170,20 @@ def is_with_helpdesk(conversation: Conversation) -> bool:
 
 
 def escalate(lease: Lease) -> None:
-    """Nobody has picked it up, so the admins hear of it, and again each working day."""
+    """Nobody has picked it up or replied, so the admins hear of it, and again each working day."""
     with scope.tenant(lease.tenant_id):
         conversation = feed.lock(lease.subject)
         lease.verify()
-        if not Conversation.objects.filter(UNCLAIMED, pk=conversation.id).exists():
-            return
         now, hours = timezone.now(), Hours.of(tenants.profile())
-        if conversation.escalated_at is None:
+        if conversation.taken_by_id:
+            if (waiting := feed.since_last_reply(conversation).first()) is None:
+                return
+            if (due := _overdue_at(waiting.created_at)) > now:
+                queue.schedule(ESCALATE, conversation.id, at=due)
+                return
+        elif not Conversation.objects.filter(UNCLAIMED, pk=conversation.id).exists():
+            return
+        elif conversation.escalated_at is None:
             _tell_customer(conversation, "delayed", **outlook())
         _change(conversation, escalated_at=now)
         notices.settle(conversation.path, Topic.OVERDUE)
@@ -180,6 +205,11 @@ def announce(event: str, conversation: Conversation, **more: object) -> None:
 
 def open_ones() -> QuerySet[Conversation]:
     return Conversation.objects.filter(OPEN)
+
+
+def _overdue_at(since: datetime) -> datetime:
+    profile = tenants.profile()
+    return Hours.of(profile).after_working(since, timedelta(minutes=profile.escalate_minutes))
 
 
 def _clear(conversation: Conversation) -> None:

@@ -2,32 +2,60 @@
 
 from datetime import timedelta
 
-from accounts import scope, tenants
-from chat import feed
+from accounts import members, scope, tenants
+from accounts.models import Role
+from chat import feed, handoff
 from chat.models import Author, Conversation, Event, EventType
-from jobs import notices, outbox
+from jobs import notices, outbox, queue
 from jobs.leases import Lease
+from jobs.models import Topic
 
 EVENTS_QUOTED = 200
-USEFUL_FOR = timedelta(days=7)
+QUOTED = (EventType.MESSAGE, EventType.PHOTO, EventType.ACTION)
+USEFUL_FOR = timedelta(hours=1)  # A customer is waiting.
 SPEAKERS = {Author.CUSTOMER: "Customer", Author.AGENT: "Agent", Author.STAFF: "Staff"}
 
 
 def forward(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
-        conversation, helpdesk = feed.lock(lease.subject), tenants.profile().helpdesk_email
+        conversation = feed.lock(lease.subject)
         lease.verify()
-        is_waiting = conversation.handed_off_at and not conversation.taken_by_id
-        if not (helpdesk and is_waiting and conversation.forwarded_seq < conversation.last_seq):
-            return
-        letter = _letter(conversation)
-        outbox.email(helpdesk, letter, useful_for=USEFUL_FOR, reply_to=conversation.email)
-        passed_on = {"status": "emailed", "email": conversation.email}
-        latest = conversation.events.filter(type=EventType.HANDOFF).last()
-        if conversation.email and not (latest and latest.data == passed_on):
-            feed.append(conversation, EventType.HANDOFF, passed_on)
-        conversation.forwarded_seq = conversation.last_seq
+        send_what_is_new(conversation)
+
+
+def send_what_is_new(conversation: Conversation) -> None:
+    """Needs the conversation's lock."""
+    helpdesk = tenants.profile().helpdesk_email
+    is_waiting = conversation.handed_off_at and not conversation.taken_by_id
+    news = conversation.events.filter(type__in=QUOTED, seq__gt=conversation.forwarded_seq)
+    latest = conversation.events.filter(type=EventType.HANDOFF).last()
+    passed_on = {"status": "emailed", "email": conversation.email}
+    is_told = not conversation.email or bool(latest and latest.data == passed_on)
+    if not (helpdesk and is_waiting) or (is_told and not news.exists()):
+        return
+    outbox.email(
+        helpdesk,
+        _letter(conversation),
+        useful_for=USEFUL_FOR,
+        reply_to=conversation.email,
+        if_lost=(handoff.BOUNCE, conversation.id),
+    )
+    if not is_told:
+        feed.append(conversation, EventType.HANDOFF, passed_on)
+    conversation.forwarded_seq = conversation.last_seq
+    conversation.save(update_fields=["forwarded_seq"])
+
+
+def bounce(lease: Lease) -> None:
+    """The helpdesk never got it, so it is this inbox's again."""
+    with scope.tenant(lease.tenant_id):
+        conversation = feed.lock(lease.subject)
+        lease.verify()
+        conversation.forwarded_seq = 0
         conversation.save(update_fields=["forwarded_seq"])
+        queue.schedule(handoff.ESCALATE, conversation.id)
+        title = f"Your helpdesk's address did not take the chat with {conversation.who}"
+        notices.tell(members.at_least(Role.STAFF), Topic.HANDOFF, title, "", conversation.path)
 
 
 def _letter(conversation: Conversation) -> outbox.Letter:
@@ -37,8 +65,7 @@ def _letter(conversation: Conversation) -> outbox.Letter:
         who = f"A visitor asks for a person. They gave {conversation.email}, which is NOT verified."
     else:
         who = "A visitor asks for a person. They left no address, so answer them in Makegood."
-    kinds = (EventType.MESSAGE, EventType.PHOTO, EventType.ACTION)
-    latest = conversation.events.filter(type__in=kinds).order_by("-seq")[:EVENTS_QUOTED]
+    latest = conversation.events.filter(type__in=QUOTED).order_by("-seq")[:EVENTS_QUOTED]
     subject = f"Chat with {conversation.customer or 'a visitor'} [{conversation.id.hex[:8]}]"
     return outbox.Letter(
         f"Re: {subject}" if conversation.forwarded_seq else subject,

@@ -4,3 +4,4 @@ from jobs import lanes
 lanes.ERRANDS.task(absence.MAIL_UNSEEN, absence.mail_unseen)
 lanes.ERRANDS.task(handoff.ESCALATE, handoff.escalate)
 lanes.ERRANDS.task(handoff.FORWARD, helpdesk.forward)
+lanes.ERRANDS.task(handoff.BOUNCE, helpdesk.bounce)

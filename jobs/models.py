@@ -29,6 +29,7 @@ class Email(TenantModel):
     body = models.TextField()
     html = models.TextField()
     give_up_at = models.DateTimeField()
+    if_lost = models.JSONField(null=True)  # A task and its subject, owed if it cannot be delivered.
 
 
 class Topic(models.TextChoices):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from email.utils import formataddr, parseaddr
 from smtplib import SMTPRecipientsRefused
+from uuid import UUID
 
 from django.conf import settings
 from django.core.mail import EmailMultiAlternatives
@@ -41,7 +42,14 @@ class Letter:
     language: str = "en"
 
 
-def email(to: str, letter: Letter, *, useful_for: timedelta, reply_to: str = "") -> None:
+def email(
+    to: str,
+    letter: Letter,
+    *,
+    useful_for: timedelta,
+    reply_to: str = "",
+    if_lost: tuple[str, UUID] | None = None,
+) -> None:
     facts = {"letter": letter, "shop": tenants.present()}
     stored = Email(
         to=to,
@@ -51,6 +59,7 @@ def email(to: str, letter: Letter, *, useful_for: timedelta, reply_to: str = "")
         html=render_to_string("mail/letter.html", facts),
         give_up_at=timezone.now() + useful_for,
     )
+    stored.if_lost = if_lost and [*map(str, if_lost)]
     stored.save()
     queue.schedule(DELIVER, stored.id)
 
@@ -59,15 +68,18 @@ def deliver(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
         stored = Email.objects.filter(pk=lease.subject, give_up_at__gt=timezone.now()).first()
         message = _message(stored) if stored else None
+    is_sent = False
     try:
-        if message:
-            message.send()
+        is_sent = bool(message and message.send())
     except SMTPRecipientsRefused as refusal:
         if any(code < 500 for code, _why in refusal.recipients.values()):
             raise
         logger.warning("The mail server has refused the address of email %s", lease.subject)
     with scope.tenant(lease.tenant_id):
-        Email.objects.filter(pk=lease.subject).delete()
+        for over in Email.objects.filter(pk=lease.subject):
+            if over.if_lost and not is_sent:
+                queue.schedule(over.if_lost[0], UUID(over.if_lost[1]))
+            over.delete()
 
 
 def _message(stored: Email) -> EmailMultiAlternatives:

@@ -60,7 +60,7 @@ def add(url: str, events: Collection[str], *, by: Member) -> tuple[Webhook, str]
 
 def remove(webhook_id: UUID, *, by: Member) -> None:
     members.require(by, Role.ADMIN)
-    scope.lock("webhooks")
+    Webhook.where("id = %s FOR UPDATE", webhook_id)  # First, or a delivery could still be added.
     webhook = Webhook.find(pk=webhook_id)
     secrets.forget(_secret_name(webhook))
     audit.record("webhook.removed", by, webhook=str(webhook.id))

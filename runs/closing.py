@@ -5,7 +5,7 @@ from django.utils import timezone
 from accounts import scope
 from accounts.refusals import Conflict
 from approvals.states import OPEN
-from chat import feed, handoff
+from chat import feed, handoff, helpdesk
 from chat.models import Conversation, EventType
 from jobs import queue
 from jobs.leases import Lease
@@ -62,9 +62,10 @@ def close(conversation: Conversation) -> None:
     feed.mark_answered(conversation, conversation.last_seq)
     conversation.closed_at = timezone.now()
     conversation.save(update_fields=["closed_at"])
-    feed.append(conversation, EventType.CLOSED, {})
     if handoff.is_with_helpdesk(conversation):
+        helpdesk.send_what_is_new(conversation)
         handoff.leave_to_helpdesk(conversation)
+    feed.append(conversation, EventType.CLOSED, {})
     if conversation.last_message_at:
         handoff.announce("conversation.closed", conversation)
     if conversation.trial_id:

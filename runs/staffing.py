@@ -18,6 +18,16 @@ def take_over(conversation_id: UUID, *, by: Member) -> Conversation:
     conversation = _lock(conversation_id, by)
     if conversation.closed_at and not conversation.chat_path:
         raise Conflict("This conversation has closed, so the customer would not see a reply.")
+    newer = Conversation.objects.filter(
+        mode=Mode.LIVE, closed_at=None, agent_id=conversation.agent_id
+    )
+    whose = (
+        {"customer": conversation.customer}
+        if conversation.customer
+        else {"visitor": conversation.visitor}
+    )
+    if conversation.closed_at and newer.filter(**whose).exclude(chat_path="").exists():
+        raise Conflict("This conversation has closed, and they have a newer one. Write there.")
     closing.reopen(conversation)
     lifecycle.interrupt(conversation, Status.SUPERSEDED, Stop.WITH_STAFF)
     handoff.take(conversation, by)
@@ -43,13 +53,18 @@ def hand_back(conversation_id: UUID, *, by: Member) -> None:
     conversation = _lock(conversation_id, by)
     if conversation.handed_off_at and not conversation.taken_by_id:
         raise Conflict("The customer is waiting for a person. Take it over, or resolve it.")
+    if conversation.taken_by_id and (waiting := feed.since_last_reply(conversation).first()):
+        conversation.answered_seq = waiting.seq - 1  # It was left to staff, who did not answer it.
+        conversation.save(update_fields=["answered_seq"])
     handoff.end(conversation)
     lifecycle.answer_the_rest(conversation)
 
 
-def resolve(conversation_id: UUID, *, by: Member) -> None:
-    """If the customer writes again, the agent answers."""
+def resolve(conversation_id: UUID, *, by: Member, seen: int | None = None) -> None:
+    """If the customer writes again, the agent answers. `seen` is the last event that staff saw."""
     conversation = _lock(conversation_id, by)
+    if seen is not None and feed.since_last_reply(conversation).filter(seq__gt=seen).exists():
+        raise Conflict("The customer has just written again, so it was not resolved.")
     if not conversation.closed_at:
         lifecycle.interrupt(conversation, Status.SUPERSEDED, Stop.WITH_STAFF)
         handoff.resolve(conversation)

@@ -29,7 +29,7 @@ NAMES = {
 }
 DEFAULT = "en_US"
 LONGEST_SENTENCE = 400
-MONEY = r"-?[^\d -]{1,5}[\d,]+(?:\.\d+)?"
+MONEY = r"-?[^\d -]{1,5}\d[\d,]*(?:\.\d+)?"
 # What a placeholder of each name stands for. One of any other name is text that stays as it is.
 SHAPES = {
     "money": MONEY,
@@ -82,7 +82,7 @@ class Speech:
             if found := shape.fullmatch(text):
                 try:
                     values = {name: self._value(name, v) for name, v in found.groupdict().items()}
-                except (KeyError, ValueError):
+                except (ArithmeticError, KeyError, ValueError):
                     continue
                 return self.fill(pattern, **values)
         return None
@@ -121,7 +121,7 @@ class Speech:
         return said.replace("$", "$\u200e") if self.direction == "rtl" else said  # Not "$US".
 
     def _date(self, text: str) -> str:
-        return format_date(parse_date(text), "long", locale=self.locale)
+        return format_date(parse_date(text), "full" if text[0].isalpha() else "long", self.locale)
 
 
 @lru_cache(maxsize=256)

@@ -5,13 +5,16 @@ from functools import partial
 from uuid import uuid4
 
 import pytest
+from django.utils import timezone
 
 from accounts import members
 from accounts.models import AuditEntry, Member
 from accounts.refusals import Conflict, Forbidden, Invalid
 from approvals import cards, interventions
+from approvals.decisions import OUTSIDE_REFUND
 from approvals.drafts import Origin
 from approvals.kinds import KINDS
+from approvals.models import Action
 from approvals.quotes import CannotQuote
 from tests.support import records
 from tests.support.records import LAMP_ORDER, SHIRT, order, refund, shirts
@@ -97,7 +100,45 @@ def test_what_an_outside_refund_left_can_be_approved_and_no_more(still_shop):
     still_shop.load(orders=[LAMP_ORDER | {"payments": [*LAMP_ORDER["payments"], refund("200")]}])
     with pytest.raises(CannotQuote, match=r"only \$80"):
         reduce(still_shop, asked, "81")
-    assert still_shop.advance(reduce(still_shop, asked, "80")).state == "verified"
+    less = still_shop.advance(reduce(still_shop, asked, "80"))
+    assert (less.state, less.reasons) == ("awaiting_staff", [OUTSIDE_REFUND])
+    assert still_shop.advance(still_shop.approve(less)).state == "verified"
+
+
+def expired(shop, action):
+    with shop.scope():
+        Action.objects.filter(pk=action.id).update(expires_at=timezone.now())
+    return shop.advance(action)
+
+
+def test_taking_up_what_has_been_paid_since_waits_for_a_second_look(still_shop):
+    first = expired(still_shop, still_shop.confirm(still_shop.draft(amount="20")))
+    still_shop.pay(still_shop.draft(amount="20"))
+    again = still_shop.advance(interventions.revive(first.id, by=still_shop.owner, reason="Late"))
+    assert (again.state, still_shop.refunds()) == ("awaiting_staff", ["20.00"])
+
+
+def test_taking_up_an_expired_request_overrides_no_rule_added_since(still_shop):
+    over = expired(still_shop, still_shop.confirm(still_shop.draft("lamp")))
+    still_shop.set_policy(authority={"refund": "off"})
+    with pytest.raises(interventions.Denied):
+        interventions.revive(over.id, by=still_shop.owner, reason="Late")
+
+
+def test_an_expired_smaller_amount_is_taken_up_at_that_amount(still_shop):
+    still_shop.set_policy(two_approvers_above={"USD": 100_00})
+    over = expired(
+        still_shop, reduce(still_shop, still_shop.confirm(still_shop.draft("lamp")), 150)
+    )
+    assert interventions.revive(over.id, by=still_shop.owner, reason="Late").amount == 150_00
+
+
+def test_a_form_that_was_sent_cannot_be_sent_again_for_something_else(still_shop):
+    send = own_draft(still_shop, still_shop.owner, amount="15")
+    send()
+    other = KINDS["refund"].request(order_number="1001", reason="More", amount="16")
+    with pytest.raises(Conflict, match="sent already"):
+        interventions.draft(*send.args[:3], other, **send.keywords)
 
 
 def test_approving_and_reducing_at_once_pays_one_of_them(still_shop):

@@ -9,6 +9,7 @@ from django.utils import timezone
 from approvals import inbox, ledger, reminders, signs
 from approvals.models import Action
 from chat import handoff
+from runs import staffing
 from tests.support.records import HOME, order, refund
 
 
@@ -101,3 +102,12 @@ def test_warning_signs_count_refunds_made_anywhere_and_address_changes(still_sho
     assert of(action) == ["Repeat refunder"]
     still_shop.confirm(still_shop.request("account_address", **HOME))
     assert of(action) == ["Repeat refunder", "Recent address change"]
+
+
+def test_whoever_has_the_conversation_hears_that_a_request_in_it_has_expired(still_shop):
+    clerk, action = still_shop.member(), still_shop.confirm(still_shop.draft("lamp"))
+    with still_shop.scope():
+        staffing.take_over(action.conversation_id, by=clerk)
+        Action.objects.update(expires_at=timezone.now())
+    still_shop.advance(action)
+    assert "was not made" in still_shop.told(clerk)[0]

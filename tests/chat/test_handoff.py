@@ -4,8 +4,10 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from chat import absence, handoff
-from chat.models import Conversation
+from chat import absence, feed, handoff, helpdesk
+from chat.models import Conversation, Event
+from jobs import outbox
+from jobs.models import Email
 from runs import lifecycle
 from tests.simulators.models import Reply, call
 from tests.support.clients import mail_to, text_of
@@ -55,6 +57,45 @@ def test_a_hand_off_is_done_only_once_a_person_picks_it_up(shop):
     for text in ("Hello?", "Anyone?"):
         widget.say(text)
     assert shop.told(clerk) == ["Alice Amsel has replied"]
+    with shop.scope():
+        Event.objects.update(created_at=timezone.now() - timedelta(minutes=16))
+    shop.hurry(handoff.ESCALATE)
+    assert shop.told(shop.owner) == ["Alice Amsel is still waiting for a person"]
+
+
+def test_what_staff_leave_unanswered_is_neither_resolved_unseen_nor_lost_in_handing_back(shop):
+    widget = shop.widget(ALICE)
+    seen = widget.say("Talk to a person").events[-1]["seq"]
+    do(shop, widget, "take")
+    widget.say("Where is 1002?")
+    assert do(shop, widget, "resolve", seen=seen) == 409
+    do(shop, widget, "hand-back")
+    until(lambda: "on its way" in shop.api.replies(widget.session)[-1])
+
+
+def test_a_hand_off_that_the_helpdesk_never_got_returns_to_the_inbox(still_shop):
+    still_shop.set_profile(helpdesk_email=HELPDESK)
+    conversation = still_shop.conversation()
+    with still_shop.scope():
+        handoff.request(feed.lock(conversation.id), "Help")
+    still_shop.do_job(handoff.FORWARD, conversation.id, helpdesk.forward)
+    with still_shop.scope():
+        Email.objects.update(give_up_at=timezone.now())
+    still_shop.do_job(outbox.DELIVER, still_shop.emails()[0].id, outbox.deliver)
+    [job] = still_shop.jobs(handoff.BOUNCE)
+    still_shop.do_job(job.task, job.subject, helpdesk.bounce)
+    with still_shop.scope():
+        assert Conversation.objects.filter(handoff.UNCLAIMED).exists()
+    assert "did not take" in still_shop.told(still_shop.owner)[0]
+
+
+def test_staff_cannot_reopen_a_conversation_that_a_newer_one_has_followed(shop):
+    old, new = shop.widget(ALICE), shop.widget(ALICE)
+    old.say("Hi,\nmy mug broke")
+    old.tell("end")
+    new.say("Hello")
+    assert do(shop, old, "reply", text="About that mug") == 409
+    assert new.get("conversations").json()[1]["preview"] == "Hi,\nmy mug broke"
 
 
 def test_the_agent_never_talks_over_staff_and_answers_afresh_after_they_resolve(shop):
@@ -141,12 +182,14 @@ def test_another_helpdesk_gets_the_transcript_and_can_reply_to_the_customer(shop
     until(lambda: "One more detail" in text_of(mail_to(HELPDESK, shop.slug)[0]))
     shop.hurry(handoff.ESCALATE)
     assert statuses(shop, widget) == ["requested", "reachable", "emailed"]
+    widget.say("A last word")
     with shop.scope():
         Conversation.objects.update(last_message_at=timezone.now() - timedelta(days=2))
     shop.hurry(lifecycle.CLOSE_IDLE)
     with shop.scope():
         assert Conversation.objects.get().closed_at
         assert not handoff.open_ones().exists()
+    until(lambda: "A last word" in text_of(mail_to(HELPDESK, shop.slug)[0]))
 
 
 def test_a_conversation_with_something_open_cannot_be_ended(shop):

@@ -114,11 +114,12 @@ def test_every_currency_keeps_its_amount_in_another_locale():
 @pytest.mark.parametrize(
     ("wishes", "english", "said"),
     [
-        (["en-GB"], "Deliver on Sun 5 Jan 2031", "Deliver on 5 January 2031"),
-        (["en-US"], "Deliver on Sun 5 Jan 2031", "Deliver on January 5, 2031"),
+        (["en-GB"], "Deliver on Sun 5 Jan 2031", "Deliver on Sunday, 5 January 2031"),
+        (["en-US"], "Deliver on Sun 5 Jan 2031", "Deliver on Sunday, January 5, 2031"),
         (["nl", "es-MX"], "Refund €1,200.50 to your card", "Reembolsar EUR1,200.50 a tu tarjeta"),
         (["nl-NL"], "Refund €1,200.50 to Visa", "Refund €\xa01.200,50 to Visa"),
         (["xx", "../x"], "Refund ¥1,200 to Visa", "Refund ¥1,200 to Visa"),
+        (["de"], "Hi,\nRed,\n$,", "Hi,\nRed,\n$,"),
         (["fr"], "To Kill a {shop}. Vol. 2", "To Kill a {shop}. Vol. 2"),
     ],
 )

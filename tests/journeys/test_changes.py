@@ -40,7 +40,7 @@ def test_an_item_is_exchanged_and_settled_when_staff_receive_it(shop, chat, new_
     shop.script(call("get_product", product_id="shirt"), exchange, "Please check.")
     chat = chat()
     chat.write("Swap one shirt in order 8 for a grey one")
-    expect(chat.card).to_contain_text("From blue · $40.00to grey · $30.00")
+    expect(chat.card).to_contain_text("Before blue · $40.00After grey · $30.00")
     expect(chat.card).to_contain_text("Pack the items securely")
     chat.press("Confirm")
     expect(chat.card).to_contain_text("Accepted. Please send")

@@ -45,6 +45,7 @@ def test_staff_take_over_write_a_note_and_resolve(shop, chat_as, new_browser):
     box.fill("She is a regular")
     staff.get_by_role("button", name="Add the note").click()
     expect(staff.locator(".private")).to_contain_text("She is a regular")
+    expect(staff.get_by_label("Private note")).to_be_checked()
     staff.get_by_role("button", name="Resolve").click()
     chat.press("Yes")
     expect(staff.get_by_text("Rated: solved")).to_be_visible()
@@ -152,7 +153,9 @@ def test_enter_that_picks_a_word_sends_no_reply(shop, new_browser, composing):
 
 
 def test_branding_is_previewed_as_it_is_typed_and_the_snippet_can_be_copied(shop, new_browser):
-    page = open_desk(new_browser(permissions=["clipboard-read"]), shop, "setup/widget/")
+    page = open_desk(
+        new_browser(permissions=["clipboard-read", "clipboard-write"]), shop, "setup/widget/"
+    )
     page.get_by_label("Title").fill("Ask Nord")
     page.get_by_label("Colour").fill("#ffd400")
     preview = page.frame_locator("#preview")
@@ -161,6 +164,7 @@ def test_branding_is_previewed_as_it_is_typed_and_the_snippet_can_be_copied(shop
     expect(preview.locator(".customer")).to_have_css("color", "rgb(0, 0, 0)")
     page.get_by_role("button", name="Save").click()
     page.get_by_role("link", name="Install").click()
+    page.wait_for_url("**/setup/")
     page.get_by_role("button", name="Copy the snippet").click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
     source = re.search(

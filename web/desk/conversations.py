@@ -18,6 +18,7 @@ from stores import connections
 from stores.interface import StoreRefused, StoreUnavailable
 from web.desk import pages, transcripts
 from web.desk.access import desk
+from web.desk.forms import number
 
 SHOWN_BESIDE = 10
 
@@ -84,7 +85,9 @@ def reply(request: HttpRequest, member: Member, conversation_id: UUID) -> HttpRe
             write(conversation_id, text, by=member)
     except (Conflict, Invalid) as refusal:
         return _read(request, member, conversation_id, refusal.status, str(refusal))
-    return redirect(reverse("conversation", args=(member.tenant.slug, conversation_id)) + "#text")
+    # The box stays as it was, or a second note would go to the customer.
+    again = "?as=note#text" if write == staffing.note else "#text"
+    return redirect(reverse("conversation", args=(member.tenant.slug, conversation_id)) + again)
 
 
 @desk(Role.STAFF, "POST")
@@ -100,8 +103,12 @@ def hand_back(_request: HttpRequest, member: Member, conversation_id: UUID) -> H
 
 
 @desk(Role.STAFF, "POST")
-def resolve(_request: HttpRequest, member: Member, conversation_id: UUID) -> HttpResponse:
-    staffing.resolve(conversation_id, by=member)
+def resolve(request: HttpRequest, member: Member, conversation_id: UUID) -> HttpResponse:
+    seen = request.POST.get("seen")
+    try:
+        staffing.resolve(conversation_id, by=member, seen=None if seen is None else number(seen))
+    except Conflict as refusal:
+        return _read(request, member, conversation_id, refusal.status, str(refusal))
     return redirect("conversation", member.tenant.slug, conversation_id)
 
 
@@ -138,7 +145,7 @@ def _read(
         status=status,
         error=error,
         text=request.POST.get("text", ""),
-        is_note=request.POST.get("as") == "note",
+        is_note=(request.POST or request.GET).get("as") == "note",
         conversation=conversation,
         language=languages.NAMES[speech.language] if speech.language != "en" else "",
         with_helpdesk=handoff.is_with_helpdesk(conversation),

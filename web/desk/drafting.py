@@ -50,12 +50,13 @@ def send(request: HttpRequest, member: Member, conversation_id: UUID) -> HttpRes
             )
         except (Conflict, Invalid) as refusal:
             form.add_error(None, str(refusal))
+            page["key"] = uuid4().hex
         else:
             done = SENT.get(State(action.state), "Drafted and approved")
             messages.success(request, f"{done}: {action.terms.title}.")
             return redirect("conversation", member.tenant.slug, conversation_id)
     try:
-        page["card"], page["terms"], page["bars"] = interventions.preview(
+        page["card"], page["terms"], page["verdict"] = interventions.preview(
             conversation, origin, kind, wanted
         )
     except (Conflict, Invalid) as refusal:

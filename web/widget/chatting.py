@@ -17,7 +17,7 @@ from runs import closing, intake, ratings
 from stores.spelling import Id, Name
 from web.api.paging import Position
 from web.jsonapi import Body
-from web.widget import looks, sessions
+from web.widget import looks, sessions, showing
 from web.widget.visiting import agent_of, visiting
 
 router = Router()
@@ -108,9 +108,11 @@ def list_conversations(request: HttpRequest, key: str) -> list[Earlier]:
         found = identity.conversations_of(visitor, agent_of(request).id, EARLIER_SHOWN)
         return [
             Earlier(
-                id=one.id, preview=speech.say(text)[:120], at=one.last_message_at or one.created_at
+                id=one.id,
+                preview=showing.text_of(message, speech)[:120],
+                at=one.last_message_at or one.created_at,
             )
-            for one, text in feed.openings(found)
+            for one, message in feed.openings(found)
         ]
 
 

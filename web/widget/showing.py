@@ -23,9 +23,12 @@ def of(event: Event, speech: Speech) -> dict[str, Any]:
     return data
 
 
+def text_of(message: dict[str, Any], speech: Speech) -> str:
+    return speech.say(message["text"]) if message.get("scripted") else str(message["text"])
+
+
 def _message(data: dict[str, Any], speech: Speech) -> dict[str, Any]:
-    if data.get("scripted"):
-        data = _said(data, speech, "text")
+    data = data | {"text": text_of(data, speech)}
     if data["author"] == Author.CUSTOMER:
         return data
     return data | {

@@ -4,7 +4,7 @@
 export const setup = JSON.parse(byId("setup", HTMLScriptElement).text);
 
 /** One of the server's sentences, with its one blank filled. @param {string} name */
-export const say = (name, value = "") => setup.words[name].replace(/{\w+}/, () => `\u2068${value}\u2069`);
+export const say = (name, value = "") => setup.words[name].replace(/{\w+}/, () => (document.dir === "rtl" ? `\u2068${value}\u2069` : value));
 
 /** @param {string} moment @param {Intl.DateTimeFormatOptions} form */
 export const when = (moment, form) => new Date(moment).toLocaleString(setup.locale, form);

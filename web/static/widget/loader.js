@@ -108,6 +108,7 @@
   });
 
   frame.src = `${origin}/widget/${key}/?${new URLSearchParams({ agent, locale })}${page ? location.hash : ""}`;
+  if (page) history.replaceState(null, "", location.search); // An email's way in is for one use here.
   launcher.onclick = () => show(!isOpen);
   root.adoptedStyleSheets = [sheet];
   layer.popover = "manual";
