@@ -14,7 +14,7 @@ def tenant_of_key(key_hash: str) -> UUID | None:
 
 
 def tenants_of(user: User) -> list[UUID]:
-    return tenants_with(Member, Q(user=user))
+    return tenants_with(Member, Q(user=user, tenant__closed_at=None) & ~Q(role=""))
 
 
 def tenants_with(model: type[TenantModel], condition: Q) -> list[UUID]:

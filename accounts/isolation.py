@@ -12,9 +12,15 @@ from django.db.backends.utils import truncate_name
 from accounts.models import TenantModel
 
 OWN_ROWS = "tenant_id = NULLIF(current_setting('makegood.tenant', true), '')::uuid"
+# History goes only with the whole of a tenant that its owner has deleted.
 REFUSE_CHANGE = """
     CREATE OR REPLACE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
-    BEGIN RAISE integrity_constraint_violation USING MESSAGE = TG_TABLE_NAME || ' is append-only';
+    BEGIN
+        IF TG_OP = 'DELETE' AND EXISTS (
+            SELECT FROM accounts_tenant WHERE closed_at IS NOT NULL
+            AND id::text = current_setting('makegood.tenant', true)
+        ) THEN RETURN NULL; END IF;
+        RAISE integrity_constraint_violation USING MESSAGE = TG_TABLE_NAME || ' is append-only';
     END $$
 """
 EXISTING = """

@@ -1,28 +1,32 @@
 """API keys. They are long and random, so a fast hash is enough to keep them."""
 
 import hashlib
+from collections.abc import Collection
+from datetime import timedelta
 from secrets import token_urlsafe
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from accounts import audit, directory, scope
-from accounts.models import ApiKey, Member
+from accounts import audit, directory, scope, tenants
+from accounts.models import ApiKey, Member, Scope
 from accounts.refusals import Unauthorized
 
-ACTIVE_MEMBER = "id = %s AND (SELECT is_active FROM accounts_user WHERE id = user_id)"
+ACTIVE_MEMBER = (
+    "id = %s AND role <> '' AND (SELECT is_active FROM accounts_user WHERE id = user_id)"
+)
 
 
 def fingerprint(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-def issue(member: Member, name: str) -> str:
+def issue(member: Member, name: str, scopes: Collection[str]) -> str:
     token = f"mg_{token_urlsafe(32)}"
-    key = ApiKey.objects.create(
-        member=member, name=name, hash=fingerprint(token), last_four=token[-4:]
-    )
-    audit.record("key.issued", member, key=str(key.id), name=name)
+    key = ApiKey(member=member, name=name, hash=fingerprint(token), last_four=token[-4:])
+    key.scopes = [one for one in Scope.values if one in scopes]
+    key.save()
+    audit.record("key.issued", member, key=str(key.id), name=name, scopes=key.scopes)
     return token
 
 
@@ -37,7 +41,11 @@ def authenticate(token: str) -> ApiKey:
         with scope.tenant(tenant_id):
             [key] = ApiKey.where("hash = %s", key_hash)
             if not key.revoked_at and (members := Member.where(ACTIVE_MEMBER, key.member_id)):
-                key.member = members[0]
+                key.member, key.tenant = members[0], tenants.present()
+                tenants.require_open(key.tenant)
+                if key.used_at is None or key.used_at < timezone.now() - timedelta(minutes=1):
+                    key.used_at = timezone.now()
+                    key.save(update_fields=["used_at"])
                 return key
     raise Unauthorized("The API key is unknown or has been revoked.")
 

@@ -1,27 +1,76 @@
 from collections.abc import Mapping
+from uuid import UUID
 
+from allauth.account.models import EmailAddress
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.hashers import make_password
 from django.db.models import QuerySet
+from django.utils import timezone
 
-from accounts import audit, emails
-from accounts.models import Member, Role, User
+from accounts import audit, emails, scope
+from accounts.models import ApiKey, Invitation, Member, Role, User
 from accounts.refusals import Conflict, Forbidden, Invalid
+
+TEAM = "team"  # The lock on who is a member, and in which role.
 
 
 def add(email: str, role: Role, name: str = "") -> Member:
-    """Give someone a role here. A new user has no password until they choose one."""
+    """On the operator's word for the address. A new user has no password until they choose one."""
+    user, _ = User.objects.get_or_create(email=checked(email), defaults={"name": name})
+    if not EmailAddress.objects.filter(user=user, verified=True).exists():
+        # Whoever began a sign-up with this address never proved it, so their way in is no good.
+        user.password, user.shop_to_open = make_password(None), ""
+        user.save(update_fields=["password", "shop_to_open"])
+        SocialAccount.objects.filter(user=user).delete()
+        proven = {"verified": True, "primary": True}
+        EmailAddress.objects.update_or_create(user=user, email=user.email, defaults=proven)
+    return admit(user, role, by=None)
+
+
+def admit(user: User, role: Role, *, by: Member | None) -> Member:
+    member, _ = Member.objects.get_or_create(user=user)
+    if member.role:
+        raise Conflict(f"{user.email} is already a member, with the role {member.role}.")
+    member.role = role
+    member.save(update_fields=["role"])
+    audit.record("member.added", by, member=str(member.id), email=user.email, role=role)
+    return member
+
+
+def change_role(member_id: UUID, role: Role | None, *, by: Member) -> Member:
+    """With no role they are removed, and their keys and invitations go with them."""
+    scope.lock(TEAM)
+    member, by = Member.find(pk=member_id, role__in=Role.values), Member.find(pk=by.id)
+    is_leaving = member == by and role is None
+    if not is_leaving and not (may_manage(by, member) and (role is None or may_grant(by, role))):
+        raise Forbidden("Only an owner can make, change or remove an admin or an owner.")
+    if role != Role.OWNER and not at_least(Role.OWNER).exclude(pk=member.id).exists():
+        raise Conflict("A shop needs an owner. Transfer the ownership first.")
+    was, member.role = member.role, role or ""
+    member.save(update_fields=["role"])
+    if role is None:
+        ApiKey.objects.filter(member=member, revoked_at=None).update(revoked_at=timezone.now())
+    sent = Invitation.objects.filter(by=member)
+    sent.exclude(role__in=[one for one in Role if may_grant(member, one)]).delete()
+    facts = {"member": str(member.id), "email": member.user.email, "was": was, "role": member.role}
+    audit.record("member.role_changed" if role else "member.removed", by, **facts)
+    return member
+
+
+def may_grant(by: Member, role: Role) -> bool:
+    return by.role == Role.OWNER or (by.role == Role.ADMIN and role in (Role.STAFF, Role.VIEWER))
+
+
+def has_two_factor(user: User) -> bool:
+    return bool(Authenticator.objects.filter(user=user, type=Authenticator.Type.TOTP).exists())
+
+
+def checked(email: str) -> str:
     try:
-        email = emails.normalise(email)
+        return emails.normalise(email)
     except ValueError as error:
         raise Invalid(f"{error}.") from None
-    user, _ = User.objects.get_or_create(
-        email=email, defaults={"name": name, "password": make_password(None)}
-    )
-    member, created = Member.objects.get_or_create(user=user, defaults={"role": role})
-    if not created:
-        raise Conflict(f"{email} is already a member, with the role {member.role}.")
-    audit.record("member.added", None, member=str(member.id), role=role)
-    return member
 
 
 def require(member: Member, role: Role) -> None:
@@ -45,4 +94,4 @@ def set_limits(member: Member, limits: Mapping[str, int], *, by: Member) -> None
         raise Forbidden("Only an owner can change the limits of an admin or an owner.")
     member.limits = dict(limits)
     member.save(update_fields=["limits"])
-    audit.record("member.limited", by, member=str(member.id), limits=member.limits)
+    audit.record("member.limited", by, email=member.user.email, limits=member.limits)

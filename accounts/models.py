@@ -6,6 +6,7 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import models
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from accounts import scope
 from accounts.database import rows
@@ -21,6 +22,9 @@ class User(AbstractBaseUser):
     name = models.CharField(max_length=150, blank=True)
     is_active = models.BooleanField(default=True)
     is_operator = models.BooleanField(default=False)
+    shop_to_open = models.CharField(max_length=100, blank=True)  # Once their address is verified.
+    had_trial = models.BooleanField(default=False)
+    sessions_ended = models.PositiveIntegerField(default=0)
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
 
@@ -29,6 +33,22 @@ class User(AbstractBaseUser):
 
     def __str__(self) -> str:
         return self.name or self.email
+
+    def _get_session_auth_hash(self, secret: str | None = None) -> str:
+        """A session is good while this stays the same."""
+        state = f"{self.password}/{self.sessions_ended}"
+        return salted_hmac("accounts.session", state, secret, algorithm="sha256").hexdigest()
+
+    # What Django's admin asks of a user.
+
+    @property
+    def is_staff(self) -> bool:
+        return self.is_operator
+
+    def has_perm(self, _permission: str, _row: object = None) -> bool:
+        return self.is_active and self.is_operator
+
+    has_module_perms = has_perm
 
 
 class Tenant(models.Model):
@@ -39,6 +59,9 @@ class Tenant(models.Model):
     name = models.CharField(max_length=100)
     sandbox = models.BooleanField(default=False)
     paused = models.BooleanField(default=False)
+    suspended = models.BooleanField(default=False)
+    requires_two_factor = models.BooleanField(default=False)
+    closed_at = models.DateTimeField(null=True)  # Its owner has deleted it, and its rows will go.
     widget_key = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -101,7 +124,8 @@ class Member(TenantModel):
     in_directory = True
 
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
-    role = models.CharField(max_length=10, choices=Role)
+    # Empty: they were removed. The row stays, because the ledger names them.
+    role = models.CharField(max_length=10, choices=Role, blank=True)
     # What they may approve on one order, in minor units by currency. Empty: any amount.
     limits = models.JSONField(default=dict)
     channels = models.JSONField(default=dict)  # By topic, where they differ from the default.
@@ -113,11 +137,11 @@ class Member(TenantModel):
         return str(self.user)
 
     def is_at_least(self, role: Role) -> bool:
-        return Role.values.index(self.role) <= Role.values.index(role)
+        return self.role in Role.values[: Role.values.index(role) + 1]
 
 
 class Profile(TenantModel):
-    """How a tenant meets its customers: its hours, its email and its widget."""
+    """How a tenant meets its customers: its hours, its email, its widget and what it keeps."""
 
     time_zone = models.CharField(max_length=64, default="UTC")
     hours = models.JSONField(default=list)  # Each a weekday from 0, an opening and a closing time.
@@ -136,13 +160,38 @@ class Profile(TenantModel):
     origins = models.JSONField(default=list)  # Empty: any site may embed the widget.
     consent = models.CharField(max_length=500, blank=True)
     privacy_url = models.URLField(max_length=500, blank=True)
+    is_embedded = models.BooleanField(default=False)  # Another site has shown the widget.
+    hides_checklist = models.BooleanField(default=True)
+
+    # Days after a conversation's last message. Empty: for good.
+    keep_conversations = models.PositiveSmallIntegerField(null=True, blank=True)
+    keep_journals = models.PositiveSmallIntegerField(null=True, blank=True)
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("tenant",), name="one_profile"),)
 
 
+class Invitation(TenantModel):
+    email = models.EmailField()
+    role = models.CharField(max_length=10, choices=Role)
+    hash = models.CharField(max_length=64, unique=True)
+    by = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("tenant", "email"), name="one_invitation"),)
+
+
+class Scope(models.TextChoices):
+    READ = "read", "Read everything that its member can"
+    CONVERSE = "converse", "Send customers' messages and answers, and staff's replies"
+    APPROVE = "approve", "Approve, reject and settle requests"
+    CONFIGURE = "configure", "Change agents, policy, knowledge, stores and webhooks"
+    PRIVACY = "privacy", "Export and erase customers"
+
+
 class ApiKey(TenantModel):
-    """Acts as its member. Only the hash is kept."""
+    """Acts as its member, within its scopes. Only the hash is kept."""
 
     in_directory = True
 
@@ -150,6 +199,8 @@ class ApiKey(TenantModel):
     name = models.CharField(max_length=100)
     hash = models.CharField(max_length=64, unique=True)
     last_four = models.CharField(max_length=4)
+    scopes = models.JSONField()
+    used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
 
     class Meta:

@@ -37,3 +37,7 @@ class Unavailable(Refusal):
 
 class TooMany(Refusal):
     status = 429
+
+    def __init__(self, cause: str, retry_after: int = 60) -> None:
+        super().__init__(cause)
+        self.retry_after = retry_after

@@ -1,6 +1,6 @@
 """A tenant's secrets, encrypted with the operator's key."""
 
-from cryptography.fernet import Fernet
+from cryptography.fernet import Fernet, MultiFernet
 from django.conf import settings
 
 from accounts.models import Secret
@@ -9,12 +9,11 @@ IDENTITY = "identity"
 
 
 def put(name: str, value: str) -> None:
-    ciphertext = Fernet(settings.ENCRYPTION_KEY).encrypt(value.encode()).decode()
-    Secret.objects.update_or_create(name=name, defaults={"ciphertext": ciphertext})
+    Secret.objects.update_or_create(name=name, defaults={"ciphertext": encrypt(value)})
 
 
 def get(name: str) -> str:
-    return Fernet(settings.ENCRYPTION_KEY).decrypt(Secret.find(name=name).ciphertext).decode()
+    return decrypt(Secret.find(name=name).ciphertext)
 
 
 def has(name: str) -> bool:
@@ -23,3 +22,16 @@ def has(name: str) -> bool:
 
 def forget(name: str) -> None:
     Secret.objects.filter(name=name).delete()
+
+
+def encrypt(text: str) -> str:
+    return _keys().encrypt(text.encode()).decode()
+
+
+def decrypt(ciphertext: str) -> str:
+    return _keys().decrypt(ciphertext).decode()
+
+
+def _keys() -> MultiFernet:
+    """The first encrypts, and any of them decrypts."""
+    return MultiFernet([Fernet(key) for key in settings.ENCRYPTION_KEYS])

@@ -1,12 +1,13 @@
 import re
-from secrets import token_urlsafe
+from secrets import token_hex, token_urlsafe
 
 from django.db import IntegrityError, transaction
+from django.utils.text import slugify
 
 from accounts import scope, secrets
 from accounts.database import rows
 from accounts.models import Profile, Tenant
-from accounts.refusals import Conflict, Invalid
+from accounts.refusals import Conflict, Forbidden, Invalid, NotFound
 
 
 def create(slug: str, name: str = "", *, sandbox: bool) -> Tenant:
@@ -34,3 +35,15 @@ def present() -> Tenant:
 
 def profile() -> Profile:
     return Profile.where("true")[0]
+
+
+def require_open(tenant: Tenant) -> None:
+    if tenant.closed_at:
+        raise NotFound("There is no such shop.")
+    if tenant.suspended:
+        raise Forbidden("The operator has suspended this shop.")
+
+
+def free_slug(name: str) -> str:
+    slug = slugify(name)[:40].strip("-_") or "shop"
+    return f"{slug}-{token_hex(3)}" if Tenant.objects.filter(slug=slug).exists() else slug

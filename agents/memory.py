@@ -10,6 +10,7 @@ from accounts import audit, members, scope
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from agents.models import Memory
+from chat.masking import mask
 
 MOST_BYTES = 2000
 SUMMARY_BYTES = 700  # Set aside, so that notes never crowd the summary out.
@@ -68,7 +69,8 @@ def _lock(customer_id: UUID) -> Memory:
 
 
 def _write(memory: Memory, notes: Mapping[str, str], summary: str) -> Memory:
-    memory.notes, memory.summary, memory.version = dict(notes), summary, memory.version + 1
+    memory.notes = {mask(key): mask(value) for key, value in notes.items()}
+    memory.summary, memory.version = mask(summary), memory.version + 1
     memory.save()
     return memory
 

@@ -10,11 +10,11 @@ from pydantic import BeforeValidator, Field, StringConstraints
 from agents.guided.moves import MAIN
 from agents.tools import FOR_CUSTOMERS
 from approvals.policy import Frozen
+from billing.usage import OWN as OWN
 from stores.spelling import Storable, lower
 
 GUIDED = "guided"
 OPERATORS = "default"
-OWN = "own/"  # How the name of a model on the tenant's own key begins.
 
 INSTRUCTIONS = """\
 You are the support agent of an online shop.

@@ -78,7 +78,7 @@ def late_evidence(action: Action, news: list[str], *, tell_customer: bool) -> No
         [f"{card.title}, on order {card.order_number}, needs a look.", *news],
         link=("Open in Makegood", link),
     )
-    outbox.email(action.revision.owner.user.email, letter, useful_for=USEFUL_FOR)
-    if tell_customer:
+    outbox.email(action.revision.mandate.owner.user.email, letter, useful_for=USEFUL_FOR)
+    if tell_customer and not action.customer.erased_at:
         shown = Event(type=EventType.ACTION, data=card.model_dump())
         absence.write(action.conversation, [shown], CORRECTION)

@@ -11,6 +11,7 @@ from approvals import evidence, ledger, limits
 from approvals.models import Action, Party
 from approvals.policy import Ruling
 from approvals.states import State
+from chat import masking
 from jobs import broadcast
 from stores import connections
 
@@ -112,4 +113,4 @@ def _expect(action: Action, state: State) -> None:
 def checked(note: str, longest: int = MAX_NOTE) -> str:
     if len(note) > longest or "\0" in note:
         raise Invalid(f"That must be plain text of at most {longest:,} characters.")
-    return note.strip()
+    return masking.mask(note.strip())

@@ -120,7 +120,7 @@ def revive(action_id: UUID, *, by: Member, reason: str) -> Action:
 
 
 def can_revive(action: Action) -> bool:
-    is_over = action.state in REVIVABLE and not action.successor_id
+    is_over = action.state in REVIVABLE and not (action.successor_id or action.erased_at)
     return is_over and action.kind in (*DRAFTED, "tool") and not action.trial_id
 
 
@@ -189,7 +189,7 @@ def _terms(action: Action, verdict: Verdict) -> str:
 def _put_forward(
     action: Action, found: Evidence, request: Request, note: str, seen: set[str]
 ) -> Action:
-    """Its maker overrides only the rules, and approves over only the doubts, that they have `seen`."""
+    """Its maker gets past only the rules and the doubts that they have `seen`."""
     by = action.drafted_by
     assert by is not None
     if (verdict := limits.judge(action, found)).ruling == Ruling.DENY:
@@ -206,8 +206,7 @@ def _put_forward(
     else:
         action.reserved_at, action.expires_at = timezone.now(), ledger.staff_deadline(action)
     action.save()
-    reason = request.reason or ""
-    ledger.record(action, "", by, reason)
+    ledger.record(action, "", by, decisions.checked(request.reason or ""))
     if note := decisions.checked(note):
         ledger.record(action, action.state, Party.STAFF, note, owe=False)
     cards.show(action.conversation, action.id, is_news=action.state == State.AWAITING_CUSTOMER)

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.dispatch import Signal
 from django.utils import timezone
 
-from accounts import hours, scope
+from accounts import audit, hours, scope
 from accounts.models import Member
 from accounts.refusals import Conflict
 from approvals import alerts, cards, mandates
@@ -23,6 +23,7 @@ from jobs.leases import Lease
 ADVANCE = "approvals.advance_action"
 REMIND = "approvals.remind"
 LIMIT = "limit"
+AUDITED = (State.APPROVED, *NEWS)
 
 # Sent inside the transaction, with `action`, whose conversation is locked.
 action_settled = Signal()
@@ -117,8 +118,10 @@ def _leaves_something_owed(action: Action, by: Party | Member) -> bool:
 
 
 def announce(action: Action, *, news: bool) -> None:
-    cards.update(action, news=news)
     broadcast.tell_desk(action.tenant_id)
+    if action.erased_at:
+        return
+    cards.update(action, news=news)
     if news:
         action_settled.send(sender=Action, action=action)
 
@@ -163,5 +166,8 @@ def record(
             queue.schedule(REMIND, action.id, at=alerts.reminder_times(action)[0])
     elif owe and action.state == State.APPROVED:
         queue.schedule(ADVANCE, action.id)
+    if owe and action.trial_id is None and action.reserved_at and action.state in AUDITED:
+        facts = {"order": action.order_number, "kind": action.kind, "amount": str(action.money)}
+        audit.record(f"action.{action.state}", member, action=str(action.id), **facts)
     if owe and action.trial_id is None and (event := f"action.{action.state}") in webhooks.EVENTS:
         webhooks.announce(event, alerts.outline(action))

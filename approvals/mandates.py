@@ -46,6 +46,14 @@ def hand_over(mandate_id: UUID, owner: Member, *, by: Member) -> None:
         audit.record("policy.handed_over", by, mandate=str(mandate_id), owner=str(owner.id))
 
 
+def pass_on(member: Member, successor: Member, *, by: Member) -> None:
+    """They are no longer an admin, so another answers for their policies."""
+    for mandate in Mandate.objects.filter(owner=member):
+        hand_over(mandate.id, successor, by=by)
+        last = present(mandate.id)
+        revise(mandate.id, rules_of(last), granted_model=last.granted_model, by=by)
+
+
 def present(mandate_id: UUID) -> PolicyRevision:
     return PolicyRevision.where("mandate_id = %s ORDER BY number DESC LIMIT 1", mandate_id)[0]
 

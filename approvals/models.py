@@ -94,6 +94,7 @@ class Action(TenantModel):
     refunds_elsewhere = models.PositiveSmallIntegerField(default=0)  # The customer's recent ones.
     disputed = models.BooleanField(default=False)
     flagged = models.BooleanField(default=False)  # It is in the inbox, whatever its state.
+    erased_at = models.DateTimeField(null=True)  # Only its amounts and its order's number are left.
 
     class Meta:
         constraints = (

@@ -1,6 +1,84 @@
+from decimal import Decimal
+
+from django.core.validators import MinValueValidator
 from django.db import models
 
 from accounts.models import TenantModel
+
+
+class Plan(models.Model):
+    """The operator's. Once Stripe has its prices, its terms stay: other terms are another plan."""
+
+    slug = models.SlugField(primary_key=True)
+    name = models.CharField(max_length=50)
+    price = models.DecimalField(
+        max_digits=8,
+        decimal_places=2,
+        validators=[MinValueValidator(Decimal("0.50"))],
+        help_text="US dollars a month.",
+    )
+    seats = models.PositiveSmallIntegerField(validators=[MinValueValidator(1)])
+    included_runs = models.PositiveIntegerField(validators=[MinValueValidator(1)])
+    overage_price = models.DecimalField(
+        max_digits=8,
+        decimal_places=4,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        help_text="US dollars for each further run. Empty: runs stop at those included.",
+    )
+    trial_days = models.PositiveSmallIntegerField(
+        default=0, help_text="A new shop tries the cheapest plan on offer that has any."
+    )
+    trial_model_cost = models.DecimalField(
+        max_digits=8,
+        decimal_places=2,
+        default=5,
+        validators=[MinValueValidator(0)],
+        help_text="The most US dollars that a trial may use on your model key.",
+    )
+    is_offered = models.BooleanField(default=True)
+    prices = models.JSONField(default=dict, editable=False)  # Stripe's ids, by what they price.
+
+    class Meta:
+        ordering = ("price",)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Account(TenantModel):
+    """A tenant's standing with the operator. Its id is the tenant's."""
+
+    in_directory = True
+
+    # Empty: it is not billed, and has no limits but its own cap.
+    plan = models.ForeignKey(Plan, models.PROTECT, null=True, related_name="+")
+    trial_ends_at = models.DateTimeField(null=True)
+    spend_cap = models.DecimalField(max_digits=10, decimal_places=2, null=True)
+    warned = models.JSONField(default=list)  # What admins have been told, so that it is told once.
+    refused = models.JSONField(default=list)  # The limits that have turned a call away.
+
+    # As Stripe last gave them.
+    customer_id = models.TextField(blank=True, db_index=True)
+    subscription_id = models.TextField(blank=True)
+    status = models.TextField(blank=True)
+    period_start = models.DateTimeField(null=True)
+    period_end = models.DateTimeField(null=True)
+    cancel_at = models.DateTimeField(null=True)
+    unpaid_since = models.DateTimeField(null=True)
+    invoices = models.JSONField(default=list)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("tenant",), name="one_account"),)
+
+
+class StripeNotice(TenantModel):
+    event_id = models.TextField()
+    type = models.TextField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("tenant", "event_id"), name="one_notice"),)
 
 
 class Meter(models.TextChoices):
@@ -18,9 +96,41 @@ class UsageRecord(TenantModel):
     input_tokens = models.PositiveIntegerField(default=0)
     output_tokens = models.PositiveIntegerField(default=0)
     cost_micros = models.PositiveBigIntegerField(null=True)  # Empty: the model has no known price.
+    is_billed = models.BooleanField(default=False)  # It counts on one of Stripe's meters.
 
     class Meta:
         constraints = (
             models.UniqueConstraint(fields=("run_id", "meter", "step"), name="usage_counted_once"),
         )
         indexes = (models.Index(fields=("tenant", "created_at"), name="usage_by_time"),)
+
+
+class Hold(TenantModel):
+    """Set aside for work in flight, so that runs side by side cannot pass a limit together."""
+
+    run_id = models.UUIDField()
+    meter = models.CharField(max_length=20, choices=Meter)
+    micros = models.PositiveBigIntegerField(default=0)
+    is_on_operators_key = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("run_id", "meter"), name="one_hold"),)
+
+
+class Unreported(TenantModel):
+    """Billed usage that is in no `Report` yet."""
+
+    meter = models.CharField(max_length=20, choices=Meter)
+    value = models.PositiveBigIntegerField()
+
+
+class Report(TenantModel):
+    """One of Stripe's meter events. Its id is the event's identifier, and `created_at` its time."""
+
+    meter = models.CharField(max_length=20, choices=Meter)
+    value = models.PositiveBigIntegerField()
+    first_sent_at = models.DateTimeField(null=True)
+    accepted_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = (models.Index(fields=("tenant", "created_at"), name="reports_by_time"),)

@@ -1,15 +1,26 @@
 """Usage is written in the transaction that records the work."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from uuid import UUID
 
-from dateutil.relativedelta import relativedelta
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models.functions import TruncDate
 from django.utils import timezone
 
-from billing.models import Meter, UsageRecord
+from billing import accounts
+from billing.models import Meter, Unreported, UsageRecord
+from jobs import queue
+
+OWN = "own/"  # How the name of a model on the tenant's own key begins.
+REPORT = "billing.report"
+GATHER = timedelta(seconds=10)
+SUMS = {
+    "runs": Count("id", filter=Q(meter=Meter.RUN)),
+    "cost": Sum("cost_micros", default=0),
+    "operators": Sum("cost_micros", filter=~Q(model__startswith=OWN), default=0),
+}
 
 
 @dataclass(frozen=True)
@@ -22,8 +33,10 @@ class Spend:
 @dataclass(frozen=True)
 class Period:
     start: datetime
+    end: datetime
     runs: int
     model_cost: Decimal
+    on_operators_key: Decimal
 
 
 def dollars(micros: int) -> Decimal:
@@ -31,20 +44,41 @@ def dollars(micros: int) -> Decimal:
 
 
 def record_model_call(run_id: UUID, step: str, model: str, spend: Spend) -> None:
-    UsageRecord(meter=Meter.MODEL_CALL, run_id=run_id, step=step, model=model, **vars(spend)).save()
+    record = UsageRecord(
+        meter=Meter.MODEL_CALL, run_id=run_id, step=step, model=model, **vars(spend)
+    )
+    _record(record, 0 if model.startswith(OWN) else spend.cost_micros or 0)
 
 
 def record_run(run_id: UUID) -> None:
-    UsageRecord(meter=Meter.RUN, run_id=run_id).save()
+    _record(UsageRecord(meter=Meter.RUN, run_id=run_id), 1)
+
+
+def _record(record: UsageRecord, on_the_meter: int) -> None:
+    account = accounts.present()
+    record.is_billed = bool(on_the_meter) and accounts.is_metered(account)
+    record.save()
+    soon = timezone.now() + GATHER
+    if record.is_billed:
+        Unreported(meter=record.meter, value=on_the_meter, created_at=record.created_at).save()
+        queue.schedule(REPORT, account.id, at=soon, unless_sooner=True)
+    if account.plan_id or account.spend_cap is not None:
+        queue.schedule(accounts.REVIEW, account.id, at=soon, unless_sooner=True)
 
 
 def this_period() -> Period:
-    start = timezone.now().replace(day=1, hour=0, minute=0, second=0, microsecond=0)
-    return between(start, start + relativedelta(months=1))
+    return between(*accounts.period_of(accounts.present()))
 
 
 def between(start: datetime, end: datetime) -> Period:
-    totals = UsageRecord.objects.filter(created_at__gte=start, created_at__lt=end).aggregate(
-        runs=Count("id", filter=Q(meter=Meter.RUN)), cost=Sum("cost_micros", default=0)
-    )
-    return Period(start, totals["runs"], dollars(totals["cost"]))
+    sums = within(start, end).aggregate(**SUMS)
+    return Period(start, end, sums["runs"], dollars(sums["cost"]), dollars(sums["operators"]))
+
+
+def daily(start: datetime, end: datetime) -> dict[date, tuple[int, Decimal]]:
+    days = within(start, end).annotate(day=TruncDate("created_at")).values("day").annotate(**SUMS)
+    return {day["day"]: (day["runs"], dollars(day["cost"])) for day in days}
+
+
+def within(start: datetime, end: datetime) -> QuerySet[UsageRecord]:
+    return UsageRecord.objects.filter(created_at__gte=start, created_at__lt=end)

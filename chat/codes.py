@@ -27,11 +27,13 @@ LETTER = (
 def send(visitor: Visitor, asked_for: str, email: str | None, speech: Speech) -> None:
     """Mail a code to `email`, the address behind what the visitor typed, if there is one."""
     scope.lock("sign-in-codes")
+    asked_for = salted_hmac("chat.codes.asked_for", asked_for, algorithm="sha256").hexdigest()
     if _used_up(Q(visitor=visitor)) or _used_up(Q(asked_for=asked_for)):
         raise TooMany("Too many codes have been requested. Please try again later.")
     # Refusing aloud here would tell a stranger that an order number belongs to an address.
     if email and _used_up(Q(email=email)):
         email = None
+    SignInCode.objects.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()
     code = f"{randbelow(10**6):06}"
     SignInCode.objects.create(
         visitor=visitor, asked_for=asked_for, email=email or "", hash=_hash(visitor, code)

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.refusals import Invalid, NotFound
+from chat import masking
 from chat.models import Author, Conversation, Event, EventType
 from jobs import broadcast
 
@@ -117,4 +118,4 @@ def checked(text: str) -> str:
         raise Invalid("The message holds a NUL character, which cannot be stored.")
     if not text.strip():
         raise Invalid("The message is empty.")
-    return text
+    return masking.mask(text)

@@ -145,6 +145,15 @@ def assign(conversation: Conversation, member: Member | None, *, by: Member) -> 
         notices.tell([member], Topic.ASSIGNED, title, conversation.preview, conversation.path)
 
 
+def release(conversation: Conversation, member: Member) -> None:
+    """They can no longer answer, so a customer who was with them waits for a person again."""
+    if conversation.assignee_id == member.id:
+        _change(conversation, assignee=None)
+    if conversation.taken_by_id == member.id:
+        _clear(conversation)
+        request(conversation, conversation.handoff_summary or f"It was with {member}.")
+
+
 def end(conversation: Conversation) -> None:
     if conversation.handed_off_at:
         _clear(conversation)

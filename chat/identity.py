@@ -73,6 +73,11 @@ def sign_out(visitor: Visitor) -> None:
     Visitor.objects.filter(pk=visitor.pk).update(expires_at=timezone.now())
 
 
+def end_shop_sessions() -> None:
+    now = timezone.now()
+    Visitor.objects.filter(proof=Proof.SHOP, expires_at__gt=now).update(expires_at=now)
+
+
 def bind(conversation: Conversation, who: Customer, proof: Proof) -> None:
     """Needs the conversation's lock. A conversation binds to one customer, once."""
     if conversation.customer_id is not None:
@@ -130,4 +135,5 @@ def _theirs(visitor: Visitor, narrowing: str, *params: object) -> list[Conversat
     else:
         own = "(visitor_id = %s OR id = %s) AND customer_id IS NULL"
         who = [visitor.id, visitor.invited_to or visitor.id]
+    own += " AND erased_at IS NULL"
     return Conversation.where(f"{own} AND mode = %s AND {narrowing}", *who, Mode.LIVE, *params)

@@ -18,7 +18,9 @@ STATUSES = {
 
 
 def everything() -> QuerySet[Conversation]:
-    said = Conversation.objects.filter(mode=Mode.LIVE, last_message_at__isnull=False)
+    said = Conversation.objects.filter(
+        mode=Mode.LIVE, last_message_at__isnull=False, erased_at=None
+    )
     return said.select_related("customer", "assignee__user").order_by("-last_message_at")
 
 

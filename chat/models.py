@@ -44,6 +44,8 @@ class Customer(TenantModel):
 
     email = models.EmailField()
     name = models.TextField(blank=True)
+    erase_asked_at = models.DateTimeField(null=True)
+    erased_at = models.DateTimeField(null=True)  # It then only holds the ledger's rows together.
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("tenant", "email"), name="one_customer"),)
@@ -64,7 +66,7 @@ class Visitor(TenantModel):
 
 class SignInCode(TenantModel):
     visitor = models.ForeignKey(Visitor, models.CASCADE, related_name="codes")
-    asked_for = models.TextField()
+    asked_for = models.TextField()  # A hash of what was typed.
     email = models.EmailField(blank=True)  # Empty: nothing was sent, and no code is right.
     hash = models.CharField(max_length=64)
     tries = models.PositiveSmallIntegerField(default=0)
@@ -90,6 +92,7 @@ class Conversation(TenantModel):
     last_message_at = models.DateTimeField(null=True)
     preview = models.CharField(max_length=120, blank=True)
     closed_at = models.DateTimeField(null=True)
+    erased_at = models.DateTimeField(null=True)
     was_helpful = models.BooleanField(null=True)  # The customer's rating.
     rated_at = models.DateTimeField(null=True)
     summary = models.TextField(blank=True)
@@ -189,4 +192,4 @@ class Photo(TenantModel):
 
     @property
     def file_name(self) -> str:
-        return f"photos/{self.tenant_id}/{self.id}.jpg"
+        return f"{self.tenant_id}/photos/{self.id}.jpg"

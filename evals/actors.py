@@ -1,21 +1,13 @@
 """The parts that a model plays in a case: the customer, and the judge."""
 
-import asyncio
 from dataclasses import dataclass
-from uuid import UUID, uuid4
+from uuid import UUID
 
-from django.conf import settings
-from pydantic_ai.messages import ModelRequest, ModelResponse
-from pydantic_ai.models import Model
+from pydantic_ai.messages import ModelRequest
 
 from accounts import scope
-from agents import own_models
-from billing import usage
 from chat.models import Conversation, EventType
-from jobs import loop
-from runs import budgets, records, summaries
-from runs.attempt import model_named
-from runs.streaming import Streamed
+from runs import errands
 
 DONE = "###DONE###"
 CUSTOMER = f"""\
@@ -50,20 +42,9 @@ class Actor:
 
     def _ask(self, instructions: str, conversation: Conversation) -> str:
         with scope.tenant(self.tenant_id):
-            logins, script = own_models.logins([self.model]), _transcript(conversation)
-        model = Streamed(model_named(self.model, logins), None, settings.MAKEGOOD_MODEL_TIMEOUT)
+            script = _transcript(conversation)
         asking = ModelRequest.user_text_prompt(script, instructions=instructions)
-        response = loop.submit(_answer(model, asking)).result()
-        rates = logins[self.model].rates if logins else None
-        spend = budgets.spend_on(model, rates, budgets.tokens_in(len(script)), response)
-        with scope.tenant(self.tenant_id):
-            usage.record_model_call(uuid4(), "eval", self.model, spend)
-        return records.text_of(response)
-
-
-async def _answer(model: Model, asking: ModelRequest) -> ModelResponse:
-    async with asyncio.timeout(3 * settings.MAKEGOOD_MODEL_TIMEOUT):
-        return await summaries.ask(model, asking, 500)
+        return errands.ask(self.tenant_id, self.model, asking, 500, "eval")
 
 
 def _transcript(conversation: Conversation) -> str:

@@ -11,6 +11,7 @@ class StoredCase(TenantModel):
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="+", db_index=False)
     key = models.CharField(max_length=60)
     definition = models.JSONField(null=True)  # Empty: a starter case that was removed.
+    source_id = models.UUIDField(null=True)  # The conversation that it was made from.
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("agent", "key"), name="one_case_a_key"),)

@@ -18,6 +18,7 @@ from chat.feed import MAX_MESSAGE
 from chat.models import Author, Conversation, EventType, Mode
 from evals import sample, suites
 from evals.cases import Case
+from evals.models import StoredCase
 from stores import changes, connections, trials
 from stores.addresses import Address
 from stores.orders import Order, Status
@@ -42,7 +43,9 @@ def as_case(conversation_id: UUID, *, by: Member) -> tuple[Agent, str]:
         raise Conflict(f"A case cannot hold its orders: {error.errors()[0]['msg']}.") from None
     with scope.tenant(by.tenant_id):
         agent = Agent.find(pk=agent_id)
-        return agent, suites.save(agent, None, case, by=by)
+        key = suites.save(agent, None, case, by=by)
+        StoredCase.objects.filter(agent=agent, key=key).update(source_id=conversation_id)
+        return agent, key
 
 
 def _case(conversation_id: UUID, by: Member) -> tuple[UUID, Case]:

@@ -46,6 +46,16 @@ def tell_desk(tenant_id: UUID) -> None:
     changed(desk_group(tenant_id), within=0.25)
 
 
+def access_group(tenant_id: UUID) -> str:
+    return f"access.{tenant_id}"
+
+
+def access_changed(tenant_id: UUID) -> None:
+    """Open sockets and streams check again who they are for."""
+    changed(access_group(tenant_id))
+    changed(desk_group(tenant_id))
+
+
 def _make_due(group: str, seconds: float) -> None:
     if group not in _due:
         _due.add(group)
@@ -59,7 +69,7 @@ async def _send_due(group: str, seconds: float) -> None:
 
 
 @asynccontextmanager
-async def listen(group: str) -> AsyncIterator[Receive]:
+async def listen(*groups: str) -> AsyncIterator[Receive]:
     """Yields a function that gives the next hint, or None after so many quiet seconds."""
     layer = channel_layers["default"]
     channel = await layer.new_channel()
@@ -76,11 +86,13 @@ async def listen(group: str) -> AsyncIterator[Receive]:
         return hint
 
     try:
-        await layer.group_add(group, channel)
+        for group in groups:
+            await layer.group_add(group, channel)
         yield receive
     finally:
         try:
             with suppress(RedisError, OSError):
-                await layer.group_discard(group, channel)
+                for group in groups:
+                    await layer.group_discard(group, channel)
         finally:
             reading.cancel()

@@ -39,6 +39,7 @@ class Topic(models.TextChoices):
     REPLY = "reply", "A customer replies in my conversation"
     OVERDUE = "overdue", "Something has waited too long"
     DELIVERY = "delivery", "Slack or a webhook has stopped working"
+    BILLING = "billing", "A limit is near, or a payment has failed"
 
 
 class Notice(TenantModel):

@@ -41,6 +41,12 @@ class Letter:
     footer: str = ""
     language: str = "en"
 
+    def written(self, sender: str) -> tuple[str, str, str]:
+        """Its subject, its text and its HTML."""
+        facts = {"letter": self, "sender": sender}
+        text, html = (render_to_string(f"mail/letter.{form}", facts) for form in ("txt", "html"))
+        return " ".join(self.subject.split())[:200], text.strip(), html
+
 
 def email(
     to: str,
@@ -50,15 +56,8 @@ def email(
     reply_to: str = "",
     if_lost: tuple[str, UUID] | None = None,
 ) -> None:
-    facts = {"letter": letter, "shop": tenants.present()}
-    stored = Email(
-        to=to,
-        reply_to=reply_to,
-        subject=" ".join(letter.subject.split())[:200],
-        body=render_to_string("mail/letter.txt", facts).strip(),
-        html=render_to_string("mail/letter.html", facts),
-        give_up_at=timezone.now() + useful_for,
-    )
+    stored = Email(to=to, reply_to=reply_to, give_up_at=timezone.now() + useful_for)
+    stored.subject, stored.body, stored.html = letter.written(tenants.present().name)
     stored.if_lost = if_lost and [*map(str, if_lost)]
     stored.save()
     queue.schedule(DELIVER, stored.id)

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponseBase
 from servestatic.middleware import ServeStaticMiddleware
 
 from makegood import tuning
+from makegood.proxies import BehindProxies
 
 
 class Pages(ASGIHandler):
@@ -28,5 +29,5 @@ django.setup(set_prefix=False)
 
 from web.sockets import sockets  # noqa: E402  It imports models, so Django must be set up first.
 
-application = ProtocolTypeRouter({"http": Pages(), "websocket": sockets})
+application = BehindProxies(ProtocolTypeRouter({"http": Pages(), "websocket": sockets}))
 tuning.collect_less_often()

@@ -20,24 +20,43 @@ MAKEGOOD_MODEL_TIMEOUT = env.float("MAKEGOOD_MODEL_TIMEOUT", 60)
 MAKEGOOD_STRIPE_API_BASE = env.str("MAKEGOOD_STRIPE_API_BASE", "").rstrip("/")
 MAKEGOOD_SHOPIFY_API_BASE = env.str("MAKEGOOD_SHOPIFY_API_BASE", "") or "https://{shop}"
 MAKEGOOD_STORE_TIMEOUT = env.float("MAKEGOOD_STORE_TIMEOUT", 20)
-MAKEGOOD_ALLOWED_NETWORKS = [
-    ip_network(network.strip()) for network in env.list("MAKEGOOD_ALLOWED_NETWORKS", default=[])
-]
+MAKEGOOD_ALLOWED_NETWORKS, MAKEGOOD_TRUSTED_PROXIES = (
+    [ip_network(network.strip()) for network in env.list(name, default=[])]
+    for name in ("MAKEGOOD_ALLOWED_NETWORKS", "MAKEGOOD_TRUSTED_PROXIES")
+)
+MAKEGOOD_BILLING_KEY = env.str("MAKEGOOD_BILLING_KEY", "")
+MAKEGOOD_BILLING_WEBHOOK_SECRET = env.str("MAKEGOOD_BILLING_WEBHOOK_SECRET", "")
+MAKEGOOD_API_RATE = env.int("MAKEGOOD_API_RATE", 6000)
+MAKEGOOD_VISITOR_RATE = env.int("MAKEGOOD_VISITOR_RATE", 20)
+MAKEGOOD_ADDRESS_RATE = env.int("MAKEGOOD_ADDRESS_RATE", 120)
+MAKEGOOD_TENANT_RATE = env.int("MAKEGOOD_TENANT_RATE", 1200)
 LANGFUSE_PUBLIC_KEY = env.str("LANGFUSE_PUBLIC_KEY", "")
 LANGFUSE_SECRET_KEY = env.str("LANGFUSE_SECRET_KEY", "")
 LANGFUSE_BASE_URL = (env.str("LANGFUSE_BASE_URL", "") or "https://cloud.langfuse.com").rstrip("/")
 MAKEGOOD_TRACE_TEXT = env.bool("MAKEGOOD_TRACE_TEXT", False)
 MAKEGOOD_DEMO = env.bool("MAKEGOOD_DEMO_PROCESS", False)  # `up --demo` sets it for its children.
 MAKEGOOD_URL = (env.str("MAKEGOOD_URL", "") or home.address()).rstrip("/")
-
-SECRET_KEY = env.str("MAKEGOOD_SECRET_KEY", "") or home.secret("secret-key", token_urlsafe)
-ENCRYPTION_KEY = env.str("MAKEGOOD_ENCRYPTION_KEY", "") or home.secret(
-    "encryption-key", lambda: Fernet.generate_key().decode()
+_host = urlsplit(MAKEGOOD_URL).hostname or ""
+MAKEGOOD_PRODUCTION = _host not in ("localhost", "127.0.0.1", "::1")
+# Without billing, strangers would have the operator's model key for nothing.
+MAKEGOOD_SIGN_UP = env.bool(
+    "MAKEGOOD_SIGN_UP", not MAKEGOOD_PRODUCTION or bool(MAKEGOOD_BILLING_KEY) or not MAKEGOOD_MODEL
 )
 
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", urlsplit(MAKEGOOD_URL).hostname or ""]
+SECRET_KEY = env.str("MAKEGOOD_SECRET_KEY", "") or home.secret(
+    "secret-key", lambda: token_urlsafe(48)
+)
+_keys = env.str("MAKEGOOD_ENCRYPTION_KEY", "") or home.secret(
+    "encryption-key", lambda: Fernet.generate_key().decode()
+)
+ENCRYPTION_KEYS = _keys.replace(",", " ").split()
+
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", _host]
 CSRF_TRUSTED_ORIGINS = [MAKEGOOD_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = MAKEGOOD_URL.startswith("https:")
+SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = MAKEGOOD_PRODUCTION
+SECURE_HSTS_SECONDS = 365 * 86400 * MAKEGOOD_PRODUCTION
+SECURE_REDIRECT_EXEMPT = ["^readyz$"]
 
 INSTALLED_APPS = [
     "makegood",
@@ -53,8 +72,13 @@ INSTALLED_APPS = [
     "accounts",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.google",
+    "allauth.socialaccount.providers.openid_connect",
     "django_cotton",
     "django_htmx",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -65,6 +89,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "web.middleware.Guard",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -141,15 +166,38 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")
 ]
 LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "web.sign_in.Adapter"
+ACCOUNT_ADAPTER = "web.accounts.adapters.Accounts"
+ACCOUNT_SIGNUP_FORM_CLASS = "web.accounts.forms.SignUp"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
-ACCOUNT_EMAIL_VERIFICATION = "none"  # Members are added by the operator, and nobody signs up.
+ACCOUNT_EMAIL_VERIFICATION = "mandatory"
+# A code works only in the browser that signed up. A link would verify a stranger's sign-up.
+ACCOUNT_EMAIL_VERIFICATION_BY_CODE_ENABLED = ACCOUNT_EMAIL_VERIFICATION_SUPPORTS_RESEND = True
+ACCOUNT_RATE_LIMITS = {"signup": "20/h/ip", "confirm_email": "1/10s/key,10/d/key"}
+ACCOUNT_EMAIL_NOTIFICATIONS = True
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
 ACCOUNT_SESSION_REMEMBER = True
+MFA_ADAPTER = "web.accounts.adapters.SecondFactors"
+MFA_TOTP_ISSUER = "Makegood"
+MFA_TOTP_TOLERANCE = 1
+SOCIALACCOUNT_AUTO_SIGNUP = False  # The form asks for the shop's name.
+SOCIALACCOUNT_EMAIL_AUTHENTICATION = True  # Only by an address that the provider has verified.
+SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
+if _id := env.str("MAKEGOOD_GOOGLE_CLIENT_ID", ""):
+    _app: dict[str, Any] = {"client_id": _id, "secret": env.str("MAKEGOOD_GOOGLE_CLIENT_SECRET")}
+    SOCIALACCOUNT_PROVIDERS["google"] = {"APPS": [_app], "OAUTH_PKCE_ENABLED": True}
+if _id := env.str("MAKEGOOD_OIDC_CLIENT_ID", ""):
+    _app = {
+        "client_id": _id,
+        "secret": env.str("MAKEGOOD_OIDC_CLIENT_SECRET"),
+        "provider_id": "sso",
+    }
+    _app["name"] = env.str("MAKEGOOD_OIDC_NAME", "single sign-on")
+    _app["settings"] = {"server_url": env.str("MAKEGOOD_OIDC_URL"), "oauth_pkce_enabled": True}
+    SOCIALACCOUNT_PROVIDERS["openid_connect"] = {"APPS": [_app]}
 
 DEFAULT_FROM_EMAIL = env.str("MAKEGOOD_EMAIL_FROM", "Makegood <makegood@localhost>")
 EMAIL_TIMEOUT = 20
@@ -161,7 +209,7 @@ else:
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {"plain": {"()": "makegood.logs.Formatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"level": "ERROR"}},

@@ -17,6 +17,7 @@ from agents.providers import Login, Rates
 from agents.spec import OWN, Spec
 from agents.tools.contract import Caller, Tool
 from approvals import mandates
+from billing import quotas
 from chat import feed
 from chat.models import Author, Conversation, Customer, Event, EventType, Mode
 from jobs.leases import Lease
@@ -45,6 +46,7 @@ class Attempt:
     identities: dict[str, str]
     steps: dict[str, Step]
     may_have_lost_a_call: bool
+    is_limited: bool  # By a plan or a spend cap, so that each model call has to be reserved.
 
     def rates_of(self, model: str) -> Rates | None:
         return self.logins[model].rates if model in self.logins else None
@@ -116,6 +118,7 @@ def begin(lease: Lease) -> Attempt | None:
         },
         steps={} if is_first else {step.key: step for step in run.steps.all()},
         may_have_lost_a_call=not is_first and lease.attempt > 1,
+        is_limited=quotas.apply(),
     )
 
 

@@ -52,6 +52,12 @@ def _most_it_costs(
     return dollars(_estimate(provider, model, rates, prompt, reply).cost_micros or 0)
 
 
+def most_micros(model: Model, rates: Rates | None, prompt: int, reply: int) -> int:
+    """With room for a prompt that has twice the tokens that its length suggests."""
+    rounded = -(-2 * prompt // 256) * 256
+    return int(_most_it_costs(model.system, model.model_name, rates, rounded, reply).scaleb(6))
+
+
 def spend_on(
     model: Model, rates: Rates | None, prompt: int, response: ModelResponse | None
 ) -> Spend:

@@ -61,6 +61,8 @@ def move_to(earlier: Conversation, anonymous: Conversation) -> None:
     was_asked = anonymous.events.filter(type=EventType.SIGN_IN).exists()
     said = anonymous.events.filter(type=EventType.MESSAGE, data__author=Author.CUSTOMER)
     closing.close(anonymous)
+    anonymous.contact_email = earlier.email  # So that it is found if they are erased.
+    anonymous.save(update_fields=["contact_email"])
     if was_asked:
         for event in reversed(said.order_by("-seq")[:MESSAGES_MOVED]):
             feed.say(earlier, Author.CUSTOMER, event.data["text"])

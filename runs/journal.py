@@ -145,6 +145,11 @@ class Journal:
         longest = budgets.allow_model_call(
             self.attempt.spec.budgets, self.steps.values(), request.model, self.rates, prompt
         )
+        most = budgets.most_micros(request.model, self.rates, prompt, longest)
+        if limit := await self.keeper.reserve(self.model, most):
+            refused = self.keeper.open(key, StepKind.MODEL, self.model, given)
+            await self.keeper.keep_failure(refused, limit, Remedy.NEXT_MODEL, Spend())
+            raise CallFailed
         settings = (request.model_settings or {}) | {"max_tokens": longest}
         return replace(request, model_settings=settings)
 
@@ -190,7 +195,8 @@ class Journal:
         await self.keeper.keep_failure(step, records.cause_of(error), remedy, spend)
         if isinstance(error, asyncio.CancelledError):
             return error
-        logger.warning("%s failed in run %s: %r", self.model, self.attempt.run.id, error)
+        cause = records.for_the_log(self.model, error)
+        logger.warning("%s failed in run %s: %s", self.model, self.attempt.run.id, cause)
         failures = len(fallbacks.remedies(self.steps.values(), self.model))
         return CallFailed(fallbacks.wait_before(error, failures))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from django.utils import timezone
 
 from accounts import scope
-from billing import usage
+from billing import quotas, usage
 from billing.usage import Spend
 from chat import feed
 from chat.models import Conversation, Mode
@@ -28,6 +28,15 @@ class Keeper:
         step.save()
         if self.attempt.caller.mode == Mode.PLAYGROUND:
             broadcast.tell_desk(step.tenant_id)
+
+    async def reserve(self, model: str, micros: int) -> str | None:
+        """Set aside the most that a call can cost or, if a limit forbids it, say which."""
+        attempt = self.attempt
+        if not attempt.is_limited:
+            return None
+        is_run = bool(attempt.brief.said) and attempt.caller.mode == Mode.LIVE
+        wanted = quotas.Call(attempt.run.id, model, micros, is_run=is_run)
+        return await attempt.write(lambda _conversation: quotas.reserve(wanted))
 
     async def keep(
         self,
@@ -53,6 +62,8 @@ class Keeper:
                 self.close(finished)
             if spend.input_tokens and billed:
                 usage.record_model_call(attempt.run.id, step.key, step.name, spend)
+            if attempt.is_limited and step.kind == StepKind.MODEL:
+                quotas.release_call(attempt.run.id)
 
         await scope.run(attempt.lease.tenant_id, keep)
         attempt.steps |= {finished.key: finished for finished in steps}

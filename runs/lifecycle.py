@@ -8,6 +8,7 @@ from agents import versions
 from agents.models import Agent
 from approvals import drafts
 from approvals.models import Action
+from billing import quotas
 from chat import feed, handoff
 from chat.models import Conversation, EventType
 from jobs import broadcast, queue
@@ -56,6 +57,7 @@ def end(conversation: Conversation, run: Run, status: Status, reason: Stop) -> N
     run.save(update_fields=["status", "stop_reason", "finished_at", "reply", "exchange"])
     if status != Status.COMPLETED:
         drafts.withdraw(conversation, run.id)
+    quotas.release_run(run.id)
     traces.owe(traces.EXPORT_RUN, run.id)
     _announce(conversation, run)
 

@@ -8,9 +8,10 @@ from django.utils import timezone
 
 from approvals.models import Action
 from approvals.states import OPEN, State
+from billing.models import Meter, UsageRecord
 from chat.models import Conversation, Mode
 from runs.lifecycle import IDLE
-from runs.models import Step, StepKind
+from runs.models import Run
 
 
 class Outcome(models.TextChoices):
@@ -34,8 +35,9 @@ def conversations(start: datetime, end: datetime) -> QuerySet[Conversation]:
         (Outcome.CONFIRMED, Q(was_helpful=True, rated_at__gte=F("last_message_at"))),
         (Outcome.OPEN, is_active | Q(Exists(actions.filter(state__in=OPEN)))),
     )
-    calls = Step.objects.filter(run__conversation=OuterRef("pk"), kind=StepKind.MODEL)
-    cost = calls.order_by().values("run__conversation").annotate(sum=Sum("cost_micros"))
+    runs = Run.objects.filter(conversation=OuterRef(OuterRef("pk"))).values("id")
+    calls = UsageRecord.objects.filter(run_id__in=runs, meter=Meter.MODEL_CALL)
+    cost = calls.values("meter").annotate(sum=Sum("cost_micros"))
     return Conversation.objects.filter(
         mode=Mode.LIVE, last_message_at__isnull=False, created_at__gte=start, created_at__lt=end
     ).annotate(
@@ -44,5 +46,5 @@ def conversations(start: datetime, end: datetime) -> QuerySet[Conversation]:
             default=Value(Outcome.SILENT.value),
         ),
         cost_micros=Subquery(cost.values("sum")),
-        has_unpriced_calls=Exists(calls.filter(cost_micros=None, input_tokens__gt=0)),
+        has_unpriced_calls=Exists(calls.filter(cost_micros=None)),
     )

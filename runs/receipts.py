@@ -76,6 +76,7 @@ class Receipt(BaseModel):
     request: list[str]
     arguments: dict[str, Any]  # How it was understood.
     reason: str
+    erased_at: datetime | None  # The words and the journal behind it are then gone.
     replaces: UUID | None
     shown: list[Shown]
     proposal: cards.Card
@@ -127,6 +128,7 @@ def of(action: Action) -> Receipt:
         request=[event.data["text"] for event in said.order_by("-seq")[:MESSAGES_QUOTED]][::-1],
         arguments={name: value for name, value in action.request.items() if value is not None},
         reason=drafts.reason_for(action),
+        erased_at=action.erased_at,
         replaces=Action.objects.filter(successor=action).values_list("id", flat=True).first(),
         shown=report.shown_to(run, run.steps.all()),
         proposal=cards.of(action),
@@ -197,8 +199,9 @@ def _excesses(action: Action) -> list[str]:
     approvers = {entry.member_id for entry in _approvals(history)}
     approved = [entry.created_at for entry in history if entry.target == State.APPROVED]
     is_confirmed = _confirmation(history) is not None or history[0].member_id is not None
+    is_altered = not action.erased_at and ledger.digest_of(action, legs) != action.digest
     faults = (
-        (ledger.digest_of(action, legs) != action.digest, "Its terms are not those of its digest."),
+        (is_altered, "Its terms are not those of its digest."),
         (has_acted and not is_confirmed, "The customer never confirmed it."),
         (has_acted and len(approvers) < ruling, "It lacks an approval that the policy asked for."),
         (

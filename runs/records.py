@@ -15,6 +15,8 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import ModelRequestContext
 
+from agents.spec import OWN
+
 LONGEST_ARGUMENTS = 4000
 
 
@@ -53,6 +55,11 @@ def cause_of(error: BaseException) -> str:
     status = getattr(error, "status_code", None)
     kind = type(error).__name__.removeprefix("_HTTP")
     return f"{kind} (HTTP {status})" if status else kind
+
+
+def for_the_log(model: str, error: BaseException) -> str:
+    """A tenant's own server can echo their key, or their customer's words, in any form."""
+    return cause_of(error) if model.startswith(OWN) else repr(error)
 
 
 def cost_nothing(error: BaseException) -> bool:

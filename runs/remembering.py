@@ -1,24 +1,15 @@
 """Writes a customer's short summary once a conversation of theirs has closed."""
 
-import asyncio
 import logging
-from uuid import uuid4
-
-from django.conf import settings
-from pydantic_ai.messages import ModelResponse
-from pydantic_ai.models import Model
 
 from accounts import scope, tenants
-from agents import context, memory, own_models, versions
+from agents import context, memory, versions
 from agents.context import Brief
 from agents.spec import GUIDED
-from billing import usage
 from chat.models import Conversation
-from jobs import loop
 from jobs.leases import Lease
-from runs import budgets, records, summaries
-from runs.attempt import exchanges_in, model_named
-from runs.streaming import Streamed
+from runs import errands, records, summaries
+from runs.attempt import exchanges_in
 
 logger = logging.getLogger(__name__)
 
@@ -42,34 +33,21 @@ def summarise_customer(lease: Lease) -> None:
         events = context.recent_events(conversation, conversation.last_seq)
         brief = context.brief(conversation, tenants.present().name, events, exchanges_in(events))
         name = versions.pinned(last.version_id).spec.model_name
-        logins = own_models.logins([name])
 
     earlier = known.summary[known.fixed :].strip()
-    summary, spend = _from_the_ledger(conversation, brief, earlier), None
+    summary = _from_the_ledger(conversation, brief, earlier)
     try:
         if name != GUIDED and lease.attempt == 1:
-            model, lines = model_named(name, logins), [context.as_text(e) for _, e in brief.entries]
-            response = loop.submit(_ask(model, brief, earlier, [brief.summary, *lines])).result()
-            rates = logins[name].rates if name in logins else None
-            spend = budgets.spend_on(model, rates, budgets.tokens_in(len("".join(lines))), response)
-            summary = records.text_of(response) or summary
+            lines = [brief.summary, *(context.as_text(entry) for _, entry in brief.entries)]
+            asking = summaries.request(INSTRUCTIONS, brief, earlier, lines)
+            summary = errands.ask(lease.tenant_id, name, asking, 300, "memory") or summary
     except Exception as error:  # Any provider's. The ledger's own words will do.
-        logger.warning("%s could not summarise conversation %s: %r", name, conversation.id, error)
-    if spend:
-        with scope.tenant(lease.tenant_id):
-            usage.record_model_call(uuid4(), "memory", name, spend)
+        cause = records.for_the_log(name, error)
+        logger.warning("%s could not summarise conversation %s: %s", name, conversation.id, cause)
     with scope.tenant(lease.tenant_id):
         lease.verify()
         memory.summarise(conversation.customer_id, summary, after=known.version)
         lease.finish()
-
-
-async def _ask(model: Model, brief: Brief, earlier: str, lines: list[str]) -> ModelResponse:
-    async with asyncio.timeout(2 * settings.MAKEGOOD_MODEL_TIMEOUT):
-        streamed = Streamed(model, None, settings.MAKEGOOD_MODEL_TIMEOUT)
-        return await summaries.ask(
-            streamed, summaries.request(INSTRUCTIONS, brief, earlier, lines), 300
-        )
 
 
 def _from_the_ledger(conversation: Conversation, brief: Brief, earlier: str) -> str:

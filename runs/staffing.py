@@ -2,6 +2,8 @@
 
 from uuid import UUID
 
+from django.db.models import Q
+
 from accounts import members
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, NotFound
@@ -71,6 +73,14 @@ def resolve(conversation_id: UUID, *, by: Member, seen: int | None = None) -> No
         feed.mark_answered(conversation, conversation.last_seq)
 
 
+def release(member: Member) -> None:
+    theirs = Conversation.objects.filter(Q(assignee=member) | Q(taken_by=member), closed_at=None)
+    for conversation_id in theirs.order_by("id").values_list("id", flat=True):
+        conversation = feed.lock(conversation_id)
+        handoff.release(conversation, member)
+        lifecycle.answer_the_rest(conversation)
+
+
 def origin(conversation: Conversation, key: str, *, by: Member) -> Origin:
     """For a member's own draft, which falls under the policy of the conversation's agent."""
     if (run := conversation.runs.order_by("created_at").last()) is None:
@@ -83,4 +93,6 @@ def _lock(conversation_id: UUID, by: Member) -> Conversation:
     members.require(by, Role.STAFF)
     if (conversation := feed.lock(conversation_id)).mode != Mode.LIVE:
         raise NotFound("There is no such conversation.")
+    if conversation.erased_at:
+        raise Conflict("This conversation has been erased.")
     return conversation

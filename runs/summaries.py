@@ -44,6 +44,8 @@ async def catch_up(attempt: Attempt, name: str, model: Model) -> None:
     prompt, rates = budgets.tokens_in(len(str(asking.parts))), attempt.rates_of(name)
     if not budgets.can_spare(attempt.spec.budgets, model, rates, prompt, MOST_TOKENS):
         return
+    if await keeper.reserve(name, budgets.most_micros(model, rates, prompt, MOST_TOKENS)):
+        return
     step = keeper.open(SUMMARY, StepKind.MODEL, name, records.dump_asking(asking))
     try:
         response = await ask(model, asking, MOST_TOKENS)

@@ -22,6 +22,8 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     from tests.support.installation import OUTSIDE
 
+    if config.getoption("numprocesses") and not hasattr(config, "workerinput"):
+        return  # This process only hands out the tests. Each of the others has services of its own.
     stack = ExitStack()
     config.add_cleanup(stack.close)
     for name in [name for name in os.environ if OUTSIDE.match(name)]:

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
+from allauth.account.adapter import get_adapter
 from babel.dates import format_timedelta
 from django import template
 from django.utils import timezone
@@ -20,7 +21,7 @@ register = template.Library()
 register.filter("markdown", markdown.render)
 
 TONES = {
-    "good": (State.VERIFIED, "completed", "done", "passed"),
+    "good": (State.VERIFIED, "completed", "done", "passed", "paid"),
     "warn": (State.AWAITING_STAFF, State.AWAITING_SHOP, State.UNKNOWN, "previewed", "overridden"),
     "bad": (State.FAILED, State.REJECTED, State.DENIED, "blocked"),
     "busy": (
@@ -48,6 +49,11 @@ def json_element(value: object, element_id: str) -> SafeString:
     return json_script(value, element_id, encoder=_Unescaped)
 
 
+@register.simple_tag(takes_context=True)
+def is_open_for_sign_up(context: template.RequestContext) -> bool:
+    return bool(get_adapter().is_open_for_signup(context.request))
+
+
 @register.filter
 def say(text: str, speech: Speech) -> str:
     return speech.say(text)
@@ -66,6 +72,16 @@ def money(minor: int, currency: str) -> str:
 @register.filter
 def cost(dollars: Decimal | None) -> str:
     return "No known price" if dollars is None else f"${dollars:.4f}"
+
+
+@register.filter
+def usd(dollars: Decimal) -> str:
+    return f"${dollars:,.2f}"
+
+
+@register.filter
+def unit_price(dollars: Decimal) -> str:
+    return usd(dollars) if dollars == round(dollars, 2) else f"${dollars.normalize():f}"
 
 
 @register.filter
@@ -111,7 +127,7 @@ def plainly(value: object) -> str:
 
 @register.filter
 def words(name: str) -> str:
-    return name.replace("_", " ").capitalize()
+    return name.replace("_", " ").replace(".", " ").capitalize()
 
 
 @register.filter

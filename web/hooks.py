@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from accounts import scope
 from approvals import executor
+from billing import syncing
 from stores.stripe import webhooks
 
 
@@ -19,6 +20,13 @@ def stripe(request: HttpRequest, tenant_id: UUID) -> JsonResponse:
     with scope.tenant(tenant_id):
         if intent := webhooks.receive(request.body, request.headers.get("Stripe-Signature", "")):
             executor.look_again(intent)
+    return JsonResponse({"received": True})
+
+
+@csrf_exempt
+@require_POST
+def billing(request: HttpRequest) -> JsonResponse:
+    syncing.receive(request.body, request.headers.get("Stripe-Signature", ""))
     return JsonResponse({"received": True})
 
 

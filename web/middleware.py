@@ -1,12 +1,13 @@
 import logging
 import re
+from urllib.parse import urlsplit
 
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
-from accounts.refusals import NotFound, Refusal, TooLarge, Unavailable
+from accounts.refusals import NotFound, Refusal, TooMany, Unavailable
 from agents.knowledge import extraction
 from chat import photos
 from stores.imports import files
@@ -15,7 +16,10 @@ from web.widget import looks
 logger = logging.getLogger(__name__)
 
 LARGEST_BODY = 256 * 2**10
-POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'"
+POLICY = (
+    "default-src 'self'; object-src 'none'; img-src 'self' data:; "
+    "base-uri 'none'; form-action 'self'"
+)
 LARGER_BODIES = {
     re.compile(r"/api/v1/shop|/t/[\w-]+/imports/upload/"): files.MAX_BYTES,
     re.compile(r"/api/v1/articles/upload|/t/[\w-]+/knowledge/upload/"): 5 * extraction.MOST_BYTES,
@@ -31,10 +35,6 @@ class Guard(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return refused(request, Refusal("The address holds a NUL character."))
-        larger = (size for paths, size in LARGER_BODIES.items() if paths.fullmatch(request.path))
-        limit = LARGEST_BODY + next(larger, 0)
-        if int(request.META.get("CONTENT_LENGTH") or 0) > limit:
-            return refused(request, TooLarge(f"The request's body is over {limit:,} bytes."))
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
@@ -46,12 +46,37 @@ class Guard(MiddlewareMixin):
     def process_response(
         self, request: HttpRequest, response: HttpResponseBase
     ) -> HttpResponseBase:
+        if request.method == "POST" and _leaves_the_site(request, response):
+            # Browsers apply `form-action` to a redirect, so a page of ours has to come between.
+            cookies, context = response.cookies, {"address": response["Location"]}
+            response = render(request, "leaving.html", context)
+            response.cookies = cookies
         response.setdefault("Content-Security-Policy", f"{POLICY}; frame-ancestors 'none'")
         response.setdefault("Cache-Control", "no-store")
         return response
 
 
+def largest_body(path: str) -> int:
+    larger = (size for paths, size in LARGER_BODIES.items() if paths.fullmatch(path))
+    return LARGEST_BODY + next(larger, 0)
+
+
+def _leaves_the_site(request: HttpRequest, response: HttpResponseBase) -> bool:
+    address = response.get("Location", "")
+    return (
+        address.startswith(("https://", "http://"))
+        and urlsplit(address).netloc != request.get_host()
+    )
+
+
 def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    response = _explained(request, refusal)
+    if isinstance(refusal, TooMany):
+        response["Retry-After"] = refusal.retry_after
+    return response
+
+
+def _explained(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     if request.path.startswith("/widget/api/"):
         detail = looks.speech_of(request).say(str(refusal))
         return JsonResponse({"detail": detail}, status=refusal.status)

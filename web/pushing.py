@@ -10,6 +10,7 @@ from accounts.refusals import Refusal
 logger = logging.getLogger(__name__)
 
 TRY_AGAIN = 4500
+LARGEST_FRAME = 4096
 
 
 class PushSocket(AsyncWebsocketConsumer):

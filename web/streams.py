@@ -35,7 +35,9 @@ async def follow(
     def read() -> list[Event]:
         return feed.read(authorise(), after, BATCH)
 
-    async with broadcast.listen(feed.group(conversation_id)) as receive:
+    async with broadcast.listen(
+        feed.group(conversation_id), broadcast.access_group(tenant_id)
+    ) as receive:
         hint = None
         while True:
             events = await scope.run(tenant_id, read)

@@ -1,18 +1,22 @@
 from django.urls import include, path
 
-from web import health, hooks, sign_in
+from web import health, hooks, operator
+from web.accounts import joining, sign_in
 from web.api.routes import api
-from web.desk.pages import home
 from web.widget import pages as widget_pages
 from web.widget.routes import api as widget_api
 
 urlpatterns = [
-    path("", home, name="home"),
+    path("", joining.home, name="home"),
+    path("new-shop/", joining.new_shop, name="new_shop"),
+    path("join/<slug:slug>/<str:token>/", joining.join, name="join"),
+    path("operator/", operator.site.urls),
     path("readyz", health.ready),
     path("accounts/", include(sign_in.urlpatterns)),
     path("t/<slug:slug>/", include("web.desk.urls")),
     path("api/v1/", api.urls),
     path("hooks/stripe/<uuid:tenant_id>", hooks.stripe, name="stripe_hook"),
+    path("hooks/billing", hooks.billing),
     path("chat/<str:key>/", widget_pages.hosted),
     path("widget.js", widget_pages.loader),
     path("widget/assets/<str:edition>/<str:file>", widget_pages.asset),

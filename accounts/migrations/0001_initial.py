@@ -30,6 +30,9 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(blank=True, max_length=150)),
                 ("is_active", models.BooleanField(default=True)),
                 ("is_operator", models.BooleanField(default=False)),
+                ("shop_to_open", models.CharField(blank=True, max_length=100)),
+                ("had_trial", models.BooleanField(default=False)),
+                ("sessions_ended", models.PositiveIntegerField(default=0)),
             ],
             options={
                 "abstract": False,
@@ -43,6 +46,9 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=100)),
                 ("sandbox", models.BooleanField(default=False)),
                 ("paused", models.BooleanField(default=False)),
+                ("suspended", models.BooleanField(default=False)),
+                ("requires_two_factor", models.BooleanField(default=False)),
+                ("closed_at", models.DateTimeField(null=True)),
                 ("widget_key", models.CharField(max_length=64, unique=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
@@ -55,6 +61,7 @@ class Migration(migrations.Migration):
                 (
                     "role",
                     models.CharField(
+                        blank=True,
                         choices=[
                             ("owner", "Owner"),
                             ("admin", "Admin"),
@@ -72,6 +79,46 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("email", models.EmailField(max_length=254)),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[
+                            ("owner", "Owner"),
+                            ("admin", "Admin"),
+                            ("staff", "Staff"),
+                            ("viewer", "Viewer"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("hash", models.CharField(max_length=64, unique=True)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.member",
                     ),
                 ),
                 (
@@ -122,6 +169,8 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=100)),
                 ("hash", models.CharField(max_length=64, unique=True)),
                 ("last_four", models.CharField(max_length=4)),
+                ("scopes", models.JSONField()),
+                ("used_at", models.DateTimeField(null=True)),
                 ("revoked_at", models.DateTimeField(null=True)),
                 (
                     "member",
@@ -195,6 +244,10 @@ class Migration(migrations.Migration):
                 ("origins", models.JSONField(default=list)),
                 ("consent", models.CharField(blank=True, max_length=500)),
                 ("privacy_url", models.URLField(blank=True, max_length=500)),
+                ("is_embedded", models.BooleanField(default=False)),
+                ("hides_checklist", models.BooleanField(default=True)),
+                ("keep_conversations", models.PositiveSmallIntegerField(blank=True, null=True)),
+                ("keep_journals", models.PositiveSmallIntegerField(blank=True, null=True)),
                 (
                     "tenant",
                     models.ForeignKey(
@@ -213,6 +266,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="member",
             constraint=models.UniqueConstraint(fields=("tenant", "user"), name="one_membership"),
+        ),
+        migrations.AddConstraint(
+            model_name="invitation",
+            constraint=models.UniqueConstraint(fields=("tenant", "email"), name="one_invitation"),
         ),
         migrations.AddIndex(
             model_name="auditentry",

@@ -162,6 +162,7 @@ class Migration(migrations.Migration):
                 ("refunds_elsewhere", models.PositiveSmallIntegerField(default=0)),
                 ("disputed", models.BooleanField(default=False)),
                 ("flagged", models.BooleanField(default=False)),
+                ("erased_at", models.DateTimeField(null=True)),
                 (
                     "approver",
                     models.ForeignKey(

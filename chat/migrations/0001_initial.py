@@ -20,6 +20,8 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("email", models.EmailField(max_length=254)),
                 ("name", models.TextField(blank=True)),
+                ("erase_asked_at", models.DateTimeField(null=True)),
+                ("erased_at", models.DateTimeField(null=True)),
                 (
                     "tenant",
                     models.ForeignKey(
@@ -71,6 +73,7 @@ class Migration(migrations.Migration):
                 ("last_message_at", models.DateTimeField(null=True)),
                 ("preview", models.CharField(blank=True, max_length=120)),
                 ("closed_at", models.DateTimeField(null=True)),
+                ("erased_at", models.DateTimeField(null=True)),
                 ("was_helpful", models.BooleanField(null=True)),
                 ("rated_at", models.DateTimeField(null=True)),
                 ("summary", models.TextField(blank=True)),

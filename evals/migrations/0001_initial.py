@@ -161,6 +161,7 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("key", models.CharField(max_length=60)),
                 ("definition", models.JSONField(null=True)),
+                ("source_id", models.UUIDField(null=True)),
                 (
                     "agent",
                     models.ForeignKey(

@@ -24,6 +24,7 @@ class Migration(migrations.Migration):
                 ("body", models.TextField()),
                 ("html", models.TextField()),
                 ("give_up_at", models.DateTimeField()),
+                ("if_lost", models.JSONField(null=True)),
                 (
                     "tenant",
                     models.ForeignKey(
@@ -106,6 +107,7 @@ class Migration(migrations.Migration):
                             ("reply", "A customer replies in my conversation"),
                             ("overdue", "Something has waited too long"),
                             ("delivery", "Slack or a webhook has stopped working"),
+                            ("billing", "A limit is near, or a payment has failed"),
                         ],
                         max_length=10,
                     ),

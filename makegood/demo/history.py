@@ -21,13 +21,14 @@ from approvals.kinds.refund import Refund
 from approvals.models import Action, Party, Remark, Transition
 from approvals.policy import Category, Ruling
 from approvals.states import LegState, State
+from billing.models import Meter, UsageRecord
 from chat import identity
 from chat.models import Author, Conversation, Event, EventType, Proof
-from makegood.demo.shops import Purchase, Shop, Shopper
 from runs import records
 from runs.models import Run, Status, Step, StepKind, Stop, Trigger
 from stores import connections
 from stores.orders import Status as OrderStatus
+from stores.samples import Purchase, Shop, Shopper
 
 COUNT, DAYS = 150, 90
 MODEL = "sample history"
@@ -84,6 +85,9 @@ class Story:
         step.cost_micros = step.input_tokens + 5 * step.output_tokens
         step.created_at, step.milliseconds = self.now, 2000
         step.save()
+        call = {"step": step.key, "model": MODEL, "created_at": self.now, **vars(step.spend)}
+        UsageRecord(meter=Meter.MODEL_CALL, run_id=run.id, **call).save()
+        UsageRecord(meter=Meter.RUN, run_id=run.id, created_at=self.now).save()
         self.add(EventType.MESSAGE, {"author": Author.AGENT, "text": answer, "run_id": str(run.id)})
         return run
 

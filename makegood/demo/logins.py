@@ -4,7 +4,7 @@ from django.contrib.auth.backends import BaseBackend
 from django.http import HttpRequest
 
 from accounts.models import Role, User
-from makegood.demo.shops import SHOPS, Shop
+from stores.samples import SHOPS, Shop
 
 PASSWORD = "makegood-demo"
 

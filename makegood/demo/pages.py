@@ -14,8 +14,8 @@ from accounts.models import Tenant
 from jobs import outbox
 from makegood import mailfolder
 from makegood.demo import logins
-from makegood.demo.shops import SHOPS, Shopper
 from stores import connections
+from stores.samples import SHOPS, Shopper
 
 
 @require_GET

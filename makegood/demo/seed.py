@@ -12,9 +12,10 @@ from agents.knowledge import articles
 from agents.models import Agent
 from approvals.kinds import DRAFTED
 from approvals.policy import Authority, Limits, Rules
-from makegood import provision
-from makegood.demo import history, logins, shops
+from makegood.demo import history, logins
+from stores import samples
 from stores.imports import files
+from web import provision
 
 RULES = Rules(
     authority=dict.fromkeys(DRAFTED, Authority.AUTOMATIC),
@@ -42,7 +43,7 @@ ARTICLES = {
 
 def plant() -> None:
     """Add the shops that are missing. One that is there keeps what has happened to it."""
-    for shop in shops.SHOPS.values():
+    for shop in samples.SHOPS.values():
         if tenant := Tenant.objects.filter(slug=shop.slug).first():
             _check_is_ours(tenant, shop)
         else:
@@ -50,7 +51,7 @@ def plant() -> None:
 
 
 @transaction.atomic
-def _plant(shop: shops.Shop) -> None:
+def _plant(shop: samples.Shop) -> None:
     owner = logins.address(shop, Role.OWNER)
     past = replace(shop, shoppers=tuple(history.past_shoppers(shop)), first_order=101)
     made = provision.tenant(shop.slug, owner, name=shop.name, sandbox=True, rules=RULES)
@@ -67,12 +68,12 @@ def _plant(shop: shops.Shop) -> None:
         analyst = editing.create("analyst", "analyst", by=made.owner)
         versions.publish(analyst, editing.parse(analyst.draft), by=None, note="As it comes")
     for records in (past, shop):
-        files.load(BytesIO(to_json(shops.as_file(records))), made.tenant.id, by=None)
+        files.load(BytesIO(to_json(samples.as_file(records))), made.tenant.id, by=None)
     with scope.tenant(made.tenant.id):
         history.write(shop, Agent.find(slug=made.agent.slug))
 
 
-def _check_is_ours(tenant: Tenant, shop: shops.Shop) -> None:
+def _check_is_ours(tenant: Tenant, shop: samples.Shop) -> None:
     # The storefront signs shoppers in with no password, which a real tenant must never get.
     with scope.tenant(tenant.id):
         if not Member.objects.filter(user__email=logins.address(shop, Role.OWNER)).exists():

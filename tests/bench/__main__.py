@@ -19,9 +19,9 @@ most_files = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], 65536)
 resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 
 with Models() as models, Stripe() as stripe:
-    environment = (
-        models.environment | stripe.environment | {"MAKEGOOD_MODEL": "openai-chat:gpt-5.6-luna"}
-    )
+    environment = models.environment | stripe.environment
+    environment["MAKEGOOD_MODEL"] = "openai-chat:gpt-5.6-luna"
+    environment["MAKEGOOD_ADDRESS_RATE"] = "100000"  # Every customer comes from this one address.
     with joined("--workers", "2", **environment) as site:
         site.models, site.stripe = models, stripe
         for part in chosen:

@@ -30,6 +30,7 @@ environment = {
     "MAKEGOOD_MODEL_TIMEOUT": "30",  # Longer than a freeze, so that a frozen call is answered.
     "MAKEGOOD_ALLOWED_NETWORKS": "127.0.0.1",
     "MAKEGOOD_STORE_TIMEOUT": "3",
+    "MAKEGOOD_ADDRESS_RATE": "100000",  # Every customer comes from this one address.
 }
 if options.without:
     environment |= {

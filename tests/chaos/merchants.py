@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import aiohttp
 
+from billing import catalog
 from stores.stripe import connection
 from tests.simulators.shopify.server import SCHEMA
 from tests.support import outside
@@ -109,4 +110,9 @@ def open_all(site, models, stripe, shopify, woocommerce):
         kinds.append((OnShopify, shopify))
     else:
         print(f"Shopify is left out: it needs {SCHEMA} in the folder that OUTSIDE_DATA names.")
-    return [kind(simulator, site=site, models=models) for kind, simulator in kinds]
+    shops = [kind(simulator, site=site, models=models) for kind, simulator in kinds]
+    list(catalog.publish())
+    stripe.billing.account.webhook_url = f"{site.address}/hooks/billing"
+    for shop in shops:
+        shop.meters = shop.subscribe(stripe.billing)
+    return shops

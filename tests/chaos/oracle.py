@@ -1,13 +1,15 @@
 """Compares what Makegood recorded with the simulators' own books and what each client saw."""
 
 from collections import Counter, defaultdict
+from contextlib import suppress
 from datetime import timedelta
 
 from approvals.models import Action
-from billing.models import UsageRecord
+from billing.models import Report, Unreported, UsageRecord
 from chat.models import Event
 from runs.models import Run, Step
 from stores.orders import match_key
+from tests.support.waiting import until
 
 AUTOMATIC_LIMIT = 100
 FINDINGS = (
@@ -19,6 +21,7 @@ FINDINGS = (
     "journaled steps run again",
     "writes by a worker that was replaced",
     "usage not counted exactly once",
+    "meters that differ from our totals",
     "feeds incomplete or out of order",
     "answers that were a 500 or a wrong refusal",
     "kinds of fault that never happened",
@@ -34,6 +37,7 @@ MUST_HAPPEN = (
     "roll the workers",
     "repeated tasks",
     "model errors",
+    "meter errors",
 )
 
 
@@ -52,6 +56,7 @@ def judge(world):
         calls = [step for step in steps if step.kind == "model"]
         cases = [*_steps(world, steps), *_usage(calls, runs, usage)]
         cases += _uncounted(world, customers, calls, runs, usage)
+        cases += _meters(shop, usage)
         for customer in customers:
             cases += _money(customer, actions[match_key(customer.number)])
             cases += _feed(customer, feeds[customer.conversation_id])
@@ -136,6 +141,22 @@ def _usage(steps, runs, usage):
     expected = Counter(run_id for run_id in billable if run_id not in guided)
     billed = Counter(row.run_id for row in usage if not row.step)
     yield from ((name, run_id) for run_id in (billed - expected) + (expected - billed))
+
+
+def _meters(shop, usage):
+    def has_reported():
+        with shop.scope():
+            return not (Unreported.objects.exists() or Report.objects.filter(accepted_at=None))
+
+    with suppress(AssertionError):  # What is never reported shows as a difference.
+        until(has_reported, 120)
+    ours = {
+        "makegood_runs": sum(not row.step for row in usage),
+        "makegood_model_cost": sum(row.cost_micros or 0 for row in usage),
+    }
+    for meter, total in ours.items():
+        if not total or shop.meters.used(meter) != total:
+            yield "meters that differ from our totals", (meter, total, shop.meters.used(meter))
 
 
 def _uncounted(world, customers, steps, runs, usage):

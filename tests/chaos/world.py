@@ -25,6 +25,7 @@ MODEL_FAULTS = [
     Reply("Half of. It", fault="early"),
     Reply("Too late.", seconds=60),
 ]
+METER_FAULTS = ["drop_before", "drop_after", "429", "500", "500_after"]
 READ_FAULTS = ["drop_before", "hang_before", "500", "429"]
 
 
@@ -64,6 +65,7 @@ class World:
         shop.stock(orders)
         shop.books.faults = self._deal(shop.post_faults, 0.3, 5 * len(orders))
         shop.books.read_faults = self._deal(READ_FAULTS, 0.02, 50 * len(orders))
+        shop.meters.faults = self._deal(METER_FAULTS, 0.25, 100)
         for customer in customers:
             customer.jwt = shop_token(shop, customer.email, exp=time.time() + 86400)
 
@@ -119,6 +121,8 @@ class World:
             await asyncio.gather(*(customer.catch_up(http, room) for customer in self.customers))
         for shop in self.shops:
             self.faults[f"{shop.platform} errors"] += len(shop.books.met)
+            self.faults["meter errors"] += len(shop.meters.met)
+            shop.meters.faults = []
         outcomes = Counter(customer.card and customer.card["state"] for customer in self.customers)
         seconds = time.monotonic() - began
         print(f"{len(self.customers):,} conversations in {seconds:.0f} s: {dict(outcomes)}")

@@ -1,5 +1,7 @@
 """axe's WCAG 2.2 A and AA rules, on every staff page and on each state of the widget."""
 
+import re
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -53,7 +55,8 @@ def cast(site, models):
 @pytest.mark.parametrize("screen", SCREENS)
 def test_every_staff_page(cast, new_browser, screen):
     page, found = open_desk(new_browser(**SCREENS[screen]), cast.shop, ""), {}
-    accounts = [f"/{route}" for route in PUBLIC if route.startswith("accounts/")]
+    accounts = [f"/{route}" for route in PUBLIC if re.match(r"accounts/|new-shop", route)]
+    accounts.remove("/accounts/2fa/recovery-codes/download/")
     for route in [f"/t/{cast.shop.slug}/{route}" for route in PAGES] + accounts:
         page.goto(cast.shop.site.address + cast.fill(route))
         found[route] = faults(page)

@@ -24,7 +24,7 @@ def test_a_customer_sees_the_fee_before_rescheduling(shop, chat):
     chat = chat()
     chat.write("Can order 7 come on Saturday?")
     expect(chat.card.locator(".after")).to_have_text(
-        ["to Sat 6 Mar 2027", "to Saturday", "to $9.00"]
+        ["After Saturday, March 6, 2027", "After Saturday", "After $9.00"]
     )
     expect(chat.card).to_contain_text("Charge to Visa 4242$9.00")
     assert len(shop.record("7")["payments"]) == 1

@@ -104,11 +104,17 @@ class Account(Faulty):
 
 class Stripe(Server):
     def __init__(self):
-        self.accounts = {}
+        from tests.simulators.billing import Billing  # It builds on this module.
+
+        self.accounts, self.billing = {}, Billing(self)
 
     @property
     def environment(self):
-        return {"MAKEGOOD_STRIPE_API_BASE": self.address}
+        return {
+            "MAKEGOOD_STRIPE_API_BASE": self.address,
+            "MAKEGOOD_BILLING_KEY": self.billing.account.key,
+            "MAKEGOOD_BILLING_WEBHOOK_SECRET": self.billing.account.webhook_secret,
+        }
 
     def account(self):
         account = Account()
@@ -121,6 +127,7 @@ class Stripe(Server):
             web.get("/v1/payment_intents/{id}", self._guard(_intent)),
             web.get("/v1/refunds", self._guard(_list_refunds)),
             web.post("/v1/refunds", self._guard(_create_refund)),
+            *self.billing.routes(),
         ]
 
     def _guard(self, handler):

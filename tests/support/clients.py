@@ -6,6 +6,7 @@ import time
 from contextlib import contextmanager
 from uuid import uuid4
 
+import httpx
 import jwt
 from django.test import Client
 from websockets.sync.client import connect
@@ -16,6 +17,12 @@ from tests.support.records import ALICE
 from tests.support.waiting import PATIENCE, until
 
 CSRF = "c" * 32
+PASSWORD = "a long passphrase"
+
+
+def an_address():
+    """From the range for documentation. It is only ever named in a header."""
+    return f"2001:db8:{uuid4().hex[:4]}:{uuid4().hex[:4]}::1"
 
 
 class Api:
@@ -109,6 +116,48 @@ class Desk:
         )
 
 
+class Person:
+    """Somebody in a browser without scripts, who is not signed in yet."""
+
+    def __init__(self, site):
+        self.site, self.cookies, self.address = site, httpx.Cookies(), an_address()
+
+    def request(self, method, path, **form):
+        with httpx.Client(
+            base_url=self.site.address, cookies=self.cookies, trust_env=False
+        ) as http:
+            http.headers["X-Forwarded-For"] = self.address
+            if method == "POST":
+                http.get("/accounts/password/reset/")
+                form["csrfmiddlewaretoken"] = http.cookies["csrftoken"]
+            response = http.request(
+                method, path, data=form or None, follow_redirects=True, timeout=60
+            )
+            self.cookies = http.cookies
+            return response
+
+    def get(self, path):
+        return self.request("GET", path)
+
+    def post(self, path, **form):
+        return self.request("POST", path, **form)
+
+    def sign_in(self, email, password=PASSWORD):
+        return self.post("/accounts/login/", login=email, password=password)
+
+    def sign_up(self, email, shop="Nord Tea"):
+        self.post("/accounts/signup/", name="Nora Nord", shop=shop, email=email, password1=PASSWORD)
+        return self.post("/accounts/confirm-email/", code=account_code(email))
+
+
+def account_code(email):
+    return until(lambda: mail_to(email, "Makegood"))[0]["Subject"].split()[0]
+
+
+def link_in(mail):
+    return re.search(r"https?://[^/]+(/\S+)", text_of(mail))[1]
+
+
 def shop_token(shop, email, **claims):
     with shop.scope():
         secret = secrets.get(secrets.IDENTITY)
@@ -132,13 +181,17 @@ def code_for(address, shop_name):
 class Widget:
     def __init__(self, shop, email=None, locale=""):
         self.shop, self.token, self.locale = shop, "", locale
+        self.address = an_address()
         self.start(shop_token(shop, email) if email else "")
 
     def request(self, method, path, key=None, **options):
         return self.shop.site.http.request(
             method,
             f"/widget/api/{key or self.shop.tenant.widget_key}/{path}?locale={self.locale}",
-            headers={"Authorization": f"Bearer {self.token}".strip()},
+            headers={
+                "Authorization": f"Bearer {self.token}".strip(),
+                "X-Forwarded-For": self.address,
+            },
             **options,
         )
 

@@ -10,12 +10,14 @@ import pytest
 from django.test import override_settings
 
 from agents.knowledge import vectors
+from billing import catalog
 from jobs import loop, outbound, queue
 from makegood.local import processes
 from makegood.local.processes import Process
 from makegood.local.supervisor import MAKEGOOD
 from tests.simulators.backend import Backend
 from tests.simulators.models import Models
+from tests.simulators.oidc import IdentityProvider
 from tests.simulators.receiver import Receiver
 from tests.simulators.shopify.server import SCHEMA, Shopify
 from tests.simulators.stripe import Stripe
@@ -56,6 +58,19 @@ def shopify():
         yield simulator
 
 
+@pytest.fixture(scope="session")
+def identity_provider():
+    with IdentityProvider() as simulator:
+        yield simulator
+
+
+@pytest.fixture(scope="session")
+def billing(stripe):
+    """The operator's own Stripe account, with the first plans in it."""
+    list(catalog.publish())
+    return stripe.billing
+
+
 @pytest.fixture
 def backend():
     with Backend() as simulator:
@@ -73,14 +88,16 @@ def open_shopify(shopify):
 
 
 @pytest.fixture(scope="session")
-def site(models, stripe, shopify, woocommerce):
+def site(models, stripe, shopify, woocommerce, identity_provider):
     """Daphne and a Celery worker. There is no scheduler, so a lost task stays lost."""
     with suppress(vectors.Unavailable):  # They will trust only the simulators' certificates.
         vectors.embed([])
     with socket.create_server(("127.0.0.1", 0)) as listener:
         fd, address = listener.fileno(), f"http://127.0.0.1:{listener.getsockname()[1]}"
-        settings = {"MAKEGOOD_ALLOWED_NETWORKS": "127.0.0.1"}
-        for simulator in (models, stripe, shopify, woocommerce):
+        settings = {"MAKEGOOD_ALLOWED_NETWORKS": "127.0.0.1", "MAKEGOOD_URL": address}
+        settings["MAKEGOOD_TRUSTED_PROXIES"] = "127.0.0.1"  # So a test can be at any address.
+        stripe.billing.account.webhook_url = f"{address}/hooks/billing"
+        for simulator in (models, stripe, shopify, woocommerce, identity_provider):
             settings |= simulator.environment
         web = Process("web", [*MAKEGOOD, "web", "--fd", str(fd)], settings, inherits=(fd,))
         worker = Process("worker-1", [*MAKEGOOD, "worker"], settings)

@@ -9,7 +9,7 @@ from uuid import uuid4
 from django.utils import timezone
 
 from accounts import keys, members, scope
-from accounts.models import Profile, Role
+from accounts.models import Profile, Role, Scope
 from agents import versions
 from agents.models import Agent
 from agents.spec import Spec
@@ -27,12 +27,13 @@ from approvals import (
 from approvals.kinds import KINDS
 from approvals.models import Action, Leg
 from approvals.policy import Rules
+from billing import accounts, subscriptions, syncing
+from billing.models import Account, Plan
 from chat import feed, identity
 from chat.models import Conversation, Proof
 from evals import gate, suites
 from jobs import leases, notices, queue
 from jobs.models import Email, Job
-from makegood import provision
 from stores import connections
 from stores.builtin.records import order_record
 from stores.imports import files
@@ -41,6 +42,7 @@ from stores.stripe import connection
 from tests.support import records
 from tests.support.clients import Api, Desk, Widget, shop_token
 from tests.support.waiting import until
+from web import provision
 
 OPENAI = "openai-chat:gpt-5.6-luna"
 ANTHROPIC = "anthropic:claude-haiku-4-5"
@@ -79,9 +81,9 @@ class Shop:
         with self.scope():
             Profile.objects.update(**fields)
 
-    def key_for(self, member):
+    def key_for(self, member, scopes=Scope.values):
         with self.scope():
-            return keys.issue(member, "Test")
+            return keys.issue(member, "Test", scopes)
 
     def set_policy(self, granted_model="", **rules):
         with self.scope():
@@ -117,6 +119,29 @@ class Shop:
         connection.connect(account.key, by=self.owner)
         self.load(orders=list(orders))
         return account
+
+    def start_trial(self, **terms):
+        """On the usual first plan, or on one of its own with these terms."""
+        with self.scope():
+            accounts.start_billing(with_trial=True)
+            if terms:
+                plan = Plan.objects.get(slug="starter")
+                vars(plan).update(terms, slug=self.slug, prices={}, is_offered=False)
+                plan.save()
+                Account.objects.update(plan=plan)
+
+    def subscribe(self, billing, plan="starter"):
+        """Gives its customer at Stripe."""
+        self.start_trial()
+        customer = billing.pay(subscriptions.checkout(plan, by=self.owner))
+        self.do_job(syncing.REFRESH, self.id, syncing.refresh)
+        until(lambda: self.account.status == "active")
+        return customer
+
+    @property
+    def account(self):
+        with self.scope():
+            return accounts.present()
 
     def connect(self, books, *orders):
         """Connect a simulated Shopify or WooCommerce shop, which has these orders."""

@@ -4,8 +4,10 @@ import re
 from types import SimpleNamespace
 from uuid import uuid4
 
+from django.utils import timezone
+
 from accounts import keys
-from accounts.models import Role
+from accounts.models import Invitation, Role
 from agents import editing, memory, own_models, own_tools
 from agents.knowledge import articles
 from agents.models import Crawl
@@ -59,6 +61,12 @@ def assemble(site, models):
     fresh = {
         "article_id": lambda: articles.write(None, "Heirloom", "Its care.", by=shop.owner),
         "webhook_id": lambda: Webhook.objects.create(url="https://127.0.0.1/Heirloom", events=[]),
+        "invitation_id": lambda: Invitation.objects.create(
+            email=f"{uuid4().hex}@example.com",
+            hash=uuid4().hex,
+            by=shop.owner,
+            expires_at=timezone.now(),
+        ),
         "site_id": lambda: Crawl.objects.create(url=f"{models.address}/{uuid4()}"),
     }
     ids = {
@@ -66,6 +74,8 @@ def assemble(site, models):
         "member_id": str(members["staff"].id),
         "table": "conversations",
         "edition": "0",
+        "token": "none",
+        "provider_id": "sso",
         "file": "app.js",
         "agent": "support",
         "case": "person",

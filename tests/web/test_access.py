@@ -6,13 +6,16 @@ import pytest
 from django.urls import URLResolver, get_resolver
 from websockets import ConnectionClosed, InvalidStatus
 
-from accounts.models import Role
+from accounts.models import Role, User
 from tests.support.clients import Api, Desk
 from tests.support.records import ALICE, BOB
 from tests.web.access_tables import (
     API,
     DESK,
+    LEAVING,
+    OPERATORS,
     PUBLIC,
+    SCOPES,
     SOCKETS,
     WIDGET,
 )
@@ -111,6 +114,7 @@ def test_the_public_pages(cast, route, status):
     response = cast.shop.site.http.get(f"/{cast.fill(route)}")
     assert response.status_code == status
     assert not PRIVATE.search(response.text)
+    assert "default-src 'self'" in response.headers["Content-Security-Policy"]
 
 
 def test_the_widgets_socket(cast):
@@ -155,6 +159,38 @@ def routes(patterns, prefix=""):
             yield prefix + plain(entry.pattern)
 
 
+OPERATOR_ROUTES = [one for one in routes(get_resolver().url_patterns) if one.startswith(OPERATORS)]
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_the_operators_pages_are_for_an_operator_with_a_second_factor(cast, method):
+    operator = cast.shop.member("owner")
+    User.objects.filter(pk=operator.user_id).update(is_operator=True)
+    desks = [Desk(cast.shop, who) for who in (cast.members["owner"], operator, None)]
+    for route in OPERATOR_ROUTES:
+        path = "/" + re.sub(r"<app_label>", "accounts", route)
+        path = re.sub(r"<\w+>", str(cast.shop.id), path)
+        answers = [desk.request(method, path) for desk in desks]
+        assert (route, {one.status_code for one in answers} - {302, 403, 404}) == (route, set())
+        assert [one for one in answers if cast.shop.slug in one.text] == []
+
+
+def test_only_a_member_can_leave(cast):
+    desks = [Desk(cast.shop, who) for who in (cast.rival.owner, cast.shop.member("viewer"))]
+    assert [desk.post("leave/").status_code for desk in (*desks, desks[1])] == [404, 302, 404]
+
+
+def test_a_key_without_a_routes_scope_is_refused(cast):
+    lacking = {one: cast.shop.key_for(cast.shop.owner, set(SCOPES) - {one}) for one in SCOPES}
+    for method, route, *_rest in API:
+        needed = next(one for one in SCOPES if re.fullmatch(SCOPES[one], f"{method} {route}"))
+        answer = Api(cast.shop.site.http, lacking[needed]).request(method, f"/{cast.fill(route)}")
+        assert (route, answer.json()) == (
+            route,
+            {"detail": f"This needs a key with the {needed} scope."},
+        )
+
+
 def operations(ninja):
     paths = ninja.get_openapi_schema(path_prefix="")["paths"]
     return {(method.upper(), plain(path).strip("/")) for path in paths for method in paths[path]}
@@ -162,6 +198,8 @@ def operations(ninja):
 
 def test_the_tables_hold_every_route_and_socket():
     assert set(routes(get_resolver().url_patterns)) == {
+        LEAVING,
+        *OPERATOR_ROUTES,
         *PUBLIC,
         *(f"api/v1/{row[1]}" for row in API),
         *(f"t/<slug>/{row[1].partition('?')[0]}" for row in DESK),

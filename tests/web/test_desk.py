@@ -1,11 +1,8 @@
 import re
 
 import pytest
-from django.test import Client
 from websockets import ConnectionClosed, InvalidStatus
 
-from accounts.models import User
-from makegood import provision
 from tests.simulators.models import call
 from tests.support.clients import Api
 from tests.support.records import order
@@ -98,7 +95,9 @@ def test_the_run_page_shows_each_step_with_its_traffic_tokens_and_cost(shop):
 
 def test_a_key_is_shown_once_and_an_admin_cannot_revoke_the_owners(shop):
     admin = shop.desk(shop.member("admin"))
-    key = re.search(r'id="new-key">(\S+?)<', shop.desk().post("setup/keys/", name="ERP").text)[1]
+    key = re.search(
+        r'id="new-key">(\S+?)<', shop.desk().post("setup/keys/", name="ERP", scopes="read").text
+    )[1]
     page = admin.get("setup/").text
     assert key not in page
     revoke = re.search(r'action="(\S+/revoke/)"', page)[1]
@@ -118,16 +117,3 @@ def test_the_desks_socket_refuses_other_sites_and_ends_with_the_session(shop):
         shop.api.say("Hello")
         with pytest.raises(ConnectionClosed):
             socket.recv(PATIENCE)
-
-
-def test_a_new_member_chooses_a_password_by_their_link_and_nobody_signs_up(still_shop):
-    browser, user = Client(SERVER_NAME="localhost"), still_shop.member().user
-    form = browser.get(provision.way_in(user).split()[-1]).url
-    password = "a long passphrase"
-    done = browser.post(form, {"password1": password, "password2": password}, follow=True)
-    assert done.redirect_chain[-1][0] == f"/t/{still_shop.slug}/approvals/"
-
-    Client(SERVER_NAME="localhost").post(
-        "/accounts/signup/", {"email": "new@example.com", "password1": password}
-    )
-    assert not User.objects.filter(email="new@example.com").exists()

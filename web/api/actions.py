@@ -12,11 +12,11 @@ from approvals.states import State
 from runs import receipts
 from runs.receipts import Receipt
 from stores.money import Money
-from web.api.auth import KeyRequest, acting, permit
+from web.api.auth import APPROVE, CONVERSE, KeyRequest, acting, permit
 from web.api.paging import Limit, Position
 from web.jsonapi import Body
 
-router = Router(tags=["actions"])
+router = Router(tags=["actions"], auth=APPROVE)
 
 
 class RefundOut(Schema):
@@ -96,7 +96,7 @@ def get_receipt(request: KeyRequest, action_id: UUID) -> Receipt:
         return receipts.of(Action.find(pk=action_id))
 
 
-@router.post("/actions/{uuid:action_id}/confirm", response=ActionOut)
+@router.post("/actions/{uuid:action_id}/confirm", response=ActionOut, auth=CONVERSE)
 def confirm(request: KeyRequest, action_id: UUID, body: Answer) -> ActionOut:
     """The customer's yes."""
     action = decisions.confirm(permit(request, Role.STAFF).tenant_id, action_id, body.digest)
@@ -104,7 +104,7 @@ def confirm(request: KeyRequest, action_id: UUID, body: Answer) -> ActionOut:
         return _described(action)
 
 
-@router.post("/actions/{uuid:action_id}/decline", response=ActionOut)
+@router.post("/actions/{uuid:action_id}/decline", response=ActionOut, auth=CONVERSE)
 def decline(request: KeyRequest, action_id: UUID, body: Answer) -> ActionOut:
     """The customer's no."""
     with acting(request, Role.STAFF):

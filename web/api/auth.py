@@ -1,11 +1,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.conf import settings
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
-from accounts import keys, members, scope
-from accounts.models import ApiKey, Member, Role
+from accounts import keys, members, rates, scope
+from accounts.models import ApiKey, Member, Role, Scope
+from accounts.refusals import Forbidden
 
 
 class KeyRequest(HttpRequest):
@@ -13,8 +15,23 @@ class KeyRequest(HttpRequest):
 
 
 class KeyAuth(HttpBearer):
+    """`writing` is the scope that a route needs, unless it is a GET."""
+
+    def __init__(self, writing: Scope, reading: Scope = Scope.READ) -> None:
+        super().__init__()
+        self.writing, self.reading = writing, reading
+
     def authenticate(self, request: HttpRequest, token: str) -> ApiKey:
-        return keys.authenticate(token)
+        key = keys.authenticate(token)
+        rates.count("requests with this key", f"{settings.MAKEGOOD_API_RATE}/minute", key.id)
+        needed = self.reading if request.method == "GET" else self.writing
+        if needed not in key.scopes:
+            raise Forbidden(f"This needs a key with the {needed} scope.")
+        return key
+
+
+CONVERSE, APPROVE, CONFIGURE = map(KeyAuth, (Scope.CONVERSE, Scope.APPROVE, Scope.CONFIGURE))
+PRIVACY = KeyAuth(Scope.PRIVACY, Scope.PRIVACY)
 
 
 def permit(request: KeyRequest, role: Role) -> Member:

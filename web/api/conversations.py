@@ -6,10 +6,10 @@ from ninja import Router, Status
 
 from accounts.models import Role
 from runs import staffing
-from web.api.auth import KeyRequest, acting
+from web.api.auth import CONVERSE, KeyRequest, acting
 from web.jsonapi import Body
 
-router = Router(tags=["conversations"])
+router = Router(tags=["conversations"], auth=CONVERSE)
 
 
 class Reply(Body):

@@ -52,7 +52,11 @@ def list_events(
 
 async def _stream(key: ApiKey, conversation: Conversation, after: int) -> AsyncIterator[str]:
     def authorise() -> Conversation:
-        if not keys.working().filter(pk=key.pk).exists():
+        if (
+            not keys.working()
+            .filter(pk=key.pk, tenant__suspended=False, tenant__closed_at=None)
+            .exists()
+        ):
             raise Unauthorized("The API key has been revoked.")
         return conversation
 

@@ -10,11 +10,11 @@ from accounts.models import Role
 from approvals import returns
 from approvals.models import Action
 from stores.money import Money
-from web.api.auth import KeyRequest, acting, permit
+from web.api.auth import APPROVE, KeyRequest, acting, permit
 from web.api.paging import Limit, Position
 from web.jsonapi import Body
 
-router = Router(tags=["returns"])
+router = Router(tags=["returns"], auth=APPROVE)
 
 
 class UnitOut(Schema):

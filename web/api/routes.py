@@ -11,15 +11,16 @@ from web.api import (
     own_models,
     own_tools,
     policy,
+    privacy,
     returns,
     runs,
     shop,
     usage,
     webhooks,
 )
-from web.api.auth import KeyAuth
+from web.api.auth import CONFIGURE
 
-api = jsonapi.build(title="Makegood", version="1", urls_namespace="api", auth=KeyAuth())
+api = jsonapi.build(title="Makegood", version="1", urls_namespace="api", auth=CONFIGURE)
 for module in (
     runs,
     events,
@@ -33,6 +34,7 @@ for module in (
     own_tools,
     knowledge,
     memory,
+    privacy,
     connections,
     shop,
     usage,

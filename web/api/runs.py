@@ -17,10 +17,10 @@ from runs import intake, playground, ratings, report
 from runs.models import Run
 from stores import connections
 from stores.spelling import Email, Id
-from web.api.auth import KeyRequest, acting, permit
+from web.api.auth import CONFIGURE, CONVERSE, KeyRequest, acting, permit
 from web.jsonapi import Body
 
-router = Router(tags=["runs"])
+router = Router(tags=["runs"], auth=CONVERSE)
 
 
 class CustomerIn(Body):
@@ -102,7 +102,7 @@ def create_run(
     return Status(202, Accepted(run_id=run.id, conversation_id=run.conversation_id))
 
 
-@router.post("/agents/{slug}/playground", response={201: Started})
+@router.post("/agents/{slug}/playground", response={201: Started}, auth=CONFIGURE)
 def start_playground(request: KeyRequest, slug: str, body: PlaygroundIn) -> Status[Started]:
     """A conversation with the draft, on a copy of the customer's orders. `POST /runs` goes on."""
     with acting(request, Role.ADMIN) as member:

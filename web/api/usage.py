@@ -12,6 +12,7 @@ router = Router(tags=["usage"])
 
 class PeriodOut(Schema):
     start: datetime
+    end: datetime
     runs: int
     model_cost: Decimal
     currency: str = "USD"
@@ -19,6 +20,6 @@ class PeriodOut(Schema):
 
 @router.get("/usage", response=PeriodOut)
 def get_usage(request: KeyRequest) -> usage.Period:
-    """This calendar month, in UTC."""
+    """This billing period or, with no subscription, this calendar month in UTC."""
     with acting(request, Role.VIEWER):
         return usage.this_period()

@@ -7,35 +7,53 @@ from typing import Any, Concatenate
 
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 
 from accounts import members, scope, tenants
 from accounts.models import Member, Role, Tenant
-from accounts.refusals import NotFound
+from accounts.refusals import Forbidden, NotFound
 
 Page = Callable[Concatenate[HttpRequest, Member, ...], HttpResponse]
 View = Callable[..., HttpResponse]
 
 
-def member_of(slug: str, user_id: object) -> Member:
-    if (tenant := Tenant.objects.filter(slug=slug).first()) is None:
+class NeedsTwoFactor(Forbidden):
+    pass
+
+
+def member_of(slug: str, user_id: object, *, if_suspended: bool = False) -> Member:
+    if (tenant := Tenant.objects.filter(slug=slug, closed_at=None).first()) is None:
         raise NotFound("There is no such member.")
     with scope.tenant(tenant.id):
-        member = Member.find(user=user_id, user__is_active=True)
+        member = Member.find(user=user_id, user__is_active=True, role__in=Role.values)
     member.tenant = tenant
+    if tenant.requires_two_factor and not members.has_two_factor(member.user):
+        raise NeedsTwoFactor(f"{tenant} requires two-factor sign-in. Please set it up.")
+    if not if_suspended:
+        tenants.require_open(tenant)
     return member
 
 
-def desk(role: Role, method: str = "GET", *, reads_store: bool = False) -> Callable[[Page], View]:
-    """The page runs in the tenant's scope, unless it `reads_store` and so opens its own."""
+def desk(
+    role: Role, method: str = "GET", *, reads_store: bool = False, if_suspended: bool = False
+) -> Callable[[Page], View]:
+    """The page runs in the tenant's scope, unless it `reads_store` and so opens its own.
+
+    A suspended tenant keeps the pages by which it can stop paying, and take its data away.
+    """
 
     def guard(page: Page) -> View:
         @login_required
         @require_http_methods([method])
         @wraps(page)
         def view(request: HttpRequest, slug: str, **ids: Any) -> HttpResponse:
-            member = member_of(slug, request.user.pk)
+            try:
+                member = member_of(slug, request.user.pk, if_suspended=if_suspended)
+            except NeedsTwoFactor as refusal:
+                context = {"cause": str(refusal)}
+                return render(request, "account/two_factor_needed.html", context, status=403)
             members.require(member, role)
             with scope.tenant(member.tenant_id):
                 zone = tenants.profile().time_zone

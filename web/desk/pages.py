@@ -3,18 +3,18 @@
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.contrib.auth.decorators import login_required
+from django.conf import settings
 from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_safe
 
-from accounts import directory
+from accounts import directory, tenants
 from accounts.models import Member, Role, Tenant, User
 from agents.models import Agent, Audience
 from approvals import inbox, returns
 from approvals.models import Mandate, ServicePause
+from billing import accounts
 from chat import handoff
 from chat.models import Conversation
 from jobs import notices, presence
@@ -32,12 +32,16 @@ def show(
     shell = {
         "member": member,
         "tenant": member.tenant,
-        "tenants": _tenants_of(member.user),
+        "tenants": tenants_of(member.user),
         "service_paused": ServicePause.objects.exists(),
         "paused": member.tenant.paused or Mandate.objects.filter(paused=True).exists(),
+        "may_open_shops": settings.MAKEGOOD_SIGN_UP,
         "can_act": member.is_at_least(Role.STAFF),
         "can_configure": member.is_at_least(Role.ADMIN),
     }
+    if shell["can_configure"]:
+        shell["has_checklist"] = not tenants.profile().hides_checklist
+        shell["standing"] = accounts.standing(accounts.present())
     if shell["can_act"]:
         for_staff = Agent.objects.filter(audience=Audience.STAFF, live__isnull=False)
         shell["analysts"] = for_staff.select_related("live").order_by("created_at")
@@ -72,18 +76,10 @@ def search_text(request: HttpRequest) -> str:
     return request.GET.get("q", "").strip()[:200]
 
 
-@login_required
-@require_safe
-def home(request: HttpRequest) -> HttpResponse:
-    assert isinstance(request.user, User)
-    if tenant := _tenants_of(request.user).first():
-        return redirect("approvals", tenant.slug)
-    return render(request, "refused.html", {"cause": "You are not a member of any shop yet."})
-
-
 @desk(Role.VIEWER)
 def start(_request: HttpRequest, member: Member) -> HttpResponse:
-    return redirect("approvals", member.tenant.slug)
+    is_new = member.is_at_least(Role.ADMIN) and not tenants.profile().hides_checklist
+    return redirect("checklist" if is_new else "approvals", member.tenant.slug)
 
 
 @desk(Role.VIEWER)
@@ -100,5 +96,5 @@ def _counts(member: Member) -> dict[str, int]:
     }
 
 
-def _tenants_of(user: User) -> QuerySet[Tenant]:
+def tenants_of(user: User) -> QuerySet[Tenant]:
     return Tenant.objects.filter(pk__in=directory.tenants_of(user)).order_by("name")

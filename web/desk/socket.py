@@ -15,7 +15,7 @@ from chat import feed
 from chat.models import Conversation
 from jobs import broadcast, presence
 from web.desk import access
-from web.pushing import PushSocket
+from web.pushing import LARGEST_FRAME, PushSocket
 
 GATHER_SECONDS = 0.25
 # A hint can be lost, so a quiet desk is still told to look again this often.
@@ -65,6 +65,9 @@ class DeskSocket(PushSocket):
                 self.member = await self._member()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        if len(text_data or bytes_data or "") > LARGEST_FRAME:
+            await self.close(4413)
+            return
         try:
             told = Attention.model_validate_json(text_data or "")
         except ValidationError:

@@ -3,18 +3,32 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 
-from accounts import members
+from accounts import invitations, members
 from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid
 from stores import spelling
 from stores.money import Money
+from web import team
 from web.desk import pages
 from web.desk.access import desk
+from web.desk.forms import refusals_on
 
 LIMIT = re.compile(r"\s*(\d{1,12}(?:\.\d+)?)\s*([A-Za-z]{3})\s*")
+
+
+class InvitationForm(forms.Form):
+    email = forms.EmailField(label="Email address")
+
+    def __init__(self, by: Member, data: QueryDict | None = None) -> None:
+        super().__init__(data)
+        roles = [(role.value, role.label) for role in _roles_from(by)]
+        self.fields["role"] = forms.ChoiceField(choices=roles, initial=Role.STAFF.value)
 
 
 @desk(Role.ADMIN)
@@ -34,6 +48,57 @@ def set_limits(request: HttpRequest, member: Member, member_id: UUID) -> HttpRes
     return redirect("team", member.tenant.slug)
 
 
+@desk(Role.ADMIN, "POST")
+def change_role(request: HttpRequest, member: Member, member_id: UUID) -> HttpResponse:
+    colleague, role = Member.find(pk=member_id), request.POST.get("role")
+    try:
+        with transaction.atomic():
+            if "transfer" in request.POST:
+                team.transfer_ownership(member_id, by=member)
+            elif "remove" in request.POST or role in Role.values:
+                team.change_role(
+                    member_id, None if "remove" in request.POST else Role(str(role)), by=member
+                )
+            else:
+                raise Invalid("Choose a role.")
+    except (Conflict, Invalid) as refusal:
+        return _show(request, member, status=refusal.status, problem=str(refusal))
+    messages.success(request, f"The change to {colleague} is in effect.")
+    return redirect("desk" if colleague == member else "team", member.tenant.slug)
+
+
+@desk(Role.VIEWER, "POST", if_suspended=True)
+def leave(request: HttpRequest, member: Member) -> HttpResponse:
+    team.change_role(member.id, None, by=member)
+    messages.success(request, f"You have left {member.tenant}.")
+    return redirect("home")
+
+
+@desk(Role.ADMIN, "POST")
+def invite(request: HttpRequest, member: Member) -> HttpResponse:
+    if (form := InvitationForm(member, request.POST)).is_valid():
+        with refusals_on(form):
+            team.invite(form.cleaned_data["email"], Role(form.cleaned_data["role"]), by=member)
+            messages.success(request, f"{form.cleaned_data['email']} is invited.")
+            return redirect("team", member.tenant.slug)
+    return _show(request, member, status=422, form=form)
+
+
+@desk(Role.ADMIN, "POST")
+def withdraw(_request: HttpRequest, member: Member, invitation_id: UUID) -> HttpResponse:
+    invitations.withdraw(invitation_id, by=member)
+    return redirect("team", member.tenant.slug)
+
+
+@desk(Role.OWNER, "POST")
+def require_two_factor(request: HttpRequest, member: Member) -> HttpResponse:
+    try:
+        team.require_two_factor(required="required" in request.POST, by=member)
+    except Conflict as refusal:
+        return _show(request, member, status=409, problem=str(refusal))
+    return redirect("team", member.tenant.slug)
+
+
 def _read(typed: str) -> dict[str, int]:
     limits = {}
     # Not at a comma between digits: "1,000 USD" would become a limit of nothing.
@@ -46,12 +111,22 @@ def _read(typed: str) -> dict[str, int]:
 
 
 def _show(request: HttpRequest, member: Member, **context: Any) -> HttpResponse:
-    team = [
+    rows = [
         (
             colleague,
             ", ".join(f"{Money(n, code).decimal} {code}" for code, n in colleague.limits.items()),
             members.may_manage(member, colleague),
+            members.has_two_factor(colleague.user),
         )
         for colleague in members.at_least(Role.VIEWER)
     ]
-    return pages.show(request, member, "team", team=team, **context)
+    facts: dict[str, Any] = {
+        "team": rows,
+        "form": InvitationForm(member),
+        "invitations": invitations.pending(),
+    }
+    return pages.show(request, member, "team", roles=_roles_from(member), **facts | context)
+
+
+def _roles_from(member: Member) -> list[Role]:
+    return [role for role in reversed(Role) if members.may_grant(member, role)]

@@ -17,7 +17,7 @@ from runs import closing, intake, ratings
 from stores.spelling import Id, Name
 from web.api.paging import Position
 from web.jsonapi import Body
-from web.widget import looks, sessions, showing
+from web.widget import looks, sessions, showing, throttle
 from web.widget.visiting import agent_of, visiting
 
 router = Router()
@@ -62,6 +62,7 @@ class Earlier(Schema):
 @router.post("/{key}/messages", response={202: Accepted})
 def send_message(request: HttpRequest, key: str, body: Message) -> Status[Accepted]:
     with visiting(request, key) as visitor:
+        throttle.message(request, visitor)
         locate = partial(sessions.to_write, visitor, agent_of(request), looks.speech_of(request))
         # The shop's token makes a new visitor on each page, and a retry can come from any of them.
         whose = visitor.customer_id or visitor.id
@@ -74,8 +75,8 @@ def send_message(request: HttpRequest, key: str, body: Message) -> Status[Accept
 def send_photo(
     request: HttpRequest, key: str, id: Form[Id], file: File[UploadedFile]
 ) -> Status[Accepted]:
-    with visiting(request, key):
-        pass  # Only a visitor's photo is worth the work of drawing.
+    with visiting(request, key) as visitor:
+        throttle.photo(request, visitor)
     picture = photos.redrawn(file, file.size or 0)
     with visiting(request, key) as visitor:
         conversation = sessions.to_write(visitor, agent_of(request), looks.speech_of(request))
@@ -135,6 +136,7 @@ def leave_address(
 @router.post("/{key}/conversations/{uuid:conversation_id}/rating", response={204: None})
 def rate(request: HttpRequest, key: str, conversation_id: UUID, body: Rating) -> Status[None]:
     with visiting(request, key) as visitor:
+        throttle.message(request, visitor)
         ratings.rate(sessions.locked(visitor, conversation_id).id, helpful=body.helpful)
     return DONE
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.cache import patch_vary_headers
+from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
@@ -19,6 +20,7 @@ from chat import photos
 from stores import connections
 from web.middleware import POLICY
 from web.widget import assets, looks, sessions
+from web.widget.visiting import tenant_for
 from web.widget.words import WORDS
 
 
@@ -46,9 +48,12 @@ def asset(request: HttpRequest, edition: str, file: str) -> HttpResponse:
 @require_safe
 @gzip_page
 def frame(request: HttpRequest, key: str) -> HttpResponse:
-    tenant = sessions.tenant_of(key)
+    tenant = tenant_for(request, key)
     with scope.tenant(tenant.id):
-        return draw(request, tenant, tenants.profile())
+        profile = tenants.profile()
+        if not profile.is_embedded and request.headers.get("Sec-Fetch-Site", "").endswith("-site"):
+            Profile.objects.update(is_embedded=True)
+        return draw(request, tenant, profile)
 
 
 @require_safe
@@ -61,6 +66,7 @@ def hosted(request: HttpRequest, key: str) -> HttpResponse:
     return render(request, "widget/hosted.html", context)
 
 
+@xframe_options_exempt  # Its policy says who may frame it.
 def draw(
     request: HttpRequest, tenant: Tenant, profile: Profile, *, is_preview: bool = False
 ) -> HttpResponse:

@@ -7,7 +7,7 @@ from django.utils import timezone
 from accounts import scope, tenants
 from accounts.database import rows
 from accounts.models import Tenant
-from accounts.refusals import Conflict, NotFound
+from accounts.refusals import Conflict, Forbidden, NotFound
 from agents.models import Agent
 from chat import feed, identity
 from chat.languages import Speech
@@ -18,7 +18,9 @@ from stores import connections
 
 def tenant_of(widget_key: str) -> Tenant:
     if widget_key.isprintable():
-        for tenant in rows.select(Tenant, "widget_key = %s", widget_key):
+        for tenant in rows.select(Tenant, "widget_key = %s AND closed_at IS NULL", widget_key):
+            if tenant.suspended:
+                raise Forbidden("This chat is not available just now.")
             return tenant
     raise NotFound("There is no widget with this key.")
 

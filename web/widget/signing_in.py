@@ -7,14 +7,14 @@ from ninja import Router, Schema, Status
 
 from accounts import emails, scope
 from accounts.refusals import Conflict, Invalid
-from chat import codes, identity
+from chat import codes, identity, masking
 from chat.models import Proof, Visitor
 from stores import connections
 from stores.orders import match_key
 from stores.spelling import Id, Name
 from web.jsonapi import Body
-from web.widget import looks, sessions
-from web.widget.visiting import agent_of, token_of, visiting
+from web.widget import looks, sessions, throttle
+from web.widget.visiting import agent_of, tenant_for, token_of, visiting
 
 router = Router()
 
@@ -55,12 +55,14 @@ def _session(request: HttpRequest, visitor: Visitor, token: str) -> Session:
 
 @router.post("/{key}/session", response=Session)
 def start_session(request: HttpRequest, key: str, body: Hello) -> Session:
-    tenant, customer = sessions.tenant_of(key), None
+    tenant, customer = tenant_for(request, key), None
     if body.jwt:
         with scope.tenant(tenant.id):
             email = identity.email_in(body.jwt)
         customer = sessions.customer_of(tenant, email)
     with scope.tenant(tenant.id):
+        if not customer and (body.invitation or not identity.recognise(token_of(request))):
+            throttle.new_visitor(request)
         if body.invitation and not customer:
             visitor, token = identity.accept_invitation(body.invitation)
         else:
@@ -90,7 +92,8 @@ def request_code(request: HttpRequest, key: str, body: CodeRequest) -> Status[No
     with visiting(request, key) as visitor:
         if visitor.customer_id:
             raise Conflict("You are signed in already.")
-    typed = body.email_or_order
+        throttle.code(request)
+    typed = masking.mask(body.email_or_order)
     email: str | None
     if "@" in typed:
         try:

@@ -13,8 +13,8 @@ from chat.languages import Speech
 from chat.models import Conversation, Event
 from web import markdown, streams
 from web.api.paging import Position
-from web.pushing import PushSocket
-from web.widget import sessions, showing
+from web.pushing import LARGEST_FRAME, PushSocket
+from web.widget import sessions, showing, throttle
 
 HELLO_SECONDS = 10
 FULL_FRAME = 64_000  # Characters. Daphne refuses to send more than 1 MiB at once.
@@ -38,7 +38,9 @@ class WidgetSocket(PushSocket):
         self.start(self._follow())
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        if not self.hello.done():
+        if len(text_data or bytes_data or "") > LARGEST_FRAME or self.hello.done():
+            await self.close(4413)
+        else:
             self.hello.set_result(text_data or "")
 
     async def _follow(self) -> None:
@@ -48,6 +50,8 @@ class WidgetSocket(PushSocket):
             raise Invalid("The first frame must say whom and what to follow.") from None
         key = self.scope["url_route"]["kwargs"]["key"]
         tenant = await database_sync_to_async(sessions.tenant_of)(key)
+
+        await asyncio.to_thread(throttle.request, tenant, (self.scope["client"] or [""])[0])
 
         def authorise() -> Conversation:
             return identity.conversation_of(

@@ -6,20 +6,26 @@ from contextlib import contextmanager
 from django.http import HttpRequest
 
 from accounts import scope
+from accounts.models import Tenant
 from agents import versions
 from agents.models import Agent
 from chat import identity
 from chat.models import Visitor
-from web.widget import sessions
+from web.widget import sessions, throttle
 
 
 def token_of(request: HttpRequest) -> str:
     return request.headers.get("Authorization", "").removeprefix("Bearer").strip()
 
 
+def tenant_for(request: HttpRequest, key: str) -> Tenant:
+    throttle.request(tenant := sessions.tenant_of(key), request.META["REMOTE_ADDR"])
+    return tenant
+
+
 @contextmanager
 def visiting(request: HttpRequest, key: str) -> Iterator[Visitor]:
-    with scope.tenant(sessions.tenant_of(key).id):
+    with scope.tenant(tenant_for(request, key).id):
         yield identity.authenticate(token_of(request))
 
 

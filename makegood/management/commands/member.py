@@ -4,8 +4,8 @@ from django.core.management import CommandParser
 
 from accounts import members, scope
 from accounts.models import Role
-from makegood import provision
 from makegood.management.base import DataCommand, tenant_named
+from web import provision
 
 
 class Command(DataCommand):

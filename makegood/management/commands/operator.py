@@ -7,7 +7,7 @@ from makegood.management.base import DataCommand
 
 
 class Command(DataCommand):
-    help = "Mark a user as one who runs this service. They get a link to each run's trace."
+    help = "Mark a user as one who runs this service. They get /operator/, and links to traces."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("verb", choices=["add", "remove"])

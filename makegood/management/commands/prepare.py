@@ -5,6 +5,7 @@ from django.core.management import CommandError, call_command
 
 from accounts import isolation
 from agents.spec import GUIDED
+from billing import catalog
 from evals import default_model
 from makegood.demo import seed
 from makegood.management.base import DataCommand
@@ -25,6 +26,7 @@ class Command(DataCommand):
             if (name := getattr(settings, variable)) not in ("", GUIDED):
                 _check_model(variable, name)
         call_command("migrate", verbosity=0, skip_checks=True)
+        catalog.seed()
         default_model.tell_admins()
         if settings.MAKEGOOD_DEMO:
             seed.plant()

@@ -5,11 +5,12 @@ from django.core.management import CommandError, CommandParser
 from pydantic import TypeAdapter
 
 from accounts import keys, scope
+from accounts.models import Scope
 from approvals.policy import Rules
-from makegood import provision
 from makegood.management.base import DataCommand
 from stores.money import Money
 from stores.spelling import Amount
+from web import provision
 
 
 class Command(DataCommand):
@@ -33,7 +34,7 @@ class Command(DataCommand):
         rules = None if auto_approve is None else _rules(auto_approve)
         made = provision.tenant(slug, owner, name=name, sandbox=sandbox, rules=rules)
         with scope.tenant(made.tenant.id):
-            api_key = keys.issue(made.owner, "First key")
+            api_key = keys.issue(made.owner, "First key", Scope.values)
         self.stdout.write(provision.way_in(made.owner.user))
         self.stdout.write(
             json.dumps({"tenant": slug, "api_key": api_key, "widget_key": made.tenant.widget_key})

@@ -3,10 +3,10 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from makegood import home
+from makegood import home, production
 from makegood.demo import logins
-from makegood.demo.shops import SHOPS
 from makegood.local import supervisor
+from stores.samples import SHOPS
 
 
 class Command(BaseCommand):
@@ -22,6 +22,7 @@ class Command(BaseCommand):
     def handle(self, *, host: str, port: int, workers: int, demo: bool, **_django: Any) -> None:
         if workers < 1 or not 0 < port < 65536:
             raise CommandError("--workers must be at least 1, and --port from 1 to 65535.")
+        production.require_safety(demo=demo)
         options = supervisor.Options(host, port, workers, demo)
         supervisor.up(
             options, lambda text: self._print(f"· {text}"), lambda: self._welcome(options)

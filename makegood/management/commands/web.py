@@ -2,6 +2,8 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
+from makegood import production
+
 
 class Command(BaseCommand):
     help = "Serve pages, the API and sockets with Daphne."
@@ -15,6 +17,10 @@ class Command(BaseCommand):
     def handle(self, *, host: str, port: str, fd: str | None, **_django: Any) -> None:
         from daphne.cli import CommandLineInterface
 
+        from makegood import bodies
+
+        production.require_safety()
+        bodies.refuse_early()
         CommandLineInterface().run(
             [
                 *(("--fd", fd) if fd else ("--bind", host, "--port", port)),

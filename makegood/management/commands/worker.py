@@ -5,7 +5,7 @@ from celery.signals import worker_ready, worker_shutting_down
 from django.core.management import BaseCommand
 
 from jobs import lanes, leases, loop
-from makegood import tuning
+from makegood import production, tuning
 from makegood.celery import app
 
 
@@ -14,6 +14,7 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def handle(self, **_django: Any) -> None:
+        production.require_safety()
         tuning.load_models()
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         worker_ready.connect(_ready)

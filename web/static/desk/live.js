@@ -16,7 +16,8 @@ function connect() {
     document.body.dispatchEvent(new Event("changed"));
     refresh();
   };
-  socket.onclose = () => setTimeout(connect, Math.min(500 * 2 ** failures++, 15000));
+  // The server ends it with a 44xx once this person may no longer see the desk.
+  socket.onclose = ({ code }) => (code >= 4400 && code < 4500 ? location.assign("/") : setTimeout(connect, Math.min(500 * 2 ** failures++, 15000)));
 }
 
 export function attend(typing = false) {

@@ -9,13 +9,14 @@ from django.db import transaction
 from django.urls import reverse
 
 from accounts import members, scope, tenants
-from accounts.models import Member, Role, Tenant, User
+from accounts.models import Member, Profile, Role, Tenant, User
 from agents import editing, versions
 from agents.models import Agent
 from agents.spec import Spec
 from approvals import mandates
 from approvals.kinds import DRAFTED
 from approvals.policy import Authority, Category, Limits, Rules
+from billing import accounts
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,25 @@ def tenant(
     created = tenants.create(slug, name, sandbox=sandbox)
     with scope.tenant(created.id):
         owner = members.add(owner_email, Role.OWNER)
+        accounts.open_one()
         agent = editing.create("support", versions.DEFAULT_AGENT, by=owner)
         versions.publish(agent, Spec(), by=None, note="As it comes")
         if rules:
             mandates.revise(agent.mandate_id, rules, granted_model="", by=None)
     return Provisioned(created, owner, agent)
+
+
+@transaction.atomic
+def for_user(user: User, name: str) -> Tenant:
+    """A shop that somebody opens for themselves. Only their first has a trial."""
+    user = User.objects.select_for_update().get(pk=user.pk)
+    made = tenant(tenants.free_slug(name), user.email, name=name, sandbox=False)
+    with scope.tenant(made.tenant.id):
+        Profile.objects.update(hides_checklist=False)
+        accounts.start_billing(with_trial=not user.had_trial)
+    user.had_trial, user.shop_to_open = user.had_trial or accounts.is_on(), ""
+    user.save(update_fields=["had_trial", "shop_to_open"])
+    return made.tenant
 
 
 def automatic_up_to(cents: int) -> Rules:

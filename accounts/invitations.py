@@ -1,0 +1,58 @@
+"""An invitation is for one address. Its link proves that address, and is sent only there."""
+
+from datetime import timedelta
+from secrets import token_urlsafe
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts import audit, keys, members, rates, scope
+from accounts.models import Invitation, Member, Role, User
+from accounts.refusals import Conflict, Forbidden, NotFound
+
+LIFETIME = timedelta(days=7)
+RATE = "20/hour; 50/day"
+
+
+def make(email: str, role: Role, *, by: Member) -> tuple[Invitation, str]:
+    """With its token. Inviting an address again replaces the earlier invitation."""
+    if not members.may_grant(by, role):
+        raise Forbidden("Only an owner can invite an admin or an owner.")
+    email, token = members.checked(email), token_urlsafe(32)
+    if members.at_least(Role.VIEWER).filter(user__email=email).exists():
+        raise Conflict(f"{email} is a member already.")
+    for whose in (by.tenant_id, by.user_id):
+        rates.count("invitations", RATE, whose)
+    terms = {"role": role, "by": by, "hash": keys.fingerprint(token)}
+    invitation, _ = Invitation.objects.update_or_create(
+        email=email, defaults=terms | {"expires_at": timezone.now() + LIFETIME}
+    )
+    audit.record("invitation.sent", by, email=email, role=role)
+    return invitation, token
+
+
+def pending() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=timezone.now()).order_by("created_at")
+
+
+def find(token: str) -> Invitation:
+    if invitation := pending().filter(hash=keys.fingerprint(token)).first():
+        return invitation
+    raise NotFound("That invitation has been used, withdrawn or has expired.")
+
+
+def accept(token: str, user: User) -> Member:
+    scope.lock(members.TEAM)
+    invitation = find(token)
+    if invitation.email != user.email:
+        raise Forbidden(f"This invitation is for {invitation.email}.")
+    invitation.delete()
+    return members.admit(user, Role(invitation.role), by=invitation.by)
+
+
+def withdraw(invitation_id: UUID, *, by: Member) -> None:
+    members.require(by, Role.ADMIN)
+    invitation = Invitation.find(pk=invitation_id)
+    audit.record("invitation.withdrawn", by, email=invitation.email)
+    invitation.delete()

@@ -1,0 +1,108 @@
+"""Where a tenant stands: free of billing, on trial, paying, behind with a payment, or lapsed."""
+
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from enum import StrEnum
+
+from dateutil.relativedelta import relativedelta
+from django.conf import settings
+from django.utils import timezone
+
+from accounts import audit, members, scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid
+from billing.models import Account, Plan
+from jobs import queue
+
+REVIEW = "billing.review"
+GRACE = timedelta(days=7)
+PAYING = ("active", "trialing")
+BEHIND = ("past_due", "unpaid")
+ENDED = ("", "canceled", "incomplete_expired")
+
+
+class Standing(StrEnum):
+    FREE = "free"
+    TRIAL = "trial"
+    PAYING = "paying"
+    GRACE = "grace"
+    LAPSED = "lapsed"
+
+
+def is_on() -> bool:
+    return bool(settings.MAKEGOOD_BILLING_KEY)
+
+
+def open_one() -> None:
+    Account(id=scope.current()).save()
+
+
+def present() -> Account:
+    return Account.where("true")[0]
+
+
+def lock() -> Account:
+    return Account.where("true FOR NO KEY UPDATE")[0]
+
+
+def start_billing(*, with_trial: bool) -> None:
+    account, offered = lock(), Plan.objects.filter(is_offered=True)
+    if not is_on() or account.plan_id:
+        return
+    if (plan := offered.filter(trial_days__gt=0).first() or offered.first()) is None:
+        raise Conflict("No plan is on offer just now.")
+    account.plan, account.period_start = plan, timezone.now()
+    account.trial_ends_at = account.period_start + timedelta(days=plan.trial_days * with_trial)
+    account.save()
+    queue.schedule(REVIEW, account.id)
+
+
+def standing(account: Account) -> Standing:
+    now = timezone.now()
+    if not (is_on() and account.plan_id):
+        return Standing.FREE
+    if account.status in PAYING:
+        return Standing.PAYING
+    if account.status in BEHIND and now < (account.unpaid_since or now) + GRACE:
+        return Standing.GRACE
+    if account.trial_ends_at and now < account.trial_ends_at:
+        return Standing.TRIAL
+    return Standing.LAPSED
+
+
+def is_metered(account: Account) -> bool:
+    return is_on() and account.status in (*PAYING, *BEHIND)
+
+
+def period_of(account: Account) -> tuple[datetime, datetime]:
+    now = timezone.now()
+    if standing(account) == Standing.TRIAL and account.period_start and account.trial_ends_at:
+        return account.period_start, account.trial_ends_at
+    if is_metered(account) and account.period_start and account.period_end:
+        start, end = account.period_start, account.period_end
+        while end <= now:  # Stripe has begun the next one, though we have not heard yet.
+            start, end = end, end + relativedelta(months=1)
+        return start, end
+    start = datetime(now.year, now.month, 1, tzinfo=UTC)
+    return start, start + relativedelta(months=1)
+
+
+def require_seats(wanted: int, plan: Plan | None = None) -> None:
+    account = present()
+    plan = plan or account.plan
+    if plan and standing(account) != Standing.FREE and wanted > plan.seats:
+        raise Conflict(
+            f"The {plan} plan has {plan.seats} seats, and that would take {wanted}. "
+            "Members and open invitations each take one."
+        )
+
+
+def set_spend_cap(dollars: Decimal | None, *, by: Member) -> None:
+    members.require(by, Role.ADMIN)
+    if dollars is not None and dollars < 0:
+        raise Invalid("A cap cannot be below zero.")
+    account = lock()
+    account.spend_cap = dollars
+    account.save(update_fields=["spend_cap"])
+    audit.record("billing.capped", by, dollars=None if dollars is None else str(dollars))
+    queue.schedule(REVIEW, account.id)

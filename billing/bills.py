@@ -1,0 +1,39 @@
+"""What this period comes to so far, and what it will at the same pace."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+
+from django.utils import timezone
+
+from billing import quotas
+from billing.models import Account, Plan
+from billing.usage import Period
+
+SHORTEST_PACE = timedelta(days=1)  # A first busy minute says little about the month.
+
+
+@dataclass(frozen=True)
+class Bill:
+    price: Decimal
+    overage: Decimal
+    model_cost: Decimal
+
+    @property
+    def total(self) -> Decimal:
+        return self.price + self.overage + self.model_cost
+
+
+def so_far(account: Account, plan: Plan, used: Period) -> Bill:
+    """The plan's price is paid ahead, so the next invoice has it only if the plan renews."""
+    price = Decimal(0) if account.cancel_at else plan.price
+    return Bill(price, quotas.overage(plan, used.runs), used.on_operators_key)
+
+
+def projected(account: Account, plan: Plan, used: Period) -> Decimal:
+    gone, bill = max(timezone.now() - used.start, SHORTEST_PACE), so_far(account, plan, used)
+    pace = Decimal(max(1, (used.end - used.start) / gone))
+    variable = quotas.overage(plan, int(used.runs * pace)) + used.on_operators_key * pace
+    if account.spend_cap is not None:
+        variable = min(variable, max(account.spend_cap, bill.total - bill.price))
+    return bill.price + variable

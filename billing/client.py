@@ -1,0 +1,46 @@
+"""The operator's own Stripe account."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+
+from accounts.refusals import Unavailable
+
+if TYPE_CHECKING:
+    from stripe._v1_services import V1Services
+
+logger = logging.getLogger(__name__)
+
+
+def api() -> "V1Services":
+    return _api(settings.MAKEGOOD_BILLING_KEY, settings.MAKEGOOD_STRIPE_API_BASE)
+
+
+@cache
+def _api(key: str, address: str) -> "V1Services":
+    import stripe  # The SDK is slow to import.
+
+    stripe.enable_telemetry = False
+    return stripe.StripeClient(
+        key,
+        base_addresses={"api": address or stripe.DEFAULT_API_BASE},
+        http_client=stripe.RequestsClient(timeout=settings.MAKEGOOD_STORE_TIMEOUT),
+    ).v1
+
+
+@contextmanager
+def asking() -> Iterator["V1Services"]:
+    """For a call that a tenant waits on. Stripe's own words are for the operator alone."""
+    import stripe
+
+    try:
+        yield api()
+    except stripe.StripeError as error:
+        logger.warning("Stripe refused or missed a billing call: %s", error)
+        if isinstance(error, stripe.CardError):
+            raise Unavailable("Your card was declined, so nothing was changed.") from error
+        raise Unavailable("Stripe did not complete that. Please try again.") from error

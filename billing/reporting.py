@@ -1,0 +1,124 @@
+"""Telling Stripe's meters of usage, once, and checking that they agree with us."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Count, Q, Sum
+from django.utils import timezone
+
+from accounts import scope
+from billing import accounts, catalog, client, usage
+from billing.models import Account, Meter, Report, Unreported
+from jobs.leases import Lease
+
+MINUTE = timedelta(minutes=1)
+IDENTIFIER_LASTS = timedelta(hours=23)  # Stripe promises 24.
+TOO_OLD = timedelta(days=34)  # And takes no event from more than 35 days ago.
+
+
+@dataclass(frozen=True)
+class Comparison:
+    meter: Meter
+    ours: int
+    waiting: int  # Of ours, what Stripe has not accepted yet.
+    stripes: int
+
+    @property
+    def agrees(self) -> bool:
+        return self.ours == self.stripes
+
+
+def report(lease: Lease) -> None:
+    """One at a time for a tenant, as Stripe asks."""
+    with scope.tenant(lease.tenant_id):
+        account = accounts.present()
+        _gather(account)
+        lease.verify()
+        unsent = Report.objects.filter(accepted_at=None, created_at__gt=timezone.now() - TOO_OLD)
+        reports = list(unsent.order_by("created_at"))
+    for one in reports:
+        is_forgotten = one.first_sent_at and one.first_sent_at < timezone.now() - IDENTIFIER_LASTS
+        if not (is_forgotten and _is_counted(account, one)):
+            with scope.tenant(lease.tenant_id):
+                lease.verify()
+                one.first_sent_at = (
+                    timezone.now() if is_forgotten else one.first_sent_at or timezone.now()
+                )
+                one.save(update_fields=["first_sent_at"])
+            _send(account, one)
+        with scope.tenant(lease.tenant_id):
+            one.accepted_at = timezone.now()
+            one.save(update_fields=["accepted_at"])
+
+
+def compare(account: Account, since: datetime) -> list[Comparison]:
+    """Call it outside any transaction."""
+    start, end, found = _minute_of(since), _minute_of(timezone.now()) + MINUTE, []
+    for meter in Meter:
+        span = Q(meter=meter, created_at__gte=start, created_at__lt=end)
+        with scope.tenant(account.tenant_id):
+            billed = usage.within(start, end).filter(meter=meter, is_billed=True)
+            total = Count("id") if meter == Meter.RUN else Sum("cost_micros", default=0)
+            ours, waiting = billed.aggregate(total=total)["total"], 0
+            for rows in (Unreported.objects.all(), Report.objects.filter(accepted_at=None)):
+                waiting += rows.filter(span).aggregate(total=Sum("value", default=0))["total"]
+        found.append(Comparison(meter, ours, waiting, _stripes(account, meter, start, end)))
+    return found
+
+
+def _gather(account: Account) -> None:
+    """One report for each meter and minute, and none across the end of a period."""
+    waiting, groups = list(Unreported.objects.select_for_update()), defaultdict(list)
+    edges = [edge for edge in (account.period_start, account.period_end) if edge]
+    for one in waiting:
+        sides = tuple(one.created_at < edge for edge in edges)
+        groups[one.meter, _minute_of(one.created_at), sides].append(one)
+    for (meter, *_when), group in groups.items():
+        at = max(one.created_at for one in group)
+        Report(meter=meter, value=sum(one.value for one in group), created_at=at).save()
+    Unreported.objects.filter(pk__in=[one.pk for one in waiting]).delete()
+
+
+def _send(account: Account, one: Report) -> None:
+    import stripe
+
+    try:
+        client.api().billing.meter_events.create(
+            {
+                "event_name": catalog.EVENT_NAMES[Meter(one.meter)],
+                "identifier": str(one.id),
+                "timestamp": int(one.created_at.timestamp()),
+                "payload": {"stripe_customer_id": account.customer_id, "value": str(one.value)},
+            }
+        )
+    except stripe.InvalidRequestError as refusal:
+        if "already exists" not in str(refusal):
+            raise
+
+
+def _is_counted(account: Account, one: Report) -> bool:
+    """Stripe no longer knows its identifier, so its minute's total has to show whether it came."""
+    start = _minute_of(one.created_at)
+    with scope.tenant(account.tenant_id):
+        same = Report.objects.filter(
+            meter=one.meter, created_at__gte=start, created_at__lt=start + MINUTE
+        )
+        others = same.exclude(accepted_at=None).aggregate(total=Sum("value", default=0))["total"]
+    return bool(_stripes(account, Meter(one.meter), start, start + MINUTE) > others)
+
+
+def _stripes(account: Account, meter: Meter, start: datetime, end: datetime) -> int:
+    summaries = client.api().billing.meters.event_summaries.list(
+        catalog.meter_ids()[meter],
+        {
+            "customer": account.customer_id,
+            "start_time": int(start.timestamp()),
+            "end_time": int(end.timestamp()),
+        },
+    )
+    return round(sum(summary.aggregated_value for summary in summaries.auto_paging_iter()))
+
+
+def _minute_of(moment: datetime) -> datetime:
+    return moment.replace(second=0, microsecond=0)

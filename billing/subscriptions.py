@@ -1,0 +1,157 @@
+"""What an owner does to their subscription. Call these outside any transaction.
+
+None writes what it expects to come of it: `billing.syncing` reads that from Stripe.
+"""
+
+from typing import Any
+
+from accounts import audit, members, rates, scope, tenants
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, NotFound
+from billing import accounts, catalog, client, syncing, warnings
+from billing.accounts import ENDED, Standing
+from billing.catalog import BASE
+from billing.models import Account, Plan
+from jobs import notices
+
+
+def on_offer() -> list[Plan]:
+    return list(Plan.objects.filter(is_offered=True).exclude(prices={}))
+
+
+def checkout(slug: str, *, by: Member) -> str:
+    """The address of Stripe's page. An earlier one stops working, so nobody subscribes twice."""
+    account, back = _account(by), _page(by)
+    plan = _plan(slug, by)
+    with client.asking() as api:
+        customer = account.customer_id or _new_customer(by)
+        for earlier in api.checkout.sessions.list({"customer": customer, "status": "open"}).data:
+            api.checkout.sessions.expire(earlier.id)
+        if any(one.status not in ENDED for one in syncing.subscriptions_of(customer)):
+            _changed(by, "billing.checkout_refused")
+            raise Conflict("You have a subscription already.")
+        session = api.checkout.sessions.create(
+            {
+                "mode": "subscription",
+                "customer": customer,
+                "client_reference_id": str(by.tenant_id),
+                "line_items": [_item(plan, part) for part in plan.prices],
+                "subscription_data": {"billing_mode": {"type": "flexible"}},
+                "success_url": f"{back}?returned",
+                "cancel_url": back,
+            }
+        )
+    _changed(by, "billing.checkout_opened", plan=plan.slug)
+    return str(session.url)
+
+
+def portal(*, by: Member) -> str:
+    if not (account := _account(by)).customer_id:
+        raise Conflict("Choose a plan first.")
+    with client.asking() as api:
+        wanted: Any = {"customer": account.customer_id, "return_url": f"{_page(by)}?returned"}
+        configuration = {"configuration": found} if (found := catalog.portal_id()) else {}
+        return api.billing_portal.sessions.create(wanted | configuration).url
+
+
+def change_plan(slug: str, *, by: Member) -> None:
+    """The period ends now and is invoiced, with credit for its unused days. A new one begins."""
+    account, plan = _subscribed(by), _plan(slug, by)
+    if account.status not in accounts.PAYING:
+        raise Conflict("Pay the open invoice first.")
+    with client.asking() as api:
+        items = api.subscriptions.retrieve(account.subscription_id)["items"].data
+        if (prices := {item.price.id for item in items}) == set(plan.prices.values()):
+            raise Conflict(f"You are on {plan} already.")
+        rates.count("changes of plan", "3/month", by.tenant_id)  # Each brings new included runs.
+        gone: list[Any] = [
+            {"id": item.id, "deleted": True}
+            for item in items
+            if item.price.id not in plan.prices.values()
+        ]
+        new = [_item(plan, part) for part, price in plan.prices.items() if price not in prices]
+        api.subscriptions.update(
+            account.subscription_id,
+            {
+                "items": [*gone, *new],
+                "billing_cycle_anchor": {"type": "now"},
+                "proration_behavior": "always_invoice",
+                "payment_behavior": "error_if_incomplete",
+            },
+        )
+    _changed(by, "billing.plan_chosen", plan=plan.slug)
+
+
+def set_renewal(*, renews: bool, by: Member) -> None:
+    account = _subscribed(by)
+    with client.asking() as api:
+        # The portal may have set either of the two.
+        by_flag = (
+            not renews or api.subscriptions.retrieve(account.subscription_id).cancel_at_period_end
+        )
+        api.subscriptions.update(
+            account.subscription_id,
+            {"cancel_at_period_end": not renews} if by_flag else {"cancel_at": ""},
+        )
+    _changed(by, "billing.resumed" if renews else "billing.cancelled")
+
+
+def end_now(account: Account) -> None:
+    """For a tenant that is being deleted. Its usage so far is invoiced."""
+    api = client.api()
+    for session in api.checkout.sessions.list(
+        {"customer": account.customer_id, "status": "open"}
+    ).data:
+        api.checkout.sessions.expire(session.id)
+    for subscription in syncing.subscriptions_of(account.customer_id):
+        if subscription.status not in ENDED:
+            api.subscriptions.cancel(subscription.id, {"invoice_now": True})
+
+
+def _account(by: Member) -> Account:
+    members.require(by, Role.OWNER)
+    with scope.tenant(by.tenant_id):
+        account = accounts.present()
+    if accounts.standing(account) == Standing.FREE:
+        raise Conflict("This shop is not billed.")
+    return account
+
+
+def _subscribed(by: Member) -> Account:
+    if (account := _account(by)).status in ENDED:
+        raise Conflict("You have no subscription.")
+    return account
+
+
+def _plan(slug: str, by: Member) -> Plan:
+    with scope.tenant(by.tenant_id):
+        if (plan := next((one for one in on_offer() if one.slug == slug), None)) is None:
+            raise NotFound("There is no such plan.")
+        accounts.require_seats(members.at_least(Role.VIEWER).count(), plan)
+    return plan
+
+
+def _item(plan: Plan, part: str) -> Any:
+    return {"price": plan.prices[part], **({"quantity": 1} if part == BASE else {})}
+
+
+def _new_customer(by: Member) -> str:
+    with scope.tenant(by.tenant_id):
+        name, email = tenants.present().name, by.user.email
+    known = {"makegood_tenant": str(by.tenant_id)}
+    made = client.api().customers.create({"name": name, "email": email, "metadata": known})
+    with scope.tenant(by.tenant_id):
+        account = accounts.lock()
+        account.customer_id = account.customer_id or made.id  # Two tabs must agree on one.
+        account.save(update_fields=["customer_id"])
+    return account.customer_id
+
+
+def _page(by: Member) -> str:
+    return notices.address(by.tenant, warnings.PAGE)
+
+
+def _changed(by: Member, event: str, **details: object) -> None:
+    with scope.tenant(by.tenant_id):
+        audit.record(event, by, **details)
+        syncing.soon()

@@ -1,0 +1,146 @@
+"""Stripe's events repeat and come out of order, so each only prompts a fresh read."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+from pydantic import BaseModel, ValidationError
+
+from accounts import audit, directory, scope
+from accounts.refusals import Refusal
+from billing import accounts, client
+from billing.accounts import BEHIND, ENDED, PAYING
+from billing.catalog import BASE
+from billing.models import Account, Plan, StripeNotice
+from jobs import broadcast, notices, queue
+from jobs.leases import Lease
+
+if TYPE_CHECKING:
+    import stripe
+
+REFRESH = "billing.refresh"
+EVENTS = (
+    "checkout.session.completed",
+    "checkout.session.async_payment_succeeded",
+    "checkout.session.async_payment_failed",
+    "customer.subscription.created",
+    "customer.subscription.updated",
+    "customer.subscription.deleted",
+    "customer.subscription.paused",
+    "customer.subscription.resumed",
+    "invoice.paid",
+    "invoice.payment_failed",
+    "invoice.payment_action_required",
+)
+TOLERANCE_SECONDS = 300
+WITHOUT_NEWS = timedelta(hours=6)  # A webhook can be lost.
+INVOICES_KEPT = 24
+
+
+class Subject(BaseModel):
+    customer: str | None = None
+
+
+class Data(BaseModel):
+    object: Subject = Subject()
+
+
+class Event(BaseModel):
+    id: str
+    type: str
+    data: Data = Data()
+
+
+def receive(body: bytes, signature: str) -> None:
+    import stripe
+
+    secret = settings.MAKEGOOD_BILLING_WEBHOOK_SECRET
+    try:
+        if not secret:
+            raise ValueError
+        stripe.WebhookSignature.verify_header(body.decode(), signature, secret, TOLERANCE_SECONDS)
+        event = Event.model_validate(json.loads(body))
+    except (stripe.SignatureVerificationError, ValidationError, ValueError, TypeError):
+        raise Refusal("That is not a recent event with this endpoint's signature.") from None
+    customer = event.data.object.customer
+    for tenant_id in directory.tenants_with(Account, Q(customer_id=customer)) if customer else ():
+        with scope.tenant(tenant_id):
+            if StripeNotice.objects.get_or_create(event_id=event.id, defaults={"type": event.type})[
+                1
+            ]:
+                soon()
+
+
+def soon() -> None:
+    queue.schedule(REFRESH, scope.current())
+
+
+def subscriptions_of(customer: str) -> "list[stripe.Subscription]":
+    """Newest first."""
+    listed = client.api().subscriptions.list({"customer": customer, "status": "all", "limit": 100})
+    return list(listed.auto_paging_iter())
+
+
+def refresh(lease: Lease) -> None:
+    """The lease is the customer's lock: one read at a time, and another if news comes meanwhile."""
+    with scope.tenant(lease.tenant_id):
+        customer = accounts.present().customer_id
+    if not (customer and accounts.is_on()):
+        return
+    found = subscriptions_of(customer)
+    living = [one for one in reversed(found) if one.status not in ENDED]
+    living.sort(key=lambda one: one.status not in PAYING)
+    for double in living[1:]:  # Each would bill the same meters.
+        client.api().subscriptions.cancel(double.id, {"prorate": True})
+    invoices = client.api().invoices.list({"customer": customer, "limit": INVOICES_KEPT}).data
+    with scope.tenant(lease.tenant_id):
+        account = accounts.lock()
+        lease.verify()
+        before = account.status, account.plan_id, account.cancel_at
+        if found:
+            _take(account, [*living, *found][0])
+        account.invoices = [_invoice(one) for one in invoices if one.status != "draft"]
+        account.save()
+        if before != (account.status, account.plan_id, account.cancel_at):
+            facts = {
+                "status": account.status,
+                "plan": account.plan_id,
+                "renews": not account.cancel_at,
+            }
+            audit.record("billing.changed", None, **facts)
+            notices.settle("billing/")
+            queue.schedule(accounts.REVIEW, account.id)
+        if living:
+            at = timezone.now() + WITHOUT_NEWS
+            queue.schedule(REFRESH, account.id, at=at, unless_sooner=True)
+        broadcast.tell_desk(account.id)
+
+
+def _take(account: Account, subscription: "stripe.Subscription") -> None:
+    items, status = subscription["items"].data, subscription.status
+    account.subscription_id, account.status = subscription.id, status
+    account.unpaid_since = account.unpaid_since or timezone.now() if status in BEHIND else None
+    if status.startswith("incomplete"):  # Nothing was paid, so a trial goes on as it was.
+        return
+    prices = {item.price.id for item in items}
+    plans = (plan for plan in Plan.objects.all() if plan.prices.get(BASE) in prices)
+    account.plan, account.trial_ends_at = next(plans, account.plan), None
+    account.period_start = _moment(items[0].current_period_start)
+    account.period_end = _moment(items[0].current_period_end)
+    ends = (
+        items[0].current_period_end if subscription.cancel_at_period_end else subscription.cancel_at
+    )
+    account.cancel_at = _moment(ends) if ends else None
+
+
+def _invoice(invoice: "stripe.Invoice") -> dict[str, Any]:
+    fields = invoice.to_dict()
+    kept = {name: fields.get(name) for name in ("number", "status", "total", "hosted_invoice_url")}
+    return kept | {"at": _moment(invoice.created).isoformat()}
+
+
+def _moment(seconds: int) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)

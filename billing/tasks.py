@@ -1,0 +1,6 @@
+from billing import accounts, reporting, syncing, usage, warnings
+from jobs import lanes
+
+lanes.ERRANDS.task(accounts.REVIEW, warnings.review)
+lanes.DELIVERIES.task(syncing.REFRESH, syncing.refresh)
+lanes.DELIVERIES.task(usage.REPORT, reporting.report)

@@ -1,0 +1,46 @@
+from typing import Any
+
+from allauth.mfa.models import Authenticator
+from cryptography.fernet import InvalidToken
+from django.core.management import CommandError
+from django.db import transaction
+
+from accounts import scope, secrets
+from accounts.models import Secret, Tenant
+from makegood.management.base import DataCommand
+
+
+class Command(DataCommand):
+    help = "Encrypt every secret again with the first of the keys, so that the others can go."
+
+    def handle(self, **_django: Any) -> None:
+        try:
+            count = sum(map(_of_tenant, Tenant.objects.all())) + _of_users()
+        except InvalidToken:
+            raise CommandError(
+                "A secret fits none of the keys. Keep the old ones listed."
+            ) from None
+        self.stdout.write(f"{count} secrets are encrypted with the first key.")
+
+
+def _again(ciphertext: str) -> str:
+    return secrets.encrypt(secrets.decrypt(ciphertext))
+
+
+def _of_tenant(tenant: Tenant) -> int:
+    with scope.tenant(tenant.id):
+        found = list(Secret.objects.select_for_update())
+        for secret in found:
+            secret.ciphertext = _again(secret.ciphertext)
+            secret.save(update_fields=["ciphertext"])
+    return len(found)
+
+
+@transaction.atomic
+def _of_users() -> int:
+    found = list(Authenticator.objects.select_for_update())
+    for authenticator in found:
+        for name in {"secret", "seed"} & set(authenticator.data):
+            authenticator.data[name] = _again(authenticator.data[name])
+        authenticator.save(update_fields=["data"])
+    return len(found)

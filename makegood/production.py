@@ -1,0 +1,49 @@
+"""With a public address, Makegood refuses to start on settings that would harm its users."""
+
+from collections.abc import Iterator
+from email.utils import parseaddr
+
+from cryptography.fernet import Fernet
+from django.conf import settings
+from django.core import checks
+from django.core.exceptions import ImproperlyConfigured
+
+NO_MAIL = (
+    "makegood.mailfolder",
+    *(f"django.core.mail.backends.{name}" for name in ("console", "dummy", "filebased", "locmem")),
+)
+
+
+def require_safety(*, demo: bool = False) -> None:
+    faults = [*_anywhere(), *(_in_production(demo) if settings.MAKEGOOD_PRODUCTION else ())]
+    if faults:
+        listed = "".join(f"\n- {fault}" for fault in faults)
+        raise ImproperlyConfigured(f"Makegood will not start at {settings.MAKEGOOD_URL}:{listed}")
+
+
+def _anywhere() -> Iterator[str]:
+    try:
+        for key in settings.ENCRYPTION_KEYS or [""]:
+            Fernet(key)
+    except ValueError:
+        yield "MAKEGOOD_ENCRYPTION_KEY must be Fernet keys, with commas between."
+    if settings.MAKEGOOD_BILLING_KEY and not settings.MAKEGOOD_BILLING_WEBHOOK_SECRET:
+        yield "Set MAKEGOOD_BILLING_WEBHOOK_SECRET, or no payment would be heard of."
+
+
+def _in_production(demo: bool) -> Iterator[str]:
+    if not settings.MAKEGOOD_URL.startswith("https://"):
+        yield "MAKEGOOD_URL must be https."
+    if demo or settings.MAKEGOOD_DEMO:
+        yield "The demo's logins are public, so it runs only on localhost."
+    if settings.EMAIL_BACKEND.startswith(NO_MAIL):
+        yield "Set MAKEGOOD_EMAIL_URL to a mail server. Sign-in codes and notices need one."
+    if parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2].count(".") == 0:
+        yield "Set MAKEGOOD_EMAIL_FROM to an address at your own domain."
+    if not settings.MAKEGOOD_TRUSTED_PROXIES:
+        yield "Set MAKEGOOD_TRUSTED_PROXIES to the address of the proxy that serves https."
+    for name in ("MAKEGOOD_TRUSTED_PROXIES", "MAKEGOOD_ALLOWED_NETWORKS"):
+        if any(network.prefixlen == 0 for network in getattr(settings, name)):
+            yield f"{name} must not take in every address."
+    for problem in checks.run_checks(tags=[checks.Tags.security], include_deployment_checks=True):
+        yield problem.msg.replace("SECRET_KEY", "MAKEGOOD_SECRET_KEY")

@@ -1,0 +1,47 @@
+"""The client's address and scheme. Only a proxy that the operator has named is believed."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv6Address, ip_address
+from typing import Any
+
+from django.conf import settings
+
+Application = Callable[[Any, Any, Any], Awaitable[None]]
+
+
+@dataclass
+class BehindProxies:
+    application: Application
+
+    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+        await self.application(as_forwarded(scope), receive, send)
+
+
+def as_forwarded(scope: dict[str, Any]) -> dict[str, Any]:
+    def listed(header: bytes) -> list[str]:
+        values = b",".join(value for name, value in scope["headers"] if name == header)
+        return [part.strip() for part in values.decode("latin-1").split(",")]
+
+    client = _read(scope["client"][0])
+    if not _is_trusted(client):
+        return scope
+    # Each proxy adds at the end. Whatever stands before the first stranger, that stranger wrote.
+    for hop in map(_read, reversed(listed(b"x-forwarded-for"))):
+        if hop is None or not _is_trusted(client):
+            break
+        client = hop
+    scheme = {"scheme": "https"} if listed(b"x-forwarded-proto")[-1] == "https" else {}
+    return scope | {"client": [str(client), 0]} | (scheme if scope["type"] == "http" else {})
+
+
+def _read(address: str) -> IPv4Address | IPv6Address | None:
+    try:
+        found = ip_address(address)
+    except ValueError:
+        return None
+    return getattr(found, "ipv4_mapped", None) or found
+
+
+def _is_trusted(address: IPv4Address | IPv6Address | None) -> bool:
+    return address is not None and any(address in net for net in settings.MAKEGOOD_TRUSTED_PROXIES)

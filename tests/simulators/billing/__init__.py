@@ -1,0 +1,5 @@
+"""Stripe Billing: the catalogue, Checkout, the portal, subscriptions, invoices and meters."""
+
+from tests.simulators.billing.server import Billing
+
+__all__ = ["Billing"]

@@ -1,0 +1,236 @@
+import io
+import json
+import zipfile
+from datetime import timedelta
+
+import pytest
+from django.core.files.storage import default_storage
+from django.db import IntegrityError
+from django.utils import timezone
+
+from accounts import isolation, secrets
+from accounts.database import rows
+from accounts.models import Tenant
+from approvals.models import Action
+from approvals.quotes import CannotQuote
+from chat import masking
+from chat.models import Conversation, Photo
+from runs.models import Step
+from tests.simulators.models import call
+from tests.support.records import ALICE, BOB, HOME, customer, order, picture
+from web.privacy import customers, tenants
+
+ZORA = "zora.quill@example.com"
+HERS = ("zora", "quill", "Larkspur", "Amex 7731", "xylophone", "marmalade", "quokka", "gooseberry")
+NEW_HOME = HOME | {"address1": "9 Larkspur Way"}
+
+
+def everything(shop):
+    """Every row of every table, as text."""
+    with shop.scope():
+        return {
+            table: " ".join(row for (row,) in rows.fetch(f"SELECT t::text FROM {table} t"))
+            for table in (model._meta.db_table for model in isolation.tenant_models())
+        }
+
+
+def found(shop, words):
+    tables = everything(shop)
+    return {
+        (table, word) for table in tables for word in words if word.lower() in tables[table].lower()
+    }
+
+
+def her_records():
+    methods = [{"id": "visa", "kind": "card", "label": "Amex 7731"}]
+    return {
+        "customers": [customer(ZORA, "Zora Quill") | {"payment_methods": methods, "address": HOME}],
+        "orders": [
+            order("#31", ZORA, {"Lamp": "240", "Mug": "20"}),
+            order("#32", ZORA, status="unfulfilled"),
+        ],
+    }
+
+
+def live_a_little(shop, receiver):
+    """Zora leaves a trace wherever one can be left. Gives her request that is still waiting."""
+    shop.load(**her_records())
+    events = ["conversation.handed_off", "action.verified"]
+    shop.api.send("POST", "/webhooks", {"url": receiver.address, "events": events})
+    anonymous = shop.widget()
+    anonymous.say(f"This is {ZORA}, about a gooseberry")
+    anonymous.post("code", {"email_or_order": ZORA})
+    shop.script(
+        call("remember", key="pet", value="a quokka"),
+        call("search_knowledge", query="Do you sell marmalade?"),
+        call("draft_account_address", **NEW_HOME),
+        call("draft_address_change", order_number="32", **NEW_HOME),
+        call(
+            "draft_refund", order_number="31", item_ids=["lamp"], reason="My xylophone fell on it"
+        ),
+        call("hand_off", summary="Zora is upset"),
+        *["Noted, Zora."] * 6,
+    )
+    widget = shop.widget(ZORA)
+    cards = widget.say("My xylophone broke the lamp").of("action")
+    widget.attach(picture()).raise_for_status()
+    desk, path = shop.desk(), f"conversations/{widget.conversation_id}/"
+    desk.post(f"{path}reply/", text="Ms Quill again", **{"as": "note"})
+    desk.post(f"{path}take/")
+    for card in cards:
+        if shop.api.answer(card, "confirm")["state"] == "awaiting_staff" and card is not cards[-1]:
+            shop.api.send(
+                "POST",
+                f"/actions/{card['id']}/approve",
+                {"digest": card["digest"], "note": "For Zora"},
+            )
+    for card in cards[:-1]:
+        shop.api.reaches(card, "verified")
+    shop.api.send("POST", f"/{path}case")
+    shop.api.send("POST", "/agents/support/playground", {"customer": {"email": ZORA}})
+    return widget, cards[-1]
+
+
+def test_after_an_erasure_no_table_has_anything_of_that_customer(shop, receiver):
+    bobs = shop.api.say("Hello from Bob", BOB)
+    widget, waiting = live_a_little(shop, receiver)
+    with shop.scope():
+        photo = Photo.find()
+    assert {word for _table, word in found(shop, HERS)} == set(HERS)
+
+    erasure = shop.api.send("POST", "/erasures", {"email": ZORA.upper()})
+    assert erasure["waiting_for"] == [waiting["id"]]
+    shop.hurry(customers.ERASE)
+    assert shop.api.get(f"/erasures/{erasure['id']}")["erased_at"] is None
+    shop.api.reaches(shop.api.answer(waiting, "approve"), "verified")
+    shop.hurry(customers.ERASE)
+
+    assert found(shop, HERS) == set()
+    assert not default_storage.exists(photo.file_name)
+    assert widget.get("conversations").status_code == 401
+    assert shop.api.events(bobs, "message")[0]["text"] == "Hello from Bob"
+    receipt = shop.api.get(f"/actions/{waiting['id']}/receipt")
+    assert (receipt["amount"], all(check["passed"] for check in receipt["checks"])) == (
+        "240.00",
+        True,
+    )
+    with shop.scope():
+        paths = [action.path for action in Action.objects.all()]
+    for path in (*paths, f"conversations/{widget.conversation_id}/", "reports/", "runs/"):
+        assert (path, shop.desk().get(path).status_code) == (path, 200)
+
+    shop.load(**her_records())
+    with pytest.raises(CannotQuote, match="already refunded"):
+        shop.draft("lamp", order="#31")
+
+
+def test_a_customers_export_has_what_is_theirs_and_nothing_of_anothers(shop, receiver):
+    live_a_little(shop, receiver)
+    shop.api.say("Hello from Bob", BOB)
+    with zipfile.ZipFile(io.BytesIO(shop.api.post("/exports", {"email": ZORA}).content)) as archive:
+        text, names = archive.read("customer.json").decode(), archive.namelist()
+    assert [word for word in HERS if word.lower() not in text.lower()] == ["gooseberry"]
+    assert ("Bob" in text, len(names), len(json.loads(text)["orders"])) == (False, 2, 2)
+
+
+def test_retention_takes_only_what_is_old_closed_and_settled(shop):
+    old, recent, owed = (
+        shop.api.say(f"Where is 1002, {word}?") for word in ("old", "recent", "owed")
+    )
+    with shop.scope():
+        owing = Conversation.objects.select_related("customer").get(pk=owed["conversation_id"])
+    shop.confirm(shop.draft("lamp", within=owing))
+    with shop.scope():
+        for run, days in ((old, 31), (recent, 8), (owed, 31)):
+            at = timezone.now() - timedelta(days=days)
+            Conversation.objects.filter(pk=run["conversation_id"]).update(
+                last_message_at=at, closed_at=at
+            )
+    shop.desk().post("setup/privacy/retention/", keep_conversations="30", keep_journals="7")
+    shop.hurry(customers.RETAIN)
+    assert [bool(shop.api.events(run, "message")) for run in (old, recent, owed)] == [
+        False,
+        True,
+        True,
+    ]
+    with shop.scope():
+        assert not Step.objects.exists()
+
+
+def test_the_shops_export_has_every_table_and_no_secret(shop, receiver):
+    live_a_little(shop, receiver)
+    with shop.scope():
+        secret = secrets.get(secrets.IDENTITY)
+    with zipfile.ZipFile(io.BytesIO(shop.desk().post("setup/privacy/export/").content)) as archive:
+        tables = {
+            name: archive.read(name).decode() for name in archive.namelist() if "/" not in name
+        }
+    assert len(tables) == len(isolation.tenant_models()) - len(tenants.NOT_EXPORTED)
+    assert len(tables["approvals_action.jsonl"].splitlines()) == 3
+    text = "".join(tables.values())
+    assert [word for word in (secret, "gAAAA", "whsec_", '"hash"', "pbkdf2") if word in text] == []
+
+
+def test_deleting_a_shop_leaves_no_row_no_file_and_no_subscription(
+    shop, open_shop, receiver, billing
+):
+    at_stripe, neighbour = shop.subscribe(billing), open_shop()
+    widget, waiting = live_a_little(shop, receiver)
+    with shop.scope():
+        photo = Photo.find()
+    with pytest.raises(IntegrityError), shop.scope():
+        rows.fetch("DELETE FROM accounts_auditentry RETURNING 1")
+    desk, before = shop.desk(), everything(neighbour)
+    assert desk.post("setup/privacy/delete/", slug="wrong").status_code == 422
+    desk.post("setup/privacy/delete/", slug=shop.slug)
+    answers = (
+        desk.get("approvals/"),
+        widget.post("session"),
+        shop.api.post(f"/actions/{waiting['id']}/approve"),
+    )
+    assert [one.status_code for one in answers] == [404] * 3
+    shop.hurry(tenants.PURGE)
+    assert {table for table, text in everything(shop).items() if text} == set()
+    assert not Tenant.objects.filter(pk=shop.id).exists()
+    assert (default_storage.exists(photo.file_name), at_stripe.subscription["status"]) == (
+        False,
+        "canceled",
+    )
+    assert (at_stripe.used("makegood_runs"), everything(neighbour)) == (1, before)
+
+
+def test_a_shop_with_an_approved_refund_still_to_pay_is_not_deleted(open_shop):
+    shop = open_shop(sandbox=False)
+    shop.api.reaches({"id": shop.confirm(shop.draft("mug")).id}, "awaiting_shop")
+    assert shop.desk().post("setup/privacy/delete/", slug=shop.slug).status_code == 409
+
+
+def test_a_card_number_reaches_neither_a_table_nor_the_model(shop):
+    script = shop.script("Thanks.")
+    run = shop.api.say("Use 4000 0566 5566 5556 instead, cvc 737", ALICE)
+    shop.desk().post(f"conversations/{run['conversation_id']}/reply/", text="4000056655665556?")
+    assert found(shop, ["0566 5566", "056655665", "cvc 737"]) == set()
+    assert "Use •••• 5556 instead, cvc •••" in script.requests[0].said[-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("4242-4242-4242-4242.", "•••• 4242."),
+        ("card:4242424242424242 12/30 123", "card:•••• 4242 12/30 123"),
+        ("order 1001 3782 822463 10005", "order 1001 •••• 0005"),
+        ("４２４２　４２４２　４２４２　４２４２", "•••• 4242"),
+        ("4242\n4242\n4242\n4242 or 5555555555554444", "•••• 4242 or •••• 4444"),
+        *[
+            (same, same)
+            for same in (
+                "4242424242424241",
+                "9400111899223197428490",
+                "113-1234567-1234567",
+                "+1 415 555 0100",
+            )
+        ],
+    ],
+)
+def test_only_what_could_be_a_card_is_masked(text, masked):
+    assert masking.mask(text) == masked

@@ -1,0 +1,1 @@
+"""Signing up, signing in and joining a shop, on django-allauth."""

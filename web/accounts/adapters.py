@@ -1,0 +1,67 @@
+import logging
+import re
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.mfa.adapter import DefaultMFAAdapter
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.mail import EmailMultiAlternatives
+from django.http import HttpRequest
+
+from accounts import secrets
+from accounts.refusals import Unavailable
+from jobs.outbox import Letter
+from web.accounts import joining
+
+logger = logging.getLogger(__name__)
+
+ADDRESS = re.compile(r"https?://\S+")
+
+
+class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return settings.MAKEGOOD_SIGN_UP or joining.invitation_of(request) is not None
+
+    def is_email_verified(self, request: HttpRequest, email: str) -> bool:
+        """An invitation's link went only to its address."""
+        invitation = joining.invitation_of(request)
+        return invitation is not None and invitation.email == email.lower()
+
+    def unstash_verified_email(self, request: HttpRequest) -> str | None:
+        invitation = joining.invitation_of(request)
+        return invitation.email if invitation else None
+
+    def clean_email(self, email: str) -> str:
+        invitation = joining.invitation_of(self.request)
+        if invitation and "signup" in self.request.path and email != invitation.email:
+            raise ValidationError(f"Your invitation is for {invitation.email}.")
+        return email
+
+    def render_mail(self, *given: Any, **options: Any) -> EmailMultiAlternatives:
+        """allauth's words, in the look of all our other mail."""
+        plain = super().render_mail(*given, **options)
+        paragraphs = plain.body.split("\n\n")
+        links = [("Continue", one) for one in paragraphs if ADDRESS.fullmatch(one)]
+        words = [one for one in paragraphs if not ADDRESS.fullmatch(one)]
+        subject, text, html = Letter(plain.subject, words, link=next(iter(links), None)).written(
+            "Makegood"
+        )
+        mail = EmailMultiAlternatives(subject, text, plain.from_email, plain.to)
+        mail.attach_alternative(html, "text/html")
+        return mail
+
+    def send_mail(self, *given: Any, **options: Any) -> None:
+        try:
+            super().send_mail(*given, **options)
+        except OSError as error:
+            logger.error("The mail server did not take a message: %s", error)
+            raise Unavailable("Makegood could not send its email. Please try again.") from None
+
+
+class SecondFactors(DefaultMFAAdapter):  # type: ignore[misc]
+    def encrypt(self, text: str) -> str:
+        return secrets.encrypt(text)
+
+    def decrypt(self, encrypted_text: str) -> str:
+        return secrets.decrypt(encrypted_text)

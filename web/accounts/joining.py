@@ -1,0 +1,86 @@
+"""How a user comes to have a shop: by opening one, or by an invitation."""
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_safe
+
+from accounts import invitations, members, rates, scope
+from accounts.models import Invitation, Role, Tenant, User
+from accounts.refusals import Forbidden, NotFound
+from billing import accounts
+from web import provision
+from web.accounts.forms import NewShop
+from web.desk import pages
+from web.desk.forms import posted
+
+INVITATION = "invitation"
+
+
+@login_required
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    user = request.user
+    assert isinstance(user, User)
+    if (invitation := invitation_of(request)) and invitation.email == user.email:
+        return redirect("join", *request.session[INVITATION])
+    with transaction.atomic():
+        # Only someone whose address is verified gets this far.
+        if name := User.objects.select_for_update().get(pk=user.pk).shop_to_open:
+            return redirect("desk", provision.for_user(user, name).slug)
+    if tenant := pages.tenants_of(user).order_by("suspended", "name").first():
+        return redirect("desk", tenant.slug)
+    return redirect("new_shop")
+
+
+@login_required
+@require_http_methods(["GET", "POST"])
+def new_shop(request: HttpRequest) -> HttpResponse:
+    assert isinstance(request.user, User)
+    if not settings.MAKEGOOD_SIGN_UP:
+        raise Forbidden("New shops are opened by the operator. Ask them, or ask for an invitation.")
+    if (form := NewShop(posted(request))).is_valid():
+        rates.count("new shops", "5/day", request.user.pk)
+        return redirect("desk", provision.for_user(request.user, form.cleaned_data["shop"]).slug)
+    return render(
+        request, "account/new_shop.html", {"form": form}, status=422 if form.errors else 200
+    )
+
+
+@require_http_methods(["GET", "POST"])
+def join(request: HttpRequest, slug: str, token: str) -> HttpResponse:
+    if (invitation := _find(slug, token)) is None:
+        cause = "That invitation has been used, was withdrawn or has expired. Ask for a new one."
+        return render(request, "refused.html", {"cause": cause}, status=404)
+    if request.method == "POST" and isinstance(request.user, User):
+        with scope.tenant(invitation.tenant_id):
+            invitations.accept(token, request.user)
+            accounts.require_seats(members.at_least(Role.VIEWER).count())
+        return redirect("desk", slug)
+    request.session[INVITATION] = [slug, token]
+    context = {
+        "invitation": invitation,
+        "has_account": User.objects.filter(email=invitation.email).exists(),
+    }
+    return render(request, "account/join.html", context)
+
+
+def invitation_of(request: HttpRequest) -> Invitation | None:
+    """The one whose link this browser has opened, while it stands."""
+    return _find(*request.session[INVITATION]) if INVITATION in request.session else None
+
+
+def _find(slug: str, token: str) -> Invitation | None:
+    if (
+        tenant := Tenant.objects.filter(slug=slug, closed_at=None, suspended=False).first()
+    ) is None:
+        return None
+    try:
+        with scope.tenant(tenant.id):
+            invitation = invitations.find(token)
+            invitation.tenant = tenant
+    except NotFound:
+        return None
+    return invitation

@@ -1,0 +1,73 @@
+"""allauth's pages, and what follows from them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from allauth.account import signals as account_signals
+from allauth.account import urls
+from allauth.mfa import signals as mfa_signals
+from allauth.socialaccount.providers.google import views as google
+from allauth.socialaccount.providers.openid_connect import views as oidc
+from django.conf import settings
+from django.contrib.auth import update_session_auth_hash
+from django.http import HttpRequest, HttpResponse
+from django.urls import include, path
+
+from accounts import audit, directory, scope
+from accounts.models import Member, User
+from accounts.refusals import NotFound
+from jobs import broadcast
+
+# Changing one's address is left out: shops give roles by address.
+LEFT_OUT = ("account_email", "account_confirm_login_code")
+EVENTS = {
+    account_signals.user_logged_in: "user.signed_in",
+    account_signals.password_changed: "user.password_changed",
+    account_signals.password_set: "user.password_changed",
+    account_signals.password_reset: "user.password_reset",
+    mfa_signals.authenticator_added: "user.two_factor_added",
+    mfa_signals.authenticator_removed: "user.two_factor_removed",
+    mfa_signals.authenticator_reset: "user.recovery_codes_replaced",
+}
+
+GOOGLE = (
+    ("login/", google.oauth2_login, "google_login"),
+    ("login/callback/", google.oauth2_callback, "google_callback"),
+)
+OIDC = (
+    ("login/", oidc.login, "openid_connect_login"),
+    ("login/callback/", oidc.callback, "openid_connect_callback"),
+)
+
+
+def _if_set_up(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    def guarded(request: HttpRequest) -> HttpResponse:
+        if "google" not in settings.SOCIALACCOUNT_PROVIDERS:
+            raise NotFound("Google sign-in is not set up.")
+        return view(request)
+
+    return guarded
+
+
+urlpatterns = [
+    *(one for one in urls.urlpatterns if one.name not in LEFT_OUT),
+    path("2fa/", include("allauth.mfa.urls")),
+    path("providers/", include("allauth.socialaccount.urls")),
+    *(path(f"google/{end}", _if_set_up(view), name=name) for end, view, name in GOOGLE),
+    *(path(f"oidc/<provider_id>/{end}", view, name=name) for end, view, name in OIDC),
+]
+
+
+def _note(signal: object, request: HttpRequest, user: User, **_more: Any) -> None:
+    if signal == mfa_signals.authenticator_added:  # The others never gave a second factor.
+        user.sessions_ended += 1
+        user.save(update_fields=["sessions_ended"])
+        update_session_auth_hash(request, user)
+    for tenant_id in directory.tenants_of(user):
+        with scope.tenant(tenant_id):
+            audit.record(EVENTS[signal], Member.find(user=user))
+            broadcast.access_changed(tenant_id)
+
+
+for _signal in EVENTS:
+    _signal.connect(_note)

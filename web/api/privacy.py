@@ -1,0 +1,50 @@
+from datetime import datetime
+from uuid import UUID
+
+from django.http import HttpResponse
+from ninja import Router, Schema, Status
+
+from accounts.models import Role
+from chat.models import Customer
+from stores.spelling import Email
+from web.api.auth import PRIVACY, KeyRequest, acting
+from web.jsonapi import Body
+from web.privacy import customers
+
+router = Router(tags=["privacy"], auth=PRIVACY)
+
+
+class Whose(Body):
+    email: Email
+
+
+class Erasure(Schema):
+    id: UUID
+    erased_at: datetime | None
+    waiting_for: list[UUID]  # Actions that are still open.
+
+
+@router.post("/exports")
+def export_customer(request: KeyRequest, body: Whose) -> HttpResponse:
+    """A ZIP file of all that is kept about one customer."""
+    with acting(request, Role.ADMIN) as member:
+        content = customers.export(customers.find(body.email), by=member)
+    return HttpResponse(content, "application/zip")
+
+
+@router.post("/erasures", response={202: Erasure})
+def erase_customer(request: KeyRequest, body: Whose) -> Status[Erasure]:
+    with acting(request, Role.ADMIN) as member:
+        customers.ask_to_erase(customer := customers.find(body.email), by=member)
+        return Status(202, _described(customer))
+
+
+@router.get("/erasures/{uuid:customer_id}", response=Erasure)
+def get_erasure(request: KeyRequest, customer_id: UUID) -> Erasure:
+    with acting(request, Role.ADMIN):
+        return _described(Customer.find(pk=customer_id, erase_asked_at__isnull=False))
+
+
+def _described(customer: Customer) -> Erasure:
+    waiting = list(customers.waiting_for(customer).values_list("id", flat=True))
+    return Erasure(id=customer.id, erased_at=customer.erased_at, waiting_for=waiting)

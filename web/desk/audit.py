@@ -1,0 +1,40 @@
+import re
+
+from django.http import HttpRequest, HttpResponse
+
+from accounts import audit
+from accounts.models import Member, Role
+from web.desk import pages
+from web.desk.access import desk
+
+IDS = re.compile(r"[0-9a-f-]{36}|None|")  # They can be searched for, and say nothing to a reader.
+AREAS = {
+    "money": ("Money", "action|return|billing|paused|resumed"),
+    "access": ("Access", "member|invitation|key|user|identity_secret|two_factor|tenant|ownership"),
+    "privacy": ("Privacy", "customer|memory|retention|report"),
+}
+
+
+@desk(Role.ADMIN)
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    found, area = audit.matching(pages.search_text(request)), request.GET.get("area", "")
+    if area in AREAS:
+        found = found.filter(event__regex=f"^({AREAS[area][1]})")
+    elif area:
+        found = found.exclude(event__regex=f"^({'|'.join(events for _, events in AREAS.values())})")
+    areas = [*((name, label) for name, (label, _) in AREAS.items()), ("setup", "Configuration")]
+    page = pages.page_of(request, found)
+    rows = [
+        (
+            entry,
+            {name: told for name, told in entry.details.items() if not IDS.fullmatch(str(told))},
+        )
+        for entry in page
+    ]
+    context = {
+        "page": page,
+        "rows": rows,
+        "is_filtered": bool(area),
+        "filters": [("area", "Area", areas, area)],
+    }
+    return pages.show(request, member, "audit", status=200, **context)

@@ -1,0 +1,96 @@
+from collections import Counter
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+
+from accounts import members, scope
+from accounts.models import Member, Role
+from accounts.refusals import Conflict, Invalid, TooMany, Unavailable
+from billing import accounts, bills, quotas, subscriptions, syncing, usage, warnings
+from billing.accounts import ENDED, GRACE, Standing
+from web.desk import charts, pages
+from web.desk.access import desk
+from web.desk.periods import Period
+
+
+class CapForm(forms.Form):
+    cap = forms.DecimalField(
+        label="Spend cap for each period, in US dollars",
+        required=False,
+        min_value=0,
+        max_digits=10,
+        decimal_places=2,
+        help_text="On model cost, on any key, and on runs beyond those included. Empty is no cap.",
+    )
+
+
+@desk(Role.ADMIN, if_suspended=True)
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    pages.note_visit(request, member, warnings.PAGE)
+    if "returned" in request.GET:  # Coming back from Stripe proves nothing, so we ask it.
+        syncing.soon()
+        return redirect("billing", member.tenant.slug)
+    return _show(request, member)
+
+
+@desk(Role.OWNER, "POST", reads_store=True, if_suspended=True)
+def change(request: HttpRequest, member: Member) -> HttpResponse:
+    try:
+        match request.POST.get("do", "").partition(" ")[::2]:
+            case "checkout", plan:
+                return redirect(subscriptions.checkout(plan, by=member))
+            case "portal", _:
+                return redirect(subscriptions.portal(by=member))
+            case "switch", plan:
+                subscriptions.change_plan(plan, by=member)
+            case "cancel" | "resume" as verb, _:
+                subscriptions.set_renewal(renews=verb == "resume", by=member)
+            case _:
+                raise Invalid("Choose one of the buttons.")
+    except (Conflict, Invalid, TooMany, Unavailable) as refusal:
+        with scope.tenant(member.tenant_id):
+            return _show(request, member, status=refusal.status, error=str(refusal))
+    messages.success(request, "Stripe has the change.")
+    return redirect("billing", member.tenant.slug)
+
+
+@desk(Role.ADMIN, "POST")
+def set_cap(request: HttpRequest, member: Member) -> HttpResponse:
+    if not (form := CapForm(request.POST)).is_valid():
+        return _show(request, member, status=422, form=form)
+    accounts.set_spend_cap(form.cleaned_data["cap"], by=member)
+    messages.success(request, "The cap is saved.")
+    return redirect("billing", member.tenant.slug)
+
+
+def _show(request: HttpRequest, member: Member, **context: Any) -> HttpResponse:
+    account, used = accounts.present(), usage.this_period()
+    standing, daily = accounts.standing(account), usage.daily(used.start, used.end)
+    days = Period(timezone.localdate(used.start), timezone.localdate(used.end))
+    runs = Counter({(day, "runs"): count for day, (count, _cost) in daily.items()})
+    costs = Counter({(day, "handed_off"): round(cost * 10**6) for day, (_, cost) in daily.items()})
+    cost_chart = charts.stacked(days, costs, ["handed_off"])
+    facts: dict[str, Any] = {
+        "account": account,
+        "standing": standing,
+        "used": used,
+        "days": days,
+        "limits": quotas.limits(account, used.runs, used.model_cost, used.on_operators_key),
+        "run_chart": charts.stacked(days, runs, ["runs"]),
+        "cost_chart": cost_chart,
+        "dearest_day": usage.dollars(cost_chart.tallest),
+        "seats": members.at_least(Role.VIEWER).count(),
+        "plans": subscriptions.on_offer() if standing != Standing.FREE else [],
+        "is_subscribed": standing != Standing.FREE and account.status not in ENDED,
+        "is_owner": member.role == Role.OWNER,
+        "pay_by": account.unpaid_since and account.unpaid_since + GRACE,
+        "form": CapForm(initial={"cap": account.spend_cap}),
+    }
+    if account.plan and accounts.is_metered(account):
+        facts["bill"] = bills.so_far(account, account.plan, used)
+        facts["projected"] = bills.projected(account, account.plan, used)
+    return pages.show(request, member, "billing", **facts | context)

@@ -1,0 +1,44 @@
+"""A new shop's first steps. Each is ticked by what the shop has done, not by a click."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts import invitations, members, tenants
+from accounts.models import Member, Profile, Role
+from accounts.refusals import Invalid
+from chat.models import Conversation, Mode
+from web import sample_shop
+from web.desk import pages
+from web.desk.access import desk
+
+
+@desk(Role.ADMIN)
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    tried = Conversation.objects.exclude(mode=Mode.EVAL).exclude(last_message_at=None)
+    done = {
+        "store": sample_shop.has_a_store(),
+        "tried": tried.exists(),
+        "embedded": tenants.profile().is_embedded,
+        "team": members.at_least(Role.VIEWER).count() > 1 or invitations.pending().exists(),
+    }
+    return pages.show(request, member, "checklist", done=done, count=sum(done.values()))
+
+
+@desk(Role.ADMIN, "POST")
+def change(request: HttpRequest, member: Member) -> HttpResponse:
+    match request.POST.get("do"):
+        case "sample":
+            sample_shop.load(by=member)
+            messages.success(
+                request, f"The sample shop is loaded. {member.user.email} has three orders in it."
+            )
+        case "leave":
+            sample_shop.leave(by=member)
+            messages.success(request, "Test mode is over, and the store is empty.")
+        case "hide":
+            Profile.objects.update(hides_checklist=True)
+            return redirect("approvals", member.tenant.slug)
+        case _:
+            raise Invalid("Choose one of the buttons.")
+    return redirect("checklist", member.tenant.slug)

@@ -1,0 +1,114 @@
+import asyncio
+from collections.abc import AsyncIterator
+from datetime import timedelta
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+
+from accounts import audit, members, tenants
+from accounts.models import Member, Profile, Role
+from accounts.refusals import Conflict, Invalid, NotFound
+from chat.models import Customer
+from jobs import queue
+from web.desk import pages
+from web.desk.access import desk
+from web.privacy import customers
+from web.privacy import tenants as whole
+
+ERASURES_SHOWN = 20
+
+
+class RetentionForm(forms.ModelForm):  # type: ignore[type-arg]
+    keep_conversations = forms.IntegerField(
+        label="Days to keep a conversation",
+        required=False,
+        min_value=1,
+        max_value=3650,
+        help_text="With its photos and notes, and memory. The ledger keeps its amounts.",
+    )
+    keep_journals = forms.IntegerField(
+        label="Days to keep a run's journal",
+        required=False,
+        min_value=1,
+        max_value=3650,
+        help_text="What the model was sent, and what its tools gave.",
+    )
+
+    class Meta:
+        model = Profile
+        fields = ("keep_conversations", "keep_journals")
+
+
+@desk(Role.ADMIN, if_suspended=True)
+def index(request: HttpRequest, member: Member) -> HttpResponse:
+    return _show(request, member)
+
+
+@desk(Role.ADMIN, "POST", if_suspended=True)
+def act_on_customer(request: HttpRequest, member: Member) -> HttpResponse:
+    email = request.POST.get("email", "")
+    try:
+        customer = customers.find(members.checked(email))
+    except (Invalid, NotFound) as refusal:
+        return _show(request, member, status=422, email=email, email_error=str(refusal))
+    if "erase" not in request.POST:
+        content, name = customers.export(customer, by=member), f"customer-{customer.id.hex[:8]}"
+        return HttpResponse(content, "application/zip", headers=_saved_as(name))
+    customers.ask_to_erase(customer, by=member)
+    messages.success(request, "They will be erased as soon as none of their requests is open.")
+    return redirect("privacy", member.tenant.slug)
+
+
+@desk(Role.ADMIN, "POST")
+def set_retention(request: HttpRequest, member: Member) -> HttpResponse:
+    if not (form := RetentionForm(request.POST, instance=tenants.profile())).is_valid():
+        return _show(request, member, status=422, form=form)
+    form.instance.save(update_fields=form.fields)
+    audit.record("retention.changed", member, **form.cleaned_data)
+    # Not at once, so that a mistyped number can be mended before anything is lost.
+    queue.schedule(customers.RETAIN, member.tenant_id, at=timezone.now() + timedelta(days=1))
+    messages.success(request, "Saved. It applies from this time tomorrow.")
+    return redirect("privacy", member.tenant.slug)
+
+
+@desk(Role.OWNER, "POST", if_suspended=True)
+def export_shop(_request: HttpRequest, member: Member) -> Any:
+    file = TemporaryFile()  # noqa: SIM115  The response closes it.
+    whole.export(file, by=member)
+    headers = _saved_as(member.tenant.slug) | {"Content-Length": str(file.tell())}
+    return StreamingHttpResponse(_chunks(file), content_type="application/zip", headers=headers)
+
+
+@desk(Role.OWNER, "POST", if_suspended=True)
+def delete_shop(request: HttpRequest, member: Member) -> HttpResponse:
+    try:
+        if request.POST.get("slug", "").strip() != member.tenant.slug:
+            raise Invalid(f"Type {member.tenant.slug} to delete it.")
+        whole.close(by=member)
+    except (Conflict, Invalid) as refusal:
+        return _show(request, member, status=refusal.status, delete_error=str(refusal))
+    messages.success(request, f"{member.tenant} is deleted.")
+    return redirect("home")
+
+
+async def _chunks(file: IO[bytes]) -> AsyncIterator[bytes]:
+    with file:
+        file.seek(0)
+        while chunk := await asyncio.to_thread(file.read, 2**20):
+            yield chunk
+
+
+def _saved_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}.zip"'}
+
+
+def _show(request: HttpRequest, member: Member, **context: Any) -> HttpResponse:
+    asked = Customer.objects.exclude(erase_asked_at=None).order_by("-erased_at", "-erase_asked_at")
+    erasures = [(one, customers.waiting_for(one)[:5]) for one in asked[:ERASURES_SHOWN]]
+    context.setdefault("form", RetentionForm(instance=tenants.profile()))
+    return pages.show(request, member, "privacy", erasures=erasures, **context)

@@ -1,0 +1,126 @@
+"""Django's admin, for the operator. It has tenants and plans alone: no ledger, no conversation."""
+
+from typing import Any
+
+from django.contrib import admin, messages
+from django.contrib.auth.views import redirect_to_login
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from accounts import audit, members, scope
+from accounts.models import Role, Tenant, User
+from accounts.refusals import Conflict, NotFound
+from billing import accounts, usage
+from billing.accounts import ENDED
+from billing.models import Plan
+from jobs import broadcast
+
+SOLD_TERMS = ("slug", "name", "price", "included_runs", "overage_price")
+
+
+class Site(admin.AdminSite):
+    site_header = site_title = "Makegood"
+    index_title = "The operator's pages"
+    final_catch_all_view = False
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        user = request.user
+        return isinstance(user, User) and user.is_operator and members.has_two_factor(user)
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """The admin's own form would skip the second factor."""
+        if not isinstance(request.user, User):
+            return redirect_to_login("/operator/")
+        if not request.user.is_operator:
+            raise NotFound("There is no such page.")
+        context = {"cause": "The operator's pages need two-factor sign-in."}
+        return render(request, "account/two_factor_needed.html", context, status=403)
+
+
+site = Site()
+
+
+@admin.register(Tenant, site=site)
+class Tenants(admin.ModelAdmin):  # type: ignore[type-arg]
+    list_display = ("name", "slug", "owners", "billing", "suspended", "created_at")
+    list_filter = ("suspended", "sandbox")
+    list_per_page = 25
+    search_fields = ("name", "slug")
+    ordering = ("-created_at",)
+    readonly_fields = ("slug", "owners", "billing", "sandbox", "created_at")
+    fields = ("name", "suspended", *readonly_fields)
+    actions = ("start_billing", "stop_billing")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Tenant]:
+        return Tenant.objects.filter(closed_at=None)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def owners(self, tenant: Tenant) -> str:
+        with scope.tenant(tenant.id):
+            return ", ".join(owner.user.email for owner in members.at_least(Role.OWNER))
+
+    def billing(self, tenant: Tenant) -> str:
+        with scope.tenant(tenant.id):
+            account, used = accounts.present(), usage.this_period()
+        plan = f"{account.plan}, " if account.plan else ""
+        return (
+            f"{plan}{accounts.standing(account)}: {used.runs:,} runs, ${used.on_operators_key:,.2f}"
+        )
+
+    def save_model(self, request: HttpRequest, obj: Tenant, form: Any, change: bool) -> None:
+        with scope.tenant(obj.id):
+            obj.save(update_fields=["name", "suspended"])
+            audit.record("tenant.changed", None, name=obj.name, suspended=obj.suspended)
+            broadcast.access_changed(obj.id)
+
+    @admin.action(description="Start a trial, after which they need a plan")
+    def start_billing(self, request: HttpRequest, tenants: QuerySet[Tenant]) -> None:
+        self._rebill(request, tenants, with_trial=True)
+
+    @admin.action(description="Make them free of billing and its limits")
+    def stop_billing(self, request: HttpRequest, tenants: QuerySet[Tenant]) -> None:
+        self._rebill(request, tenants, with_trial=False)
+
+    def _rebill(self, request: HttpRequest, tenants: QuerySet[Tenant], *, with_trial: bool) -> None:
+        for tenant in tenants:
+            try:
+                with scope.tenant(tenant.id):
+                    account = accounts.lock()
+                    if account.status not in ENDED:
+                        raise Conflict("It has a subscription. Cancel that in Stripe first.")
+                    account.plan = account.trial_ends_at = None
+                    account.save()
+                    if with_trial:
+                        accounts.start_billing(with_trial=True)
+                    audit.record("billing.trial_granted" if with_trial else "billing.waived", None)
+            except Conflict as refusal:
+                messages.error(request, f"{tenant}: {refusal}")
+
+
+@admin.register(Plan, site=site)
+class Plans(admin.ModelAdmin):  # type: ignore[type-arg]
+    list_display = (
+        "name",
+        "price",
+        "seats",
+        "included_runs",
+        "overage_price",
+        "is_offered",
+        "in_stripe",
+    )
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Plan | None = None) -> tuple[str, ...]:
+        return SOLD_TERMS if obj and obj.prices else ("slug",) * bool(obj)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    @admin.display(boolean=True, description="In Stripe, by `makegood billing sync`")
+    def in_stripe(self, plan: Plan) -> bool:
+        return bool(plan.prices)

@@ -1,0 +1,1 @@
+"""Exports, erasures and deletion. They sit at the top because each reaches into every package."""

@@ -1,0 +1,92 @@
+"""Exporting or deleting a whole tenant. Both go by its tables, so a new one cannot be forgotten."""
+
+import zipfile
+from datetime import timedelta
+from typing import IO
+
+from django.core.files.storage import default_storage
+from django.utils import timezone
+from pydantic_core import to_json
+
+from accounts import audit, isolation, members, rates, scope
+from accounts.database import rows
+from accounts.models import Member, Role, Tenant
+from accounts.refusals import Conflict
+from approvals import ledger, pauses
+from approvals.models import Action
+from approvals.states import IN_FLIGHT, State
+from billing import accounts, reporting, subscriptions
+from chat import photos
+from chat.models import Photo
+from jobs import broadcast, queue
+from jobs.leases import Lease
+
+PURGE = "web.purge_tenant"
+LAST_WRITES = timedelta(minutes=1)  # For requests that were under way when it closed.
+BATCH = 500
+# Secrets, ways in, and what is only work in progress or can be worked out again.
+NOT_EXPORTED = {"secret", "visitor", "signincode", "email", "job", "passage", "hold", "webhook"}
+NOT_EXPORTED_FIELDS = {"hash", "tenant_id"}
+
+
+def export(file: IO[bytes], *, by: Member) -> None:
+    members.require(by, Role.OWNER)
+    rates.count("exports of the shop", "5/hour", by.tenant_id)
+    scope.be_patient()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for model in isolation.tenant_models():
+            if model._meta.model_name in NOT_EXPORTED:
+                continue
+            names = [f.attname for f in model._meta.fields if f.attname not in NOT_EXPORTED_FIELDS]
+            names += ["user__email", "user__name"] * (model is Member)
+            table = model.objects.order_by("id").values(*names)
+            with archive.open(f"{model._meta.db_table}.jsonl", "w", force_zip64=True) as entry:
+                batch = list(table[:BATCH])
+                while batch:
+                    entry.write(b"".join(to_json(row) + b"\n" for row in batch))
+                    batch = list(table.filter(id__gt=batch[-1]["id"])[:BATCH])
+        for photo in Photo.objects.all():
+            archive.writestr(f"photos/{photo.id}.jpg", photos.read(photo))
+    audit.record("tenant.exported", by)
+
+
+def close(*, by: Member) -> None:
+    """Nobody reaches it from here on, and no payment begins."""
+    members.require(by, Role.OWNER)
+    scope.lock(ledger.LIMIT)
+    owed = (State.APPROVED, State.AWAITING_SHOP, *IN_FLIGHT)
+    if count := Action.real().filter(state__in=owed).count():
+        raise Conflict(f"Approved requests must finish first, and {count} have not. See Approvals.")
+    pauses.switch(paused=True, by=by)
+    Tenant.objects.filter(pk=by.tenant_id).update(closed_at=timezone.now())
+    queue.schedule(PURGE, by.tenant_id, at=timezone.now() + LAST_WRITES)
+    broadcast.access_changed(by.tenant_id)
+
+
+def purge(lease: Lease) -> None:
+    with scope.tenant(lease.tenant_id):
+        account = accounts.present()
+    if account.customer_id and accounts.is_on():
+        reporting.report(lease)
+        subscriptions.end_now(account)
+    _delete_files(str(lease.tenant_id))
+    with scope.tenant(lease.tenant_id):
+        scope.be_patient()
+        lease.verify()
+        lease.finish()
+        for model in isolation.tenant_models():  # Foreign keys are checked at the commit.
+            rows.later(f"DELETE FROM {model._meta.db_table} WHERE tenant_id = %s", lease.tenant_id)
+        rows.later(
+            "DELETE FROM accounts_tenant WHERE id = %s AND closed_at IS NOT NULL", lease.tenant_id
+        )
+
+
+def _delete_files(folder: str) -> None:
+    try:
+        folders, files = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return
+    for name in files:
+        default_storage.delete(f"{folder}/{name}")
+    for name in folders:
+        _delete_files(f"{folder}/{name}")

@@ -1,0 +1,6 @@
+from jobs import lanes
+from web.privacy import customers, tenants
+
+lanes.READING.task(customers.ERASE, customers.erase)
+lanes.READING.task(customers.RETAIN, customers.apply_retention)
+lanes.READING.task(tenants.PURGE, tenants.purge)

@@ -1,0 +1,57 @@
+"""Changes to a team, with all that hangs on a member's role."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.urls import reverse
+
+from accounts import audit, invitations, members, scope
+from accounts.models import Member, Role, Tenant
+from accounts.refusals import Conflict
+from approvals import mandates
+from billing import accounts
+from jobs import broadcast, outbox
+from runs import staffing
+
+
+def invite(email: str, role: Role, *, by: Member) -> None:
+    scope.lock(members.TEAM)
+    invitation, token = invitations.make(email, role, by=by)
+    accounts.require_seats(members.at_least(Role.VIEWER).count() + invitations.pending().count())
+    address = settings.MAKEGOOD_URL + reverse("join", args=(by.tenant.slug, token))
+    letter = outbox.Letter(
+        f"Join {by.tenant} on Makegood",
+        [f"{by.user.email} has invited you to the support desk of {by.tenant}, as {role}."],
+        link=("See the invitation", address),
+        footer=f"It lasts {invitations.LIFETIME.days} days. If you did not expect it, ignore it.",
+    )
+    outbox.email(invitation.email, letter, useful_for=timedelta(days=1))
+
+
+def change_role(member_id: UUID, role: Role | None, *, by: Member) -> Member:
+    member = members.change_role(member_id, role, by=by)
+    if not member.is_at_least(Role.STAFF):
+        staffing.release(member)
+    if not member.is_at_least(Role.ADMIN):
+        mandates.pass_on(member, members.at_least(Role.OWNER)[0], by=by)
+    broadcast.access_changed(by.tenant_id)
+    return member
+
+
+def transfer_ownership(member_id: UUID, *, by: Member) -> None:
+    members.require(by, Role.OWNER)
+    if member_id == by.id:
+        raise Conflict("You own it already.")
+    owner = change_role(member_id, Role.OWNER, by=by)
+    change_role(by.id, Role.ADMIN, by=by)
+    audit.record("ownership.transferred", by, email=owner.user.email)
+
+
+def require_two_factor(*, required: bool, by: Member) -> None:
+    members.require(by, Role.OWNER)
+    if required and not members.has_two_factor(by.user):
+        raise Conflict("Set up your own two-factor sign-in first, from the menu under your name.")
+    Tenant.objects.filter(pk=by.tenant_id).update(requires_two_factor=required)
+    audit.record("two_factor.required" if required else "two_factor.made_optional", by)
+    broadcast.access_changed(by.tenant_id)

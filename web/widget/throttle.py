@@ -1,0 +1,57 @@
+"""The widget's rate limits. It is public, and every message costs the shop money."""
+
+from ipaddress import ip_network
+
+from django.conf import settings
+from django.http import HttpRequest
+
+from accounts import rates, scope
+from accounts.models import Tenant
+from chat.models import Visitor
+
+TOO_FAST = "That was too many in a short time. Please wait a little."
+REQUESTS_A_MESSAGE = 10
+HOURLY = 10  # An hour allows as much as this many minutes at the full rate.
+
+
+def request(tenant: Tenant, address: str) -> None:
+    allowed = f"{REQUESTS_A_MESSAGE * settings.MAKEGOOD_ADDRESS_RATE}/minute"
+    rates.count("requests", allowed, tenant.id, _network(address), cause=TOO_FAST)
+
+
+def new_visitor(request: HttpRequest) -> None:
+    _count("new visitors", settings.MAKEGOOD_ADDRESS_RATE, _address(request))
+
+
+def message(request: HttpRequest, visitor: Visitor) -> None:
+    """The narrowest first, so that one flooder does not use up what the others share."""
+    _count("messages", settings.MAKEGOOD_VISITOR_RATE, visitor.customer_id or visitor.id)
+    _count("messages", settings.MAKEGOOD_ADDRESS_RATE, _address(request))
+    rates.count(
+        "messages", f"{settings.MAKEGOOD_TENANT_RATE}/minute", scope.current(), cause=TOO_FAST
+    )
+
+
+def photo(request: HttpRequest, visitor: Visitor) -> None:
+    message(request, visitor)
+    rates.count("photos", "100/day", scope.current(), _address(request), cause=TOO_FAST)
+
+
+def code(request: HttpRequest) -> None:
+    rates.count("codes", "30/hour", scope.current(), _address(request), cause=TOO_FAST)
+    rates.count("codes", "2000/hour", scope.current(), cause=TOO_FAST)
+
+
+def _count(what: str, a_minute: int, whose: object) -> None:
+    allowed = f"{a_minute}/minute; {HOURLY * a_minute}/hour"
+    rates.count(what, allowed, scope.current(), whose, cause=TOO_FAST)
+
+
+def _address(request: HttpRequest) -> str:
+    return _network(request.META["REMOTE_ADDR"])
+
+
+def _network(address: str) -> str:
+    """One IPv6 client has a whole /64 to choose from."""
+    is_v6 = ":" in address and "." not in address
+    return str(ip_network(f"{address}/64", strict=False)) if is_v6 else address
