@@ -3,7 +3,7 @@ PORT ?= 8000
 SEED ?= 1
 BIN := .venv/bin
 
-.PHONY: demo install test check chaos bench eval-local constraints
+.PHONY: demo install test check chaos scale bench eval-local constraints
 
 demo: install
 	@exec $(BIN)/makegood up --demo --port $(PORT)
@@ -11,13 +11,17 @@ demo: install
 install: .venv/installed
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # The last two take a guard out, and pass only if the oracle notices.
 chaos: install
 	$(BIN)/python -m tests.chaos --conversations 1000 --seed $(SEED)
 	$(BIN)/python -m tests.chaos --conversations 80 --seed $(SEED) --without idempotency
 	$(BIN)/python -m tests.chaos --conversations 80 --seed $(SEED) --without fencing
+
+# Needs nginx.
+scale: install
+	$(BIN)/python -m tests.scale
 
 bench: install
 	@$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \

@@ -6,6 +6,7 @@ It is derived from the models after each `migrate`, so a new table cannot be for
 from collections.abc import Iterator
 
 from django.apps import apps
+from django.core.exceptions import ImproperlyConfigured
 from django.db import connection, transaction
 from django.db.backends.utils import truncate_name
 
@@ -34,10 +35,16 @@ def tenant_models() -> list[type[TenantModel]]:
     return [model for model in apps.get_models() if issubclass(model, TenantModel)]
 
 
-def binds_this_role() -> bool:
+def require_a_bound_role() -> None:
     with connection.cursor() as cursor:
         cursor.execute("SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user")
-        return not cursor.fetchone()[0]
+        if cursor.fetchone()[0]:
+            raise ImproperlyConfigured(
+                "DATABASE_URL names a role that row-level security does not bind, so tenants "
+                "would not be kept apart. Use a role with neither SUPERUSER nor BYPASSRLS:\n"
+                "  CREATE ROLE makegood LOGIN PASSWORD '…';\n"
+                "  CREATE DATABASE makegood OWNER makegood;"
+            )
 
 
 @transaction.atomic

@@ -62,6 +62,7 @@ class Tenant(models.Model):
     suspended = models.BooleanField(default=False)
     requires_two_factor = models.BooleanField(default=False)
     closed_at = models.DateTimeField(null=True)  # Its owner has deleted it, and its rows will go.
+    restored_at = models.DateTimeField(null=True)  # Set until it is reconciled with its store.
     widget_key = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
 

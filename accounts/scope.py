@@ -31,6 +31,10 @@ def current() -> UUID:
     return tenant_id
 
 
+def current_if_any() -> UUID | None:
+    return _current.get()
+
+
 @contextmanager
 def tenant(tenant_id: UUID) -> Iterator[None]:
     outer = _current.get()
@@ -47,6 +51,9 @@ def tenant(tenant_id: UUID) -> Iterator[None]:
             # Releasing a savepoint keeps the inner value; rolling back restores the outer one.
             if nested and switching:
                 _tell_database(outer)
+    except Exception as error:
+        vars(error).setdefault("tenant_id", tenant_id)  # It is logged once the scope has gone.
+        raise
     finally:
         _current.reset(token)
         if not nested:

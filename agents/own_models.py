@@ -12,7 +12,7 @@ from django.utils import timezone
 from pydantic import Field, StringConstraints, model_validator
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.messages import ModelRequest
-from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
 from accounts import audit, members, scope, secrets
@@ -104,15 +104,20 @@ def test(model_id: UUID, *, by: Member) -> OwnModel:
     members.require(by, Role.ADMIN)
     with scope.tenant(by.tenant_id):
         login = _login(model := OwnModel.find(pk=model_id))
-    providers.own_model(login)  # Its SDK is imported here, and not on the shared loop.
-    model.problem, model.tested_at = loop.submit(_problem(login)).result(), timezone.now()
+    tried = providers.own_model(login)  # Its SDK is imported here, and not on the shared loop.
+    model.problem, model.tested_at = problem_with(tried), timezone.now()
     with scope.tenant(by.tenant_id):
         model.save(update_fields=["problem", "tested_at"])
     return model
 
 
-async def _problem(login: Login) -> str:
-    code, model = token_hex(3), providers.own_model(login)
+def problem_with(model: Model) -> str:
+    """It makes one small call, which has to use a tool. Empty if all is well."""
+    return loop.submit(_problem(model)).result()
+
+
+async def _problem(model: Model) -> str:
+    code = token_hex(3)
     try:
         async with (
             asyncio.timeout(settings.MAKEGOOD_MODEL_TIMEOUT),

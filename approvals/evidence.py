@@ -1,10 +1,12 @@
 """The store's records for one request, fetched before any lock is taken."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from accounts import scope
+from approvals.models import Leg
 from stores.catalog import Account, Product
 from stores.interface import Store
-from stores.orders import Order
+from stores.orders import Order, RefundStatus
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,7 @@ class Evidence:
     others: tuple[Order, ...]
     account: Account | None = None
     products: tuple[Product, ...] = ()
+    has_forgotten: bool = False  # The order has a refund of Makegood's that the ledger lacks.
 
 
 def gather(store: Store, email: str, order_number: str, *, fresh: bool = False) -> Evidence | None:
@@ -31,10 +34,21 @@ def gather(store: Store, email: str, order_number: str, *, fresh: bool = False) 
     if found is None:
         return None
     order, others = found
+    if forgotten := _forgotten(store, order):
+        refunds = (replace(r, key=None) if r.key in forgotten else r for r in order.refunds)
+        order = replace(order, refunds=tuple(refunds))
     if not fresh:
-        return Evidence(store, order, tuple(others))
-    products = store.products({line.product_id for line in order.lines})
-    return Evidence(store, order, tuple(others), store.account(email), tuple(products))
+        return Evidence(store, order, tuple(others), has_forgotten=bool(forgotten))
+    products = tuple(store.products({line.product_id for line in order.lines}))
+    return Evidence(store, order, tuple(others), store.account(email), products, bool(forgotten))
+
+
+def _forgotten(store: Store, order: Order) -> set[str]:
+    """Keys from after the backup that was restored. Their refunds count as made elsewhere."""
+    if not (keys := {r.key for r in order.refunds if r.key and r.status != RefundStatus.FAILED}):
+        return set()
+    with scope.tenant(store.tenant_id):
+        return keys - {leg.key for leg in Leg.objects.filter(pk__in=Leg.ids_in(keys)).only("id")}
 
 
 def _orders(store: Store, email: str, number: str) -> tuple[Order, list[Order]] | None:

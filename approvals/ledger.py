@@ -8,7 +8,7 @@ from uuid import UUID
 from django.dispatch import Signal
 from django.utils import timezone
 
-from accounts import audit, hours, scope
+from accounts import audit, hours, logs, scope
 from accounts.models import Member
 from accounts.refusals import Conflict
 from approvals import alerts, cards, mandates
@@ -90,6 +90,7 @@ def move(
         action.expires_at = action.changed_at + timedelta(days=days)
     action.save()
     record(action, source, by, remark)
+    logs.on_commit(f"An action went from {source} to {target}", action=action.id, run=action.run_id)
 
     # Someone who never answered a card, or who asked for another, needs no message about it.
     is_awaited = action.reserved_at is not None and action.successor_id is None

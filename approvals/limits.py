@@ -107,6 +107,7 @@ def _facts(action: Action, evidence: Evidence) -> policy.Facts:
         day_total=today["total"] + _outside(evidence, DAY),
         disputed=evidence.order.disputed,
         repeat=own["repeat"] > 0,
+        forgotten=evidence.has_forgotten,
         doubt=Leg.objects.filter(same_order, closed_in_doubt=True, state=LegState.FAILED).exists(),
     )
 

@@ -93,6 +93,7 @@ class Facts:
     disputed: bool = False
     repeat: bool = False
     doubt: bool = False
+    forgotten: bool = False
     model_is_granted: bool = True
 
 
@@ -169,6 +170,7 @@ def _doubts(rules: Rules, proposal: Proposal, facts: Facts) -> list[str]:
         (facts.disputed, "The payment is disputed."),
         (facts.repeat, "The same thing was done in the last 30 days."),
         (facts.doubt, closed_in_doubt),
+        (facts.forgotten, "Makegood has refunded this order before, and has lost what for."),
         (not proposal.itemised, "It is a bare amount, with no items behind it."),
         (proposal.is_return and not in_time, "No date shows that it is within the return window."),
         (bool(excluded), f"The policy excludes {', '.join(excluded)}."),

@@ -1,6 +1,6 @@
 from approvals import cards, executor, ledger, reminders
 from jobs import lanes
 
-lanes.ACTIONS.task(ledger.ADVANCE, executor.advance)
+lanes.ACTIONS.task(ledger.ADVANCE, executor.advance, outward=True)
 lanes.ERRANDS.task(cards.MIRROR, cards.mirror)
 lanes.ERRANDS.task(ledger.REMIND, reminders.remind)

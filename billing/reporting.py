@@ -52,6 +52,12 @@ def report(lease: Lease) -> None:
             one.save(update_fields=["accepted_at"])
 
 
+def doubt_the_unsent() -> None:
+    """After a restore. Stripe may have had any of it since, under an identifier that is lost."""
+    _gather(accounts.lock())
+    Report.objects.filter(accepted_at=None).update(first_sent_at=timezone.now() - TOO_OLD)
+
+
 def compare(account: Account, since: datetime) -> list[Comparison]:
     """Call it outside any transaction."""
     start, end, found = _minute_of(since), _minute_of(timezone.now()) + MINUTE, []

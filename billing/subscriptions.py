@@ -3,16 +3,22 @@
 None writes what it expects to come of it: `billing.syncing` reads that from Stripe.
 """
 
+from datetime import timedelta
 from typing import Any
 
-from accounts import audit, members, rates, scope, tenants
-from accounts.models import Member, Role
+from django.utils import timezone
+
+from accounts import audit, members, scope, tenants
+from accounts.models import AuditEntry, Member, Role
 from accounts.refusals import Conflict, NotFound
 from billing import accounts, catalog, client, syncing, warnings
 from billing.accounts import ENDED, Standing
 from billing.catalog import BASE
 from billing.models import Account, Plan
 from jobs import notices
+
+CHOSEN = "billing.plan_chosen"
+MOST_CHANGES = 3  # Each brings new included runs.
 
 
 def on_offer() -> list[Plan]:
@@ -63,7 +69,10 @@ def change_plan(slug: str, *, by: Member) -> None:
         items = api.subscriptions.retrieve(account.subscription_id)["items"].data
         if (prices := {item.price.id for item in items}) == set(plan.prices.values()):
             raise Conflict(f"You are on {plan} already.")
-        rates.count("changes of plan", "3/month", by.tenant_id)  # Each brings new included runs.
+        with scope.tenant(by.tenant_id):
+            since = timezone.now() - timedelta(days=30)
+            if AuditEntry.objects.filter(event=CHOSEN, created_at__gt=since).count() >= MOST_CHANGES:
+                raise Conflict(f"A plan can be changed {MOST_CHANGES} times in 30 days.")
         gone: list[Any] = [
             {"id": item.id, "deleted": True}
             for item in items
@@ -79,7 +88,7 @@ def change_plan(slug: str, *, by: Member) -> None:
                 "payment_behavior": "error_if_incomplete",
             },
         )
-    _changed(by, "billing.plan_chosen", plan=plan.slug)
+    _changed(by, CHOSEN, plan=plan.slug)
 
 
 def set_renewal(*, renews: bool, by: Member) -> None:

@@ -37,6 +37,7 @@ EVENTS = (
 )
 TOLERANCE_SECONDS = 300
 WITHOUT_NEWS = timedelta(hours=6)  # A webhook can be lost.
+AT_CHECKOUT = timedelta(minutes=15)
 INVOICES_KEPT = 24
 
 
@@ -90,6 +91,8 @@ def refresh(lease: Lease) -> None:
         customer = accounts.present().customer_id
     if not (customer and accounts.is_on()):
         return
+    # This first: a payment between the two reads then shows in one of them.
+    at_checkout = client.api().checkout.sessions.list({"customer": customer, "status": "open"}).data
     found = subscriptions_of(customer)
     living = [one for one in reversed(found) if one.status not in ENDED]
     living.sort(key=lambda one: one.status not in PAYING)
@@ -113,14 +116,16 @@ def refresh(lease: Lease) -> None:
             audit.record("billing.changed", None, **facts)
             notices.settle("billing/")
             queue.schedule(accounts.REVIEW, account.id)
-        if living:
-            at = timezone.now() + WITHOUT_NEWS
+        if living or at_checkout:
+            at = timezone.now() + (AT_CHECKOUT if at_checkout else WITHOUT_NEWS)
             queue.schedule(REFRESH, account.id, at=at, unless_sooner=True)
         broadcast.tell_desk(account.id)
 
 
 def _take(account: Account, subscription: "stripe.Subscription") -> None:
     items, status = subscription["items"].data, subscription.status
+    if status in ENDED and (account.subscription_id, account.status) == (subscription.id, status):
+        return  # The operator may have given it other terms since.
     account.subscription_id, account.status = subscription.id, status
     account.unpaid_since = account.unpaid_since or timezone.now() if status in BEHIND else None
     if status.startswith("incomplete"):  # Nothing was paid, so a trial goes on as it was.

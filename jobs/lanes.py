@@ -13,6 +13,7 @@ from uuid import UUID
 from celery import shared_task
 from django.db import Error as DatabaseError
 
+from accounts import logs
 from jobs import leases
 from jobs.leases import Lease
 
@@ -23,18 +24,24 @@ Work = Callable[[], None]
 
 
 class Lane:
-    def __init__(self, *, size: int, share: int) -> None:
-        self.size, self.share = size, share
+    def __init__(self, *, size: int, share: int, subject: str = "subject") -> None:
+        self.size, self.share, self.subject = size, share, subject
         self._lock = threading.Lock()
         self._busy: Counter[UUID] = Counter()
         self._parked: dict[UUID, dict[Ticket, Work]] = {}
 
-    def task(self, name: str, work: Callable[[Lease], None]) -> None:
+    def task(self, name: str, work: Callable[[Lease], None], *, outward: bool = False) -> None:
         """Declare the Celery task that does jobs of this name in this lane."""
+        if outward:
+            leases.outward.add(name)
+
+        def perform(tenant_id: UUID, subject: UUID) -> None:
+            with logs.about(tenant=tenant_id, task=name, **{self.subject: subject}):
+                leases.perform(name, tenant_id, subject, work)
 
         def woken(tenant: str, subject: str) -> None:
             tenant_id, ticket = UUID(tenant), (name, UUID(subject))
-            self.enter(tenant_id, ticket, partial(leases.perform, name, tenant_id, ticket[1], work))
+            self.enter(tenant_id, ticket, partial(perform, tenant_id, ticket[1]))
 
         shared_task(name=name)(woken)
 
@@ -67,8 +74,8 @@ class Lane:
             return tenant_id, work
 
 
-RUNS = Lane(size=600, share=300)
-ACTIONS = Lane(size=48, share=12)
+RUNS = Lane(size=600, share=300, subject="run")
+ACTIONS = Lane(size=48, share=12, subject="action")
 ERRANDS = Lane(size=16, share=4)
 DELIVERIES = Lane(size=16, share=4)  # Apart, so that a dead webhook never holds up a sign-in code.
 READING = Lane(size=3, share=2)  # Files, sites and embeddings, which are heavy on the CPU.

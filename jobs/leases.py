@@ -32,6 +32,7 @@ CLAIM = """
         fence = fence + 1, attempts = attempts + 1
     WHERE subject = %s AND task = %s
       AND (leased_until < now() OR (leased_until IS NULL AND due_at <= now()))
+      AND NOT (%s AND (SELECT restored_at IS NOT NULL FROM accounts_tenant WHERE id = tenant_id))
     RETURNING id, fence, attempts
 """
 
@@ -63,6 +64,7 @@ class Lease:
 
 
 _held: set[Lease] = set()
+outward: set[str] = set()  # Tasks that act on the world. They wait while a restore is reconciled.
 draining = threading.Event()  # This process is stopping, and should begin nothing more.
 
 
@@ -96,7 +98,7 @@ def perform(task: str, tenant_id: UUID, subject: UUID, work: Callable[[Lease], N
 
 def claim(task: str, tenant_id: UUID, subject: UUID) -> Lease | None:
     with scope.tenant(tenant_id):
-        claimed = rows.fetch(CLAIM, TERM.total_seconds(), subject, task)
+        claimed = rows.fetch(CLAIM, TERM.total_seconds(), subject, task, task in outward)
     return Lease(tenant_id, subject, *claimed[0]) if claimed else None
 
 

@@ -1,9 +1,12 @@
 """Wakes what the broker lost, what a dead worker left, and what has come due."""
 
+from contextlib import suppress
 from datetime import timedelta
 
+from django.core.cache import cache
 from django.db.models import Q
 from django.db.models.functions import Now
+from redis import RedisError
 
 from accounts import directory, scope
 from jobs import queue
@@ -11,6 +14,7 @@ from jobs.models import Job
 
 WAKE_AGAIN_AFTER = timedelta(seconds=5)
 BATCH = 200
+HEARTBEAT = "swept"
 
 
 def sweep() -> None:
@@ -23,3 +27,15 @@ def sweep() -> None:
             Job.objects.filter(pk__in=[job.pk for job in jobs]).update(woken_at=Now())
             for job in jobs:
                 queue.wake_on_commit(job.task, job.subject)
+
+
+def note_heartbeat() -> None:
+    with suppress(RedisError):
+        cache.set(HEARTBEAT, True, 30)
+
+
+def is_running() -> bool:
+    try:
+        return cache.has_key(HEARTBEAT)
+    except RedisError:
+        return False

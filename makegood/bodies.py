@@ -2,10 +2,17 @@
 
 import json
 from typing import Any
+from weakref import WeakSet
 
 from daphne import http_protocol
 
+from makegood import proxies
+
 LINGER_SECONDS = 10  # A client that is still sending would see a reset, and not the answer.
+# A body is stored before its sender is known, so these bound what strangers can put on the disk.
+ARRIVING_FROM_ONE, ARRIVING_IN_ALL = 600 * 2**20, 2000 * 2**20
+
+_large: WeakSet["SizedRequest"] = WeakSet()
 
 
 class SizedRequest(http_protocol.WebRequest):  # type: ignore[misc]
@@ -13,36 +20,61 @@ class SizedRequest(http_protocol.WebRequest):  # type: ignore[misc]
     is_refused = False
 
     def gotLength(self, length: int | None) -> None:  # noqa: N802
-        from web.middleware import largest_body  # It needs Django, which is set up later.
+        from web import middleware  # It needs Django, which is set up later.
 
         super().gotLength(0)
-        self.limit = largest_body(self.channel._path.decode("latin-1").partition("?")[0])
+        self.limit = middleware.largest_body(self.channel._path.decode("latin-1").partition("?")[0])
+        if self.limit > middleware.LARGEST_BODY:
+            self.sender = self._sender()
+            _large.add(self)
         if length and length > self.limit:
-            self._refuse()
+            self._refuse_size()
         else:
             super().gotLength(length)
 
     def handleContentChunk(self, data: bytes) -> None:  # noqa: N802
         self.received += len(data)
         if self.received > self.limit:
-            self._refuse()
+            self._refuse_size()
+        elif self in _large and self._is_too_much():
+            self._refuse("429 Too Many Requests", "Too many uploads are under way. Try again later.")
         if not self.is_refused:
             super().handleContentChunk(data)
 
     def requestReceived(self, *line: Any) -> None:  # noqa: N802
+        _large.discard(self)
         if self.is_refused:
             self.channel.transport.loseConnection()
         else:
             super().requestReceived(*line)
 
-    def _refuse(self) -> None:
+    def connectionLost(self, reason: Any) -> None:  # noqa: N802
+        _large.discard(self)
+        super().connectionLost(reason)
+
+    def _sender(self) -> str:
+        hops = self.requestHeaders.getRawHeaders(b"x-forwarded-for", [])
+        seen = {"type": "http", "client": [self.channel.transport.getPeer().host]}
+        scope = proxies.as_forwarded(seen | {"headers": [(b"x-forwarded-for", one) for one in hops]})
+        return str(scope["client"][0])
+
+    def _is_too_much(self) -> bool:
+        theirs = sum(one.received for one in _large if one.sender == self.sender)
+        return theirs > ARRIVING_FROM_ONE or sum(one.received for one in _large) > ARRIVING_IN_ALL
+
+    def _refuse_size(self) -> None:
+        self._refuse("413 Content Too Large", f"The request's body is over {self.limit:,} bytes.")
+
+    def _refuse(self, status: str, detail: str) -> None:
         if self.is_refused:
             return
         self.is_refused, transport = True, self.channel.transport
+        _large.discard(self)
+        self.content.truncate(0)
         self.requestHeaders.removeHeader(b"Expect")
-        body = json.dumps({"detail": f"The request's body is over {self.limit:,} bytes."})
+        body = json.dumps({"detail": detail})
         transport.write(
-            "HTTP/1.1 413 Content Too Large\r\nContent-Type: application/json\r\n"
+            f"HTTP/1.1 {status}\r\nContent-Type: application/json\r\n"
             f"Content-Length: {len(body)}\r\nConnection: close\r\n\r\n{body}".encode()
         )
         self.channel.callLater(LINGER_SECONDS, transport.abortConnection)

@@ -28,6 +28,7 @@ UPLOADS = DATA / "uploads"
 POSTGRES = DATA / "postgres"
 SOCKETS = RUN / "sockets"  # A link to a short path: a socket's may have only about 100 bytes.
 ADDRESS = RUN / "address"
+ALIVE = RUN / "alive"  # A worker or a scheduler touches it, for a container's health check.
 
 
 def prepare() -> None:

@@ -1,10 +1,14 @@
 """Log lines, with anything that looks like a key taken out."""
 
+import json
 import logging
 import os
 import re
+from datetime import UTC, datetime
 
-SECRET_SETTING = re.compile(r"(MAKEGOOD|LANGFUSE)_\w*(KEY|SECRET)|\w+_API_KEY")
+from accounts import logs
+
+SECRET_SETTING = re.compile(r"(MAKEGOOD|LANGFUSE)_\w*(KEY|SECRET|TOKEN)|\w+_(API|ACCESS)_KEY")
 SHAPES = (
     r"\b(?:[sr]k_(?:live|test)_|whsec_|mg_|sk-|shp[a-z]{2}_|c[ks]_|AIza)[\w*+/=-]{12,}",
     r"(?<=Bearer )\S+",
@@ -22,3 +26,17 @@ class Formatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         return self.secrets.sub("[hidden]", super().format(record))
+
+
+class JsonFormatter(Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "message": record.getMessage(),
+            **logs.ids_of(record),
+        }
+        if record.exc_info:
+            line["traceback"] = self.formatException(record.exc_info)
+        return json.dumps({name: self.secrets.sub("[hidden]", text) for name, text in line.items()})

@@ -1,7 +1,9 @@
 """With a public address, Makegood refuses to start on settings that would harm its users."""
 
+import os
 from collections.abc import Iterator
 from email.utils import parseaddr
+from importlib.util import find_spec
 
 from cryptography.fernet import Fernet
 from django.conf import settings
@@ -27,6 +29,8 @@ def _anywhere() -> Iterator[str]:
             Fernet(key)
     except ValueError:
         yield "MAKEGOOD_ENCRYPTION_KEY must be Fernet keys, with commas between."
+    if settings.MAKEGOOD_S3_BUCKET and not find_spec("storages"):
+        yield "MAKEGOOD_S3_BUCKET needs the s3 extra. Install Makegood again, as `makegood[s3]`."
     if settings.MAKEGOOD_BILLING_KEY and not settings.MAKEGOOD_BILLING_WEBHOOK_SECRET:
         yield "Set MAKEGOOD_BILLING_WEBHOOK_SECRET, or no payment would be heard of."
 
@@ -42,6 +46,9 @@ def _in_production(demo: bool) -> Iterator[str]:
         yield "Set MAKEGOOD_EMAIL_FROM to an address at your own domain."
     if not settings.MAKEGOOD_TRUSTED_PROXIES:
         yield "Set MAKEGOOD_TRUSTED_PROXIES to the address of the proxy that serves https."
+    for name in ("MAKEGOOD_SECRET_KEY", "MAKEGOOD_ENCRYPTION_KEY"):
+        if os.environ.get("DATABASE_URL") and not os.environ.get(name):
+            yield f"Set {name}. Each machine on this database would otherwise make its own."
     for name in ("MAKEGOOD_TRUSTED_PROXIES", "MAKEGOOD_ALLOWED_NETWORKS"):
         if any(network.prefixlen == 0 for network in getattr(settings, name)):
             yield f"{name} must not take in every address."

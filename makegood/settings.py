@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import environ
 from cryptography.fernet import Fernet
+from django.conf import global_settings
 
 from makegood import home
 
@@ -33,6 +34,7 @@ MAKEGOOD_TENANT_RATE = env.int("MAKEGOOD_TENANT_RATE", 1200)
 LANGFUSE_PUBLIC_KEY = env.str("LANGFUSE_PUBLIC_KEY", "")
 LANGFUSE_SECRET_KEY = env.str("LANGFUSE_SECRET_KEY", "")
 LANGFUSE_BASE_URL = (env.str("LANGFUSE_BASE_URL", "") or "https://cloud.langfuse.com").rstrip("/")
+MAKEGOOD_METRICS_TOKEN = env.str("MAKEGOOD_METRICS_TOKEN", "")
 MAKEGOOD_TRACE_TEXT = env.bool("MAKEGOOD_TRACE_TEXT", False)
 MAKEGOOD_DEMO = env.bool("MAKEGOOD_DEMO_PROCESS", False)  # `up --demo` sets it for its children.
 MAKEGOOD_URL = (env.str("MAKEGOOD_URL", "") or home.address()).rstrip("/")
@@ -114,6 +116,12 @@ TEMPLATES = [
     }
 ]
 MEDIA_ROOT = home.UPLOADS
+MAKEGOOD_S3_BUCKET = env.str("MAKEGOOD_S3_BUCKET", "")
+if MAKEGOOD_S3_BUCKET:
+    _bucket = {"BACKEND": "storages.backends.s3.S3Storage"}
+    STORAGES = global_settings.STORAGES | {"default": _bucket}
+    AWS_STORAGE_BUCKET_NAME = MAKEGOOD_S3_BUCKET
+    AWS_S3_MAX_MEMORY_SIZE = 16 * 2**20
 MODELS_DIR = home.PROGRAMS / "models"
 STATIC_URL = "/static/"
 SERVESTATIC_USE_FINDERS = True
@@ -206,11 +214,12 @@ if env.str("MAKEGOOD_EMAIL_URL", "") and not MAKEGOOD_DEMO:
 else:
     EMAIL_BACKEND = "makegood.mailfolder.Backend"
 
+_is_json = env.bool("MAKEGOOD_JSON_LOGS", MAKEGOOD_PRODUCTION)
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"()": "makegood.logs.Formatter"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"ours": {"()": f"makegood.logs.{'Json' * _is_json}Formatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "ours"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}},
+    "loggers": {"django": {"level": "ERROR"}, "events": {"level": "INFO"}},
 }

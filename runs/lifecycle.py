@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from accounts import logs
 from agents import versions
 from agents.models import Agent
 from approvals import drafts
@@ -58,6 +59,7 @@ def end(conversation: Conversation, run: Run, status: Status, reason: Stop) -> N
     if status != Status.COMPLETED:
         drafts.withdraw(conversation, run.id)
     quotas.release_run(run.id)
+    logs.on_commit(f"A run ended: {status}, {reason}", run=run.id, conversation=conversation.id)
     traces.owe(traces.EXPORT_RUN, run.id)
     _announce(conversation, run)
 

@@ -10,7 +10,7 @@ from pydantic_ai.exceptions import AgentRunError, UserError
 from pydantic_ai.models import Model
 from pydantic_ai.usage import UsageLimits
 
-from accounts import scope
+from accounts import logs, scope
 from agents import harness, providers
 from agents.guided.model import guided_model
 from agents.spec import GUIDED
@@ -44,11 +44,12 @@ def perform(lease: Lease) -> None:
 
 async def _drive(attempt: Attempt) -> bool:
     """False if it was cut short: by a newer message, say, or because this worker is stopping."""
+    run = attempt.run
     try:
-        with stops.stoppable(attempt.run.id):
+        with stops.stoppable(run.id), logs.about(tenant=run.tenant_id, run=run.id):
             outcome = await _answer(attempt)
         if isinstance(outcome, Stop):
-            await attempt.write(partial(endings.fail, run=attempt.run, reason=outcome), last=True)
+            await attempt.write(partial(endings.fail, run=run, reason=outcome), last=True)
         else:
             await attempt.write(partial(endings.complete, journal=outcome), last=True)
     except (Interrupted, asyncio.CancelledError):

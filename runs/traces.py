@@ -44,6 +44,11 @@ def is_on() -> bool:
     return bool(settings.LANGFUSE_PUBLIC_KEY and settings.LANGFUSE_SECRET_KEY)
 
 
+def is_accepted() -> bool:
+    """Whether Langfuse answers, and knows the keys."""
+    return _client()[0].auth_check()
+
+
 def owe(task: str, subject: UUID) -> None:
     if is_on():
         queue.schedule(task, subject)

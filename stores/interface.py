@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Protocol
+from uuid import UUID
 
 from accounts.refusals import Unavailable
 from stores.addresses import Address
@@ -81,6 +82,7 @@ class Outcome:
 
 
 class Store(Protocol):
+    tenant_id: UUID
     identity: str  # Two stores with the same one hold the same orders.
     credential: str
     abilities: frozenset[Ability]

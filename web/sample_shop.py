@@ -2,10 +2,12 @@
 
 from io import BytesIO
 
+from django.db.models import Q, Value
+from django.db.models.functions import Concat
 from pydantic_core import to_json
 
 from accounts import audit, members, scope, tenants
-from accounts.models import Member, Role, Tenant
+from accounts.models import AuditEntry, Member, Role, Tenant
 from accounts.refusals import Conflict
 from agents.models import Gap, Memory
 from approvals import ledger
@@ -27,6 +29,8 @@ from stores.models import (
     StripeConnection,
 )
 
+ENTERED = "test_mode.entered"
+
 
 def has_a_store() -> bool:
     kinds = (ShopOrder.objects.filter(copy=REAL), StoreConnection.objects, StripeConnection.objects)
@@ -39,6 +43,8 @@ def load(*, by: Member) -> None:
     scope.lock(ledger.LIMIT)
     if has_a_store():
         raise Conflict("This shop has orders of its own, so the sample would be mixed with them.")
+    if Action.real().exists():
+        raise Conflict("This shop has had real requests, so it cannot go into test mode.")
     Tenant.objects.filter(pk=by.tenant_id).update(sandbox=True)
     records = samples.as_file(samples.FERNHILL)
     first = records["customers"][0].email
@@ -46,15 +52,19 @@ def load(*, by: Member) -> None:
         record.email = by.user.email if record.email == first else record.email
     records["customers"][0].name = by.user.name
     files.load(BytesIO(to_json(records)), by.tenant_id, by=by)
-    audit.record("test_mode.entered", by)
+    audit.record(ENTERED, by)
 
 
 def leave(*, by: Member) -> None:
-    """The store is emptied, and all that was said and done becomes a playground's."""
+    """The store is emptied, and all that was said and done in test mode becomes a playground's."""
     members.require(by, Role.OWNER)
     scope.be_patient()
-    played = Conversation.objects.filter(mode=Mode.LIVE).order_by("id")
-    conversations = [feed.lock(one) for one in played.values_list("id", flat=True)]
+    entered = AuditEntry.objects.filter(event=ENTERED).order_by("created_at").last()
+    since = (entered or tenants.present()).created_at
+    played = Conversation.objects.filter(
+        Q(created_at__gte=since) | Q(pk__in=Action.real().values("conversation")), mode=Mode.LIVE
+    )
+    conversations = [feed.lock(one) for one in played.order_by("id").values_list("id", flat=True)]
     scope.lock(ledger.LIMIT)
     if not tenants.present().sandbox:
         raise Conflict("This shop is not in test mode.")
@@ -75,13 +85,17 @@ def leave(*, by: Member) -> None:
         handoff.end(conversation)
         if not conversation.closed_at:
             closing.close(conversation)
-        conversation.actions.update(trial_id=conversation.id, flagged=False)
+        # Under another key, so that they hold nothing of a real order with the same number.
+        conversation.actions.update(
+            trial_id=conversation.id, flagged=False, order_key=Concat(Value("played "), "order_key")
+        )
     privacy.call_off([conversation.id for conversation in conversations])
-    played.update(mode=Mode.PLAYGROUND)
+    Conversation.objects.filter(pk__in=[c.id for c in conversations]).update(mode=Mode.PLAYGROUND)
     ShopRefund.objects.filter(order__copy=REAL).delete()
     for rows in (ShopOrder.objects.filter(copy=REAL), ShopCustomer.objects.filter(copy=REAL)):
         rows.delete()
-    for model in (ShopProduct, Gap, Memory):
-        model.objects.all().delete()
+    ShopProduct.objects.all().delete()
+    for model in (Gap, Memory):
+        model.objects.filter(created_at__gte=since).delete()
     Tenant.objects.filter(pk=by.tenant_id).update(sandbox=False)
     audit.record("test_mode.left", by)

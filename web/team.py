@@ -1,6 +1,7 @@
 """Changes to a team, with all that hangs on a member's role."""
 
 from datetime import timedelta
+from email.utils import parseaddr
 from uuid import UUID
 
 from django.conf import settings
@@ -26,7 +27,9 @@ def invite(email: str, role: Role, *, by: Member) -> None:
         link=("See the invitation", address),
         footer=f"It lasts {invitations.LIFETIME.days} days. If you did not expect it, ignore it.",
     )
-    outbox.email(invitation.email, letter, useful_for=timedelta(days=1))
+    # A reply would quote the link, which proves the address, so none may go to the shop.
+    ours = parseaddr(settings.DEFAULT_FROM_EMAIL)[1]
+    outbox.email(invitation.email, letter, useful_for=timedelta(days=1), reply_to=ours)
 
 
 def change_role(member_id: UUID, role: Role | None, *, by: Member) -> Member:

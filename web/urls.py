@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from web import health, hooks, operator
+from web import health, hooks, metrics, operator
 from web.accounts import joining, sign_in
 from web.api.routes import api
 from web.widget import pages as widget_pages
@@ -12,6 +12,7 @@ urlpatterns = [
     path("join/<slug:slug>/<str:token>/", joining.join, name="join"),
     path("operator/", operator.site.urls),
     path("readyz", health.ready),
+    path("metrics", metrics.show),
     path("accounts/", include(sign_in.urlpatterns)),
     path("t/<slug:slug>/", include("web.desk.urls")),
     path("api/v1/", api.urls),

@@ -40,7 +40,7 @@ def up(options: Options, say: Callable[[str], None], on_ready: Callable[[], None
         signal.signal(stop_signal, _interrupt)
     try:
         with ExitStack() as stack:
-            stack.enter_context(_alone())
+            stack.enter_context(alone())
             listener = stack.enter_context(_listen(options))
             home.ADDRESS.write_text(options.address)
             backing = stack.enter_context(services.running(say))
@@ -69,7 +69,7 @@ def _interrupt(*_frame: object) -> None:
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
+def alone() -> Iterator[None]:
     home.prepare()
     try:
         held = FileLock(home.RUN / "up.lock").acquire(blocking=False)

@@ -15,19 +15,23 @@ class DataCommand(BaseCommand):
     requires_system_checks = ()
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        # The pool would wait and retry; a person wants to be told at once.
-        address: dict[str, Any] = {"connect_timeout": 5, **connection.get_connection_params()}
-        try:
-            psycopg.connect(**address).close()
-        except psycopg.OperationalError as error:
-            raise CommandError(
-                f"Cannot reach the database. Is `makegood up` running from {home.DATA}, "
-                f"or DATABASE_URL right?\n{str(error).splitlines()[0]}"
-            ) from None
+        require_database()
         try:
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(refusal) from None
+
+
+def require_database() -> None:
+    """The pool would wait and retry; a person wants to be told at once."""
+    address: dict[str, Any] = {"connect_timeout": 5, **connection.get_connection_params()}
+    try:
+        psycopg.connect(**address).close()
+    except psycopg.OperationalError as error:
+        raise CommandError(
+            f"Cannot reach the database. Is `makegood up` running from {home.DATA}, "
+            f"or DATABASE_URL right?\n{str(error).splitlines()[0]}"
+        ) from None
 
 
 def tenant_named(slug: str) -> Tenant:

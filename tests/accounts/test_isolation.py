@@ -27,7 +27,7 @@ def test_every_table_of_tenants_data_has_forced_row_security():
         "accounts_tenant",
         "approvals_servicepause",
     }
-    assert isolation.binds_this_role()
+    isolation.require_a_bound_role()
 
 
 def test_a_tenant_query_outside_a_scope_raises():

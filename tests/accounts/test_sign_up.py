@@ -3,6 +3,8 @@ import re
 from uuid import uuid4
 
 import pytest
+from allauth.account.models import EmailAddress
+from allauth.socialaccount.models import SocialAccount
 from django.test import Client, override_settings
 
 from accounts import members
@@ -116,3 +118,30 @@ def test_google_is_asked_with_pkce_for_this_sites_callback(site):
     leaving = html.unescape(Person(site).post("/accounts/google/login/").text)
     assert "url=https://accounts.google.com/o/oauth2/v2/auth?client_id=makegood-client" in leaving
     assert ("code_challenge=" in leaving, "google%2Flogin%2Fcallback" in leaving) == (True, True)
+
+
+@pytest.mark.parametrize("is_verified", [True, False])
+def test_a_provider_cannot_claim_an_address_that_it_has_not_verified(
+    site, identity_provider, email, is_verified
+):
+    own = f"own-{email}" if is_verified else email
+    identity_provider.person = {"sub": uuid4().hex, "email": own, "email_verified": is_verified}
+    person = Person(site)
+    refused = person.post(by_provider(person).url.path, name="N", shop="S", email=email)
+    assert "has not verified this address" in refused.text
+    assert not EmailAddress.objects.filter(email=email).exists()
+
+
+def test_linking_a_provider_is_on_the_record(shop, identity_provider):
+    owner = shop.owner.user
+    identity_provider.person = {"sub": uuid4().hex, "email": owner.email, "email_verified": True}
+    by_provider(person := Person(shop.site))
+    owner.set_password(PASSWORD)
+    owner.save()
+    person.sign_in(owner.email)
+    identity_provider.person = {"sub": (sub := uuid4().hex), "email": "other@example.com"}
+    leaving = person.post("/accounts/oidc/sso/login/?process=connect")
+    person.get(html.unescape(re.search(r'url=([^"]+)', leaving.text)[1]))
+    person.post("/accounts/providers/", account=SocialAccount.objects.get(uid=sub).pk)
+    log = shop.desk().get("setup/audit/").text
+    assert ("User provider linked" in log, "User provider unlinked" in log) == (True, True)

@@ -181,7 +181,12 @@ def test_the_operator_suspends_a_shop_and_sees_no_ledger(shop, open_shop):
 
     widget, action = shop.widget(), shop.confirm(shop.draft("lamp"))
     api, page = shop.api, f"/operator/accounts/tenant/{shop.id}/"
-    operator.post(f"{page}change/", name="Renamed", suspended="on")
+    widget.say("Hello")
+    with widget.socket() as tab:
+        tab.read()
+        operator.post(f"{page}change/", name="Renamed", suspended="on")
+        with pytest.raises(ConnectionClosed):
+            tab.read_until(lambda _tab: False)
     answers = shop.desk().get("approvals/"), api.request("GET", "/usage"), widget.post("session")
     assert [one.status_code for one in answers] == [403] * 3
     assert shop.desk().get("billing/").status_code == 200
@@ -201,3 +206,9 @@ def test_the_audit_log_is_searched_by_person_order_and_area(shop):
     assert found("q=%231001") == found("area=money") == ["Action verified", "Action approved"]
     assert found(f"q={clerk.user.email}+role") == ["Member role changed", "Member added"]
     assert "Policy revised" in found("area=setup")
+
+
+def test_a_reply_to_an_invitation_does_not_take_its_link_to_the_shop(shop):
+    shop.set_profile(reply_to="desk@shop.example")
+    email, _link = invite(shop)
+    assert mail_to(email, shop.slug)[0]["Reply-To"] == "makegood@localhost"

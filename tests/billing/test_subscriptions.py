@@ -115,8 +115,9 @@ def test_a_failed_payment_has_a_week_of_grace_and_paying_ends_it(still_shop, qui
 def test_a_plan_changes_only_if_it_is_paid_for_and_has_the_seats(still_shop, quiet):
     customer, owner = still_shop.subscribe(quiet), still_shop.owner
     customer.card_works = False
-    with pytest.raises(Unavailable, match="declined"):
-        subscriptions.change_plan("growth", by=owner)
+    for _ in range(subscriptions.MOST_CHANGES):
+        with pytest.raises(Unavailable, match="declined"):
+            subscriptions.change_plan("growth", by=owner)
     customer.card_works = True
     subscriptions.change_plan("growth", by=owner)
     assert (refresh(still_shop).plan_id, len(customer.subscription["items"]["data"])) == (
@@ -154,3 +155,28 @@ def test_with_no_stripe_key_nothing_is_limited(still_shop, billing):
     with still_shop.scope(), override_settings(MAKEGOOD_BILLING_KEY=""):
         accounts.require_seats(99)
         assert accounts.standing(accounts.present()) == "free"
+
+
+def test_a_first_payment_is_found_though_its_webhook_is_lost(still_shop, quiet):
+    still_shop.start_trial()
+    subscriptions.checkout("growth", by=still_shop.owner)
+    refresh(still_shop)
+    [again] = still_shop.jobs(syncing.REFRESH)
+    assert again.due_at <= timezone.now() + syncing.AT_CHECKOUT
+
+
+def test_an_ended_subscription_does_not_undo_the_operators_waiver(still_shop, quiet):
+    customer = still_shop.subscribe(quiet)
+    customer.end(customer.subscription)
+    assert accounts.standing(refresh(still_shop)) == "lapsed"
+    with still_shop.scope():
+        Account.objects.update(plan=None)
+    assert accounts.standing(refresh(still_shop)) == "free"
+
+
+def test_a_plan_is_changed_only_a_few_times_a_month(still_shop, quiet):
+    still_shop.subscribe(quiet)
+    for slug in ("growth", "starter", "growth"):
+        subscriptions.change_plan(slug, by=still_shop.owner)
+    with pytest.raises(Conflict, match="3 times"):
+        subscriptions.change_plan("starter", by=still_shop.owner)

@@ -46,25 +46,30 @@ def judge(world):
     for shop in world.shops:
         customers = [customer for customer in world.customers if customer.shop is shop]
         with shop.scope():
-            actions, feeds = defaultdict(list), defaultdict(list)
-            for action in Action.objects.all():
-                actions[action.order_key].append(action)
-            for event in Event.objects.all():
-                feeds[str(event.conversation_id)].append(event)
             steps, runs = list(Step.objects.all()), list(Run.objects.all())
             usage = list(UsageRecord.objects.all())
         calls = [step for step in steps if step.kind == "model"]
         cases = [*_steps(world, steps), *_usage(calls, runs, usage)]
         cases += _uncounted(world, customers, calls, runs, usage)
         cases += _meters(shop, usage)
-        for customer in customers:
-            cases += _money(customer, actions[match_key(customer.number)])
-            cases += _feed(customer, feeds[customer.conversation_id])
+        cases += of_customers(shop, customers)
         for name, case in cases:
             found[name].append(case)
     due = [*MUST_HAPPEN, *(f"{shop.platform} errors" for shop in world.shops)]
     found[FINDINGS[-1]] = [fault for fault in due if not world.faults[fault]]
     return found
+
+
+def of_customers(shop, customers):
+    actions, feeds = defaultdict(list), defaultdict(list)
+    with shop.scope():
+        for action in Action.objects.all():
+            actions[action.order_key].append(action)
+        for event in Event.objects.all():
+            feeds[str(event.conversation_id)].append(event)
+    for customer in customers:
+        yield from _money(customer, actions[match_key(customer.number)])
+        yield from _feed(customer, feeds[customer.conversation_id])
 
 
 def _money(customer, actions):

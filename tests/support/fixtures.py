@@ -2,6 +2,7 @@ import os
 import socket
 from contextlib import suppress
 from ipaddress import ip_network
+from secrets import token_hex
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -96,6 +97,8 @@ def site(models, stripe, shopify, woocommerce, identity_provider):
         fd, address = listener.fileno(), f"http://127.0.0.1:{listener.getsockname()[1]}"
         settings = {"MAKEGOOD_ALLOWED_NETWORKS": "127.0.0.1", "MAKEGOOD_URL": address}
         settings["MAKEGOOD_TRUSTED_PROXIES"] = "127.0.0.1"  # So a test can be at any address.
+        settings["MAKEGOOD_METRICS_TOKEN"] = token = token_hex()
+        settings["MAKEGOOD_JSON_LOGS"] = "true"
         stripe.billing.account.webhook_url = f"{address}/hooks/billing"
         for simulator in (models, stripe, shopify, woocommerce, identity_provider):
             settings |= simulator.environment
@@ -106,7 +109,7 @@ def site(models, stripe, shopify, woocommerce, identity_provider):
         try:
             with httpx.Client(base_url=address, timeout=60, trust_env=False) as http:
                 worker.wait_until(lambda: http.get("/readyz").is_success)
-                yield SimpleNamespace(address=address, http=http, web=web, worker=worker)
+                yield SimpleNamespace(address=address, http=http, web=web, worker=worker, token=token)
         finally:
             processes.stop([web, worker], grace=5)
 

@@ -248,6 +248,7 @@ WIDGET = [
 PUBLIC = {
     "": 302,
     "readyz": 200,
+    "metrics": 404,
     "hooks/stripe/<tenant_id>": 405,
     "hooks/billing": 405,
     "new-shop/": 302,

@@ -1,11 +1,16 @@
 import socket
 from ipaddress import ip_network
+from types import SimpleNamespace
 
 import pytest
 from django.test import Client, override_settings
+from twisted.internet.address import IPv4Address
+from twisted.internet.task import Clock
+from twisted.internet.testing import StringTransport
+from twisted.web.http import HTTPChannel
 from websockets import ConnectionClosed
 
-from makegood import proxies
+from makegood import bodies, proxies
 from tests.support.records import ALICE
 
 EMPTY = {"text": " ", "id": "1"}  # Refused after it is counted, so no run is started.
@@ -100,3 +105,19 @@ def test_a_large_frame_closes_the_socket(shop):
         with pytest.raises(ConnectionClosed) as closed:
             list(iter(lambda: link.recv(60), None))
     assert closed.value.rcvd.code == 4413
+
+
+def test_one_address_cannot_fill_the_disk_with_unfinished_uploads(monkeypatch):
+    monkeypatch.setattr(bodies, "ARRIVING_FROM_ONE", 1500)
+
+    def begin(address):
+        channel = HTTPChannel()
+        channel.requestFactory, channel.callLater = bodies.SizedRequest, Clock().callLater
+        channel.factory = SimpleNamespace(server=None)
+        channel.makeConnection(wire := StringTransport(peerAddress=IPv4Address("TCP", address, 1)))
+        channel.dataReceived(b"POST /api/v1/shop HTTP/1.1\r\nContent-Length: 9000\r\n\r\n")
+        channel.dataReceived(b"x" * 1000)
+        return channel, wire.value()[:12]
+
+    begun = [begin(address) for address in ("192.0.2.1", "192.0.2.1", "192.0.2.2")]
+    assert [answer for _channel, answer in begun] == [b"", b"HTTP/1.1 429", b""]

@@ -1,5 +1,6 @@
 from typing import Any
 
+from allauth.account.models import EmailAddress
 from allauth.core import context
 from django import forms
 from django.http import HttpRequest
@@ -25,11 +26,26 @@ class SignUp(forms.Form):
         from web.accounts import joining  # allauth imports this module while it is itself loading.
 
         super().__init__(*given, **options)
-        if invitation := joining.invitation_of(context.request):
+        self.invitation = invitation = joining.invitation_of(context.request)
+        if invitation:
             del self.fields["shop"]
             self.initial["email"] = invitation.email
 
+    def clean(self) -> dict[str, Any] | None:
+        """A provider's login stays with the account, so it must never claim another's address."""
+        login, email = getattr(self, "sociallogin", None), self.cleaned_data.get("email")
+        if login and email and not self.invitation:
+            proven = {one.email.lower() for one in login.email_addresses if one.verified}
+            if email.lower() not in proven:
+                self.add_error(
+                    "email",
+                    f"{login.provider.name} has not verified this address. "
+                    "Sign up with a password, and link it afterwards.",
+                )
+        return super().clean()
+
     def signup(self, _request: HttpRequest, user: User) -> None:
+        EmailAddress.objects.filter(user=user).exclude(email=user.email).delete()
         user.name = " ".join(self.cleaned_data["name"].split())
         user.shop_to_open = self.cleaned_data.get("shop", "")
         user.save(update_fields=["name", "shop_to_open"])

@@ -6,6 +6,7 @@ from typing import Any
 from allauth.account import signals as account_signals
 from allauth.account import urls
 from allauth.mfa import signals as mfa_signals
+from allauth.socialaccount import signals as provider_signals
 from allauth.socialaccount.providers.google import views as google
 from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.conf import settings
@@ -25,6 +26,8 @@ EVENTS = {
     account_signals.password_changed: "user.password_changed",
     account_signals.password_set: "user.password_changed",
     account_signals.password_reset: "user.password_reset",
+    provider_signals.social_account_added: "user.provider_linked",
+    provider_signals.social_account_removed: "user.provider_unlinked",
     mfa_signals.authenticator_added: "user.two_factor_added",
     mfa_signals.authenticator_removed: "user.two_factor_removed",
     mfa_signals.authenticator_reset: "user.recovery_codes_replaced",
@@ -58,7 +61,8 @@ urlpatterns = [
 ]
 
 
-def _note(signal: object, request: HttpRequest, user: User, **_more: Any) -> None:
+def _note(signal: object, request: HttpRequest, **told: Any) -> None:
+    user: User = told.get("user") or (told.get("sociallogin") or told["socialaccount"]).user
     if signal == mfa_signals.authenticator_added:  # The others never gave a second factor.
         user.sessions_ended += 1
         user.save(update_fields=["sessions_ended"])

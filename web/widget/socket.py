@@ -7,6 +7,7 @@ from uuid import UUID
 from channels.db import database_sync_to_async
 from pydantic import BaseModel, Field, ValidationError
 
+from accounts import tenants
 from accounts.refusals import Invalid
 from chat import identity, languages
 from chat.languages import Speech
@@ -54,6 +55,7 @@ class WidgetSocket(PushSocket):
         await asyncio.to_thread(throttle.request, tenant, (self.scope["client"] or [""])[0])
 
         def authorise() -> Conversation:
+            tenants.require_open(tenants.present())
             return identity.conversation_of(
                 identity.authenticate(hello.token), hello.conversation_id
             )

@@ -9,24 +9,20 @@ from billing import catalog
 from evals import default_model
 from makegood.demo import seed
 from makegood.management.base import DataCommand
+from web import restoring
 
 
 class Command(DataCommand):
     help = "Check the database role and the model, and migrate. `up` does this at each start."
 
     def handle(self, **_django: Any) -> None:
-        if not isolation.binds_this_role():
-            raise CommandError(
-                "DATABASE_URL names a role that row-level security does not bind, so tenants "
-                "would not be kept apart. Use a role with neither SUPERUSER nor BYPASSRLS:\n"
-                "  CREATE ROLE makegood LOGIN PASSWORD '…';\n"
-                "  CREATE DATABASE makegood OWNER makegood;"
-            )
+        isolation.require_a_bound_role()
         for variable in ("MAKEGOOD_MODEL", "MAKEGOOD_FALLBACK_MODEL"):
             if (name := getattr(settings, variable)) not in ("", GUIDED):
                 _check_model(variable, name)
         call_command("migrate", verbosity=0, skip_checks=True)
         catalog.seed()
+        restoring.begin()
         default_model.tell_admins()
         if settings.MAKEGOOD_DEMO:
             seed.plant()

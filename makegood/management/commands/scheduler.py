@@ -7,6 +7,7 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from jobs import sweeper
+from makegood import home
 
 logger = logging.getLogger(__name__)
 
@@ -16,9 +17,12 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def handle(self, **_django: Any) -> None:
+        home.prepare()
         while True:
             try:
                 sweeper.sweep()
+                sweeper.note_heartbeat()
+                home.ALIVE.touch()
             except DatabaseError:
                 logger.exception("The sweep failed")
             connection.close()

@@ -15,13 +15,11 @@ class Command(BaseCommand):
         parser.add_argument("--fd", help="serve on this inherited socket instead")
 
     def handle(self, *, host: str, port: str, fd: str | None, **_django: Any) -> None:
-        from daphne.cli import CommandLineInterface
-
-        from makegood import bodies
+        from makegood import bodies, serving
 
         production.require_safety()
         bodies.refuse_early()
-        CommandLineInterface().run(
+        serving.CommandLine().run(
             [
                 *(("--fd", fd) if fd else ("--bind", host, "--port", port)),
                 *("--verbosity", "0"),

@@ -1,3 +1,4 @@
+import asyncio
 import os
 from typing import Any
 
@@ -5,7 +6,7 @@ from celery.signals import worker_ready, worker_shutting_down
 from django.core.management import BaseCommand
 
 from jobs import lanes, leases, loop
-from makegood import production, tuning
+from makegood import home, production, tuning
 from makegood.celery import app
 
 
@@ -35,6 +36,15 @@ class Command(BaseCommand):
 
 def _ready(**_signal: object) -> None:
     tuning.collect_less_often()
+    home.prepare()
+    loop.submit(_show_life())
+
+
+async def _show_life() -> None:
+    """From the event loop, so that it stops if the loop is stuck."""
+    while True:
+        home.ALIVE.touch()
+        await asyncio.sleep(5)
 
 
 def _drain(**_signal: object) -> None:

@@ -1,0 +1,110 @@
+"""After a restore, an open action may have been carried out since the backup. The store knows."""
+
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts import scope
+from approvals import evidence, ledger, legs
+from approvals.models import Action, Leg, Party
+from approvals.states import IN_FLIGHT, OPEN, WAITING, LegState, State
+from jobs import queue
+from stores.changes import CallEndpoint, OpenReturn
+from stores.interface import Store, StoreUnavailable
+
+WAS_DONE = "The store shows that it was carried out after the backup that was restored."
+MAY_BE_DONE = "A backup was restored, and this may have been done since. Check before doing it."
+
+
+def open_when(restored_at: datetime) -> list[Action]:
+    was_open = Q(state__in=OPEN) | Q(changed_at__gte=restored_at)
+    found = Action.real().filter(was_open, created_at__lt=restored_at)
+    return list(found.select_related("customer").prefetch_related("legs"))
+
+
+def catch_up(store: Store, seen: Action) -> None:
+    """It only reads the store. Call it outside any transaction."""
+    parts = list(seen.legs.all())
+    if seen.state in IN_FLIGHT:
+        with scope.tenant(seen.tenant_id):
+            _resume(ledger.lock(seen.id))
+        return
+    found = _carried_out(store, seen, parts)
+    with scope.tenant(seen.tenant_id):
+        action = ledger.lock(seen.id)
+        if found and (action.state == State.APPROVED or any(map(_is_keyed, found))):
+            _adopt(action, store, parts, {leg.id for leg in found})
+        elif found is None or found:
+            _doubt(action)
+
+
+def _carried_out(store: Store, action: Action, parts: list[Leg]) -> list[Leg] | None:
+    """None if no record can tell."""
+    if action.store != store.identity or _is_blind(action):
+        return None
+    found = evidence.gather(store, action.customer.email, action.order_number, fresh=True)
+    if found is None:
+        return None
+    for leg in parts:
+        is_there = leg.is_change or any(leg.payment_id == one.id for one in found.order.payments)
+        if not is_there or (route := legs.route(store, found.order, leg)) is None:
+            return None
+        leg.route = route
+    try:
+        # Play money has no route, and was restored with everything else.
+        return [leg for leg in parts if leg.route and legs.read_back(store, leg)]
+    except StoreUnavailable:
+        if isinstance(action.terms.change, CallEndpoint):  # One dead tool must not hold the shop.
+            return None
+        raise
+
+
+def _is_blind(action: Action) -> bool:
+    change = action.terms.change
+    return isinstance(change, CallEndpoint) and not change.has_read_back
+
+
+def _is_keyed(leg: Leg) -> bool:
+    """A cancellation or an address bears no key, so the shop may have made it by itself."""
+    return not leg.is_change or isinstance(leg.action.terms.change, CallEndpoint | OpenReturn)
+
+
+def _resume(action: Action) -> None:
+    """The executor looks before it sends, wherever there is a record to look at."""
+    if _is_blind(action):
+        action.legs.filter(state=LegState.PLANNED).update(
+            state=LegState.UNKNOWN, sends=1, first_sent_at=action.changed_at, detail=MAY_BE_DONE
+        )
+    queue.schedule(ledger.ADVANCE, action.id)
+
+
+def _adopt(action: Action, store: Store, parts: list[Leg], made: set[UUID]) -> None:
+    """The executor then reads each leg back, and checks the authority for any that is unsent."""
+    if action.state not in (*WAITING, State.APPROVED):
+        _flag(action, WAS_DONE)
+        return
+    for leg in parts:
+        if leg.id in made:
+            leg.state, leg.sends, leg.first_sent_at = LegState.UNKNOWN, 1, action.changed_at
+        leg.save()
+    action.reserved_at, action.credential = action.reserved_at or timezone.now(), store.credential
+    if action.state != State.APPROVED:
+        ledger.move(action, State.APPROVED, Party.SYSTEM, [WAS_DONE])
+    ledger.move(action, State.EXECUTING, Party.SYSTEM, [WAS_DONE])
+    queue.schedule(ledger.ADVANCE, action.id)
+
+
+def _doubt(action: Action) -> None:
+    if action.state == State.AWAITING_CUSTOMER:
+        ledger.move(action, State.WITHDRAWN, Party.SYSTEM, [MAY_BE_DONE])
+    elif action.state == State.APPROVED:
+        ledger.move(action, State.AWAITING_STAFF, Party.SYSTEM, [MAY_BE_DONE])
+    elif action.state in OPEN:
+        _flag(action, MAY_BE_DONE)
+
+
+def _flag(action: Action, reason: str) -> None:
+    if reason not in action.reasons:
+        ledger.flag(action, [reason, *action.reasons])

@@ -1,0 +1,162 @@
+"""Tries every connection. Each check yields what is wrong, in words that say what to do."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from uuid import uuid4
+
+import httpx2
+import redis
+from celery import current_app
+from cryptography.fernet import InvalidToken
+from django.conf import settings
+from django.core import mail
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from accounts import isolation, scope, secrets
+from accounts.models import Secret, Tenant
+from agents import own_models, providers
+from agents.knowledge import vectors
+from agents.spec import GUIDED
+from approvals.models import ServicePause
+from billing import accounts, catalog
+from billing.models import Meter, Plan
+from jobs import sweeper
+from makegood import production
+from makegood.management.base import require_database
+from runs import traces
+from stores import connections
+from stores.models import StoreConnection, StripeConnection
+from stores.stripe.store import STRIPE
+from web import restoring
+
+Faults = Iterator[str]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    run: Callable[[], Faults | None]
+    if_it_raises: str = ""
+    needs: str = ""  # An earlier check, without which this one would only repeat the bad news.
+    is_set_up: bool = True
+
+
+def checks() -> list[Check]:
+    has_mail = not settings.EMAIL_BACKEND.startswith(production.NO_MAIL)
+    bucket = "MAKEGOOD_S3_BUCKET and the AWS_ variables" if settings.MAKEGOOD_S3_BUCKET else "uploads/"
+    return [
+        Check("Settings", production.require_safety),
+        Check("Database", _database),
+        Check("Knowledge search", _search, "Let it reach huggingface.co once.", "Database"),
+        Check("Encryption key", _keys, needs="Database"),
+        Check("Broker", _broker, "Start `makegood up`, or check REDIS_URL."),
+        Check("Workers", _workers, needs="Broker"),
+        Check("Scheduler", _scheduler, needs="Broker"),
+        Check("Public address", _address, "Check MAKEGOOD_URL, the proxy and `makegood web`."),
+        Check("Uploads", _uploads, f"Check {bucket}."),
+        Check("Mail server", _mail, "Check MAKEGOOD_EMAIL_URL.", is_set_up=has_mail),
+        Check("Models", _models, "Check the provider's variables.", is_set_up=bool(_model_names())),
+        Check("Billing", _billing, "Check MAKEGOOD_BILLING_KEY.", "Database", accounts.is_on()),
+        Check("Traces", _traces, "Check the LANGFUSE_ variables.", is_set_up=traces.is_on()),
+        Check("Tenants' stores", _stores, needs="Encryption key"),
+        Check("Payments", _payments, needs="Database"),
+    ]
+
+
+def _database() -> Faults:
+    require_database()
+    isolation.require_a_bound_role()
+    migrations = MigrationExecutor(connection)
+    if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):
+        yield "It is not migrated. Run `makegood prepare`."
+
+
+def _search() -> Faults:
+    if not vectors.has_column():
+        yield "As a superuser, run `CREATE EXTENSION vector`. Then run `makegood prepare`."
+    vectors.embed([])
+
+
+def _keys() -> Faults:
+    for tenant in Tenant.objects.all():
+        try:
+            with scope.tenant(tenant.id):
+                for secret in Secret.objects.all():
+                    secrets.decrypt(secret.ciphertext)
+        except InvalidToken:
+            yield f"It cannot read {tenant.slug}'s secrets. Add the old MAKEGOOD_ENCRYPTION_KEY."
+            return
+
+
+def _broker() -> None:
+    with redis.Redis.from_url(settings.REDIS_URL, socket_timeout=5, retry=None) as broker:
+        broker.ping()
+
+
+def _workers() -> Faults:
+    if not current_app.control.ping(timeout=5, limit=1):
+        yield "None answers. Start `makegood worker`."
+
+
+def _scheduler() -> Faults:
+    if not sweeper.is_running():
+        yield "None is running, so lost work stays lost. Start `makegood scheduler`."
+
+
+def _address() -> None:
+    httpx2.get(f"{settings.MAKEGOOD_URL}/widget.js", timeout=10, trust_env=False).raise_for_status()
+
+
+def _uploads() -> None:
+    name = default_storage.save(f"doctor-{uuid4().hex}", ContentFile(b"Makegood"))
+    try:
+        with default_storage.open(name) as file:
+            file.read()
+    finally:
+        default_storage.delete(name)
+
+
+def _mail() -> None:
+    with mail.get_connection():
+        pass
+
+
+def _model_names() -> set[str]:
+    return {settings.MAKEGOOD_MODEL, settings.MAKEGOOD_FALLBACK_MODEL} - {"", GUIDED}
+
+
+def _models() -> Faults:
+    for name in sorted(_model_names()):
+        if problem := own_models.problem_with(providers.language_model(name)):
+            yield f"{name}: {problem}"
+
+
+def _billing() -> Faults:
+    unpriced = Plan.objects.filter(is_offered=True, prices={}).exists()
+    if set(catalog.meter_ids()) != set(Meter) or unpriced:
+        yield "Stripe lacks a plan or a meter. Run `makegood billing sync`."
+
+
+def _traces() -> Faults:
+    if not traces.is_accepted():
+        yield "Langfuse does not accept the keys. Check the LANGFUSE_ variables."
+
+
+def _stores() -> Faults:
+    for tenant in Tenant.objects.filter(closed_at=None):
+        with scope.tenant(tenant.id):
+            services = list(StoreConnection.objects.values_list("platform", flat=True))
+            services += [STRIPE] * StripeConnection.objects.exists()
+        for service in services:
+            for problem in connections.check(tenant.id, service):
+                yield f"{tenant.slug}, {service}: {problem} Its admin can mend that under Setup."
+
+
+def _payments() -> Faults:
+    if ServicePause.objects.exists():
+        yield "They are paused for the whole service. `makegood resume` lifts that."
+    for tenant in restoring.waiting():
+        yield f"{tenant.slug}'s wait, after a restore, for a worker to read its store."

@@ -1,0 +1,35 @@
+import pytest
+
+from accounts.refusals import Conflict
+from approvals.models import Action
+from chat.models import Conversation
+from stores.models import ShopOrder
+from tests.support.records import order
+from web import sample_shop
+
+
+def empty(shop):
+    with shop.scope():
+        ShopOrder.objects.all().delete()
+
+
+def test_a_shop_that_has_had_real_requests_cannot_go_into_test_mode(real_shop):
+    real_shop.draft("mug")
+    empty(real_shop)
+    with real_shop.scope(), pytest.raises(Conflict, match="real requests"):
+        sample_shop.load(by=real_shop.owner)
+
+
+def test_leaving_test_mode_keeps_what_was_real_and_holds_nothing_of_real_orders(real_shop):
+    shop, earlier = real_shop, real_shop.conversation()
+    empty(shop)
+    with shop.scope():
+        sample_shop.load(by=shop.owner)
+    shop.load(orders=[same := order("#7", items={"Lamp": "20"})])
+    assert shop.pay(played := shop.draft("lamp", order="#7")).state == "verified"
+    with shop.scope():
+        sample_shop.leave(by=shop.owner)
+        modes = [Conversation.find(pk=one).mode for one in (earlier.id, played.conversation_id)]
+        assert (modes, Action.real().count()) == (["live", "playground"], 0)
+    shop.load(orders=[same])
+    assert shop.draft("lamp", order="#7").amount == 20_00

@@ -1,0 +1,82 @@
+"""Prometheus's view of the whole service. It is read from the database, so any web process does."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
+from statistics import quantiles
+
+from django.conf import settings
+from django.db.models import F, Min, Q
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.http import require_safe
+from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily as Gauge
+from prometheus_client.registry import Collector
+
+from accounts import scope
+from accounts.models import Tenant
+from accounts.refusals import NotFound
+from approvals.models import Action
+from approvals.states import State
+from billing import usage
+from jobs import sweeper
+from jobs.models import Job
+from runs.models import Run
+
+RUNS_OF_THE_LAST = timedelta(minutes=15)
+SPEND_OF_THE_LAST = timedelta(hours=1)
+
+
+@require_safe
+def show(request: HttpRequest) -> HttpResponse:
+    token, given = settings.MAKEGOOD_METRICS_TOKEN, request.headers.get("Authorization", "")
+    if not (token and constant_time_compare(given, f"Bearer {token}")):
+        raise NotFound("There is no such page.")
+    return HttpResponse(generate_latest(Service()), CONTENT_TYPE_LATEST)
+
+
+class Service(Collector):
+    def collect(self) -> Iterator[Metric]:
+        now, seconds = timezone.now(), list[float]()
+        oldest, endings = dict[str, float](), Counter[str]()
+        doubts = _gauge("actions_in_doubt", "Actions that may or may not have happened", "tenant")
+        spend = _gauge("model_dollars_last_hour", "Model cost on the operator's key", "tenant")
+        restored = _gauge("unreconciled", "1 while a restore holds a tenant's payments", "tenant")
+        for tenant in Tenant.objects.all():
+            with scope.tenant(tenant.id):
+                due = Job.objects.filter(Q(leased_until=None, due_at__lt=now) | Q(leased_until__lt=now))
+                for task, since in due.values_list("task").annotate(
+                    since=Min(Coalesce("leased_until", "due_at"))
+                ):
+                    oldest[task] = max(oldest.get(task, 0), (now - since).total_seconds())
+                ended = Run.objects.filter(created_at__gt=now - RUNS_OF_THE_LAST, finished_at__isnull=False)
+                for status, took in ended.values_list("status", F("finished_at") - F("created_at")):
+                    endings[status] += 1
+                    seconds.append(took.total_seconds())
+                in_doubt = Action.real().filter(state=State.UNKNOWN).count()
+                dollars = usage.between(now - SPEND_OF_THE_LAST, now).on_operators_key
+            for gauge, value in (doubts, in_doubt), (spend, dollars), (restored, bool(tenant.restored_at)):
+                if value:  # Thousands of quiet tenants make no series.
+                    gauge.add_metric([tenant.slug], float(value))
+        yield from (doubts, spend, restored)
+        yield _gauge("queue_age_seconds", "How long the oldest due job has waited", "task", oldest)
+        yield _gauge("recent_runs", "Runs of the last 15 minutes that have ended", "status", endings)
+        yield _gauge("run_seconds", "From message to end, for those", "quantile", _spread(seconds))
+        yield Gauge("makegood_scheduler_up", "1 if one swept in the last 30 s", sweeper.is_running())
+
+
+def _gauge(name: str, about: str, label: str, values: Mapping[str, float] | None = None) -> Gauge:
+    gauge = Gauge(f"makegood_{name}", about, labels=[label])
+    for labelled, value in (values or {}).items():
+        gauge.add_metric([labelled], value)
+    return gauge
+
+
+def _spread(seconds: list[float]) -> dict[str, float]:
+    if not seconds:
+        return {}
+    cuts = quantiles(seconds * 2, n=20, method="inclusive")  # It needs two values at the least.
+    return {"0.5": cuts[9], "0.95": cuts[18]}

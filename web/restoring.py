@@ -1,0 +1,46 @@
+"""After a restore, nothing leaves a tenant until its open actions agree with its store."""
+
+from accounts import audit, members, scope, tenants
+from accounts.models import Role, Tenant
+from approvals import catching_up
+from billing import reporting, syncing
+from jobs import notices, queue
+from jobs.leases import Lease
+from jobs.models import Topic
+from stores import connections
+from stores.interface import StoreUnavailable
+
+RECONCILE = "web.reconcile_restore"
+PAGE = "connections/"
+
+
+def waiting() -> list[Tenant]:
+    return list(Tenant.objects.exclude(restored_at=None))
+
+
+def begin() -> None:
+    for tenant in waiting():
+        with scope.tenant(tenant.id):
+            queue.schedule(RECONCILE, tenant.id)
+
+
+def reconcile(lease: Lease) -> None:
+    with scope.tenant(lease.tenant_id):
+        if (restored_at := tenants.present().restored_at) is None:
+            return
+        store, actions = connections.present(), catching_up.open_when(restored_at)
+    try:
+        for action in actions:
+            catching_up.catch_up(store, action)
+    except StoreUnavailable as error:
+        with scope.tenant(lease.tenant_id):
+            title = "Payments and email wait until your store answers"
+            notices.tell(members.at_least(Role.ADMIN), Topic.DELIVERY, title, str(error), PAGE)
+        raise
+    with scope.tenant(lease.tenant_id):
+        reporting.doubt_the_unsent()
+        lease.verify()
+        syncing.soon()
+        notices.settle(PAGE)
+        Tenant.objects.filter(pk=lease.tenant_id).update(restored_at=None)
+        audit.record("tenant.restored", None, open_actions=len(actions))
