@@ -71,7 +71,10 @@ def change_plan(slug: str, *, by: Member) -> None:
             raise Conflict(f"You are on {plan} already.")
         with scope.tenant(by.tenant_id):
             since = timezone.now() - timedelta(days=30)
-            if AuditEntry.objects.filter(event=CHOSEN, created_at__gt=since).count() >= MOST_CHANGES:
+            if (
+                AuditEntry.objects.filter(event=CHOSEN, created_at__gt=since).count()
+                >= MOST_CHANGES
+            ):
                 raise Conflict(f"A plan can be changed {MOST_CHANGES} times in 30 days.")
         gone: list[Any] = [
             {"id": item.id, "deleted": True}

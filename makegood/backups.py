@@ -85,7 +85,9 @@ def _own_keys() -> list[str]:
 
 def _require_key(from_backup: list[bytes], sample: bytes) -> None:
     try:
-        MultiFernet([Fernet(key) for key in from_backup or settings.ENCRYPTION_KEYS]).decrypt(sample)
+        MultiFernet([Fernet(key) for key in from_backup or settings.ENCRYPTION_KEYS]).decrypt(
+            sample
+        )
     except InvalidToken:
         raise CommandError(
             "Its secrets need another key. Set MAKEGOOD_ENCRYPTION_KEY as it was at the backup."
@@ -101,7 +103,7 @@ def _uploads(folder: str) -> Iterator[str]:
 
 def _address() -> str:
     given = connection.get_connection_params()
-    return make_conninfo(**{k: v for k, v in given.items() if isinstance(v, str | int)})
+    return make_conninfo("", **{k: v for k, v in given.items() if isinstance(v, str | int)})
 
 
 def _reader() -> str:

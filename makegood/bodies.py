@@ -37,7 +37,9 @@ class SizedRequest(http_protocol.WebRequest):  # type: ignore[misc]
         if self.received > self.limit:
             self._refuse_size()
         elif self in _large and self._is_too_much():
-            self._refuse("429 Too Many Requests", "Too many uploads are under way. Try again later.")
+            self._refuse(
+                "429 Too Many Requests", "Too many uploads are under way. Try again later."
+            )
         if not self.is_refused:
             super().handleContentChunk(data)
 
@@ -55,7 +57,9 @@ class SizedRequest(http_protocol.WebRequest):  # type: ignore[misc]
     def _sender(self) -> str:
         hops = self.requestHeaders.getRawHeaders(b"x-forwarded-for", [])
         seen = {"type": "http", "client": [self.channel.transport.getPeer().host]}
-        scope = proxies.as_forwarded(seen | {"headers": [(b"x-forwarded-for", one) for one in hops]})
+        scope = proxies.as_forwarded(
+            seen | {"headers": [(b"x-forwarded-for", one) for one in hops]}
+        )
         return str(scope["client"][0])
 
     def _is_too_much(self) -> bool:

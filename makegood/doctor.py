@@ -46,7 +46,9 @@ class Check:
 
 def checks() -> list[Check]:
     has_mail = not settings.EMAIL_BACKEND.startswith(production.NO_MAIL)
-    bucket = "MAKEGOOD_S3_BUCKET and the AWS_ variables" if settings.MAKEGOOD_S3_BUCKET else "uploads/"
+    bucket = (
+        "MAKEGOOD_S3_BUCKET and the AWS_ variables" if settings.MAKEGOOD_S3_BUCKET else "uploads/"
+    )
     return [
         Check("Settings", production.require_safety),
         Check("Database", _database),

@@ -40,10 +40,7 @@ def _in_production(demo: bool) -> Iterator[str]:
         yield "MAKEGOOD_URL must be https."
     if demo or settings.MAKEGOOD_DEMO:
         yield "The demo's logins are public, so it runs only on localhost."
-    if settings.EMAIL_BACKEND.startswith(NO_MAIL):
-        yield "Set MAKEGOOD_EMAIL_URL to a mail server. Sign-in codes and notices need one."
-    if parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2].count(".") == 0:
-        yield "Set MAKEGOOD_EMAIL_FROM to an address at your own domain."
+    yield from _of_mail()
     if not settings.MAKEGOOD_TRUSTED_PROXIES:
         yield "Set MAKEGOOD_TRUSTED_PROXIES to the address of the proxy that serves https."
     for name in ("MAKEGOOD_SECRET_KEY", "MAKEGOOD_ENCRYPTION_KEY"):
@@ -54,3 +51,10 @@ def _in_production(demo: bool) -> Iterator[str]:
             yield f"{name} must not take in every address."
     for problem in checks.run_checks(tags=[checks.Tags.security], include_deployment_checks=True):
         yield problem.msg.replace("SECRET_KEY", "MAKEGOOD_SECRET_KEY")
+
+
+def _of_mail() -> Iterator[str]:
+    if settings.EMAIL_BACKEND.startswith(NO_MAIL):
+        yield "Set MAKEGOOD_EMAIL_URL to a mail server. Sign-in codes and notices need one."
+    if parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2].count(".") == 0:
+        yield "Set MAKEGOOD_EMAIL_FROM to an address at your own domain."

@@ -47,25 +47,37 @@ class Service(Collector):
         restored = _gauge("unreconciled", "1 while a restore holds a tenant's payments", "tenant")
         for tenant in Tenant.objects.all():
             with scope.tenant(tenant.id):
-                due = Job.objects.filter(Q(leased_until=None, due_at__lt=now) | Q(leased_until__lt=now))
+                due = Job.objects.filter(
+                    Q(leased_until=None, due_at__lt=now) | Q(leased_until__lt=now)
+                )
                 for task, since in due.values_list("task").annotate(
                     since=Min(Coalesce("leased_until", "due_at"))
                 ):
                     oldest[task] = max(oldest.get(task, 0), (now - since).total_seconds())
-                ended = Run.objects.filter(created_at__gt=now - RUNS_OF_THE_LAST, finished_at__isnull=False)
+                ended = Run.objects.filter(
+                    created_at__gt=now - RUNS_OF_THE_LAST, finished_at__isnull=False
+                )
                 for status, took in ended.values_list("status", F("finished_at") - F("created_at")):
                     endings[status] += 1
                     seconds.append(took.total_seconds())
                 in_doubt = Action.real().filter(state=State.UNKNOWN).count()
                 dollars = usage.between(now - SPEND_OF_THE_LAST, now).on_operators_key
-            for gauge, value in (doubts, in_doubt), (spend, dollars), (restored, bool(tenant.restored_at)):
+            for gauge, value in (
+                (doubts, in_doubt),
+                (spend, dollars),
+                (restored, bool(tenant.restored_at)),
+            ):
                 if value:  # Thousands of quiet tenants make no series.
                     gauge.add_metric([tenant.slug], float(value))
         yield from (doubts, spend, restored)
         yield _gauge("queue_age_seconds", "How long the oldest due job has waited", "task", oldest)
-        yield _gauge("recent_runs", "Runs of the last 15 minutes that have ended", "status", endings)
+        yield _gauge(
+            "recent_runs", "Runs of the last 15 minutes that have ended", "status", endings
+        )
         yield _gauge("run_seconds", "From message to end, for those", "quantile", _spread(seconds))
-        yield Gauge("makegood_scheduler_up", "1 if one swept in the last 30 s", sweeper.is_running())
+        yield Gauge(
+            "makegood_scheduler_up", "1 if one swept in the last 30 s", sweeper.is_running()
+        )
 
 
 def _gauge(name: str, about: str, label: str, values: Mapping[str, float] | None = None) -> Gauge:

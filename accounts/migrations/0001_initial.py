@@ -49,6 +49,7 @@ class Migration(migrations.Migration):
                 ("suspended", models.BooleanField(default=False)),
                 ("requires_two_factor", models.BooleanField(default=False)),
                 ("closed_at", models.DateTimeField(null=True)),
+                ("restored_at", models.DateTimeField(null=True)),
                 ("widget_key", models.CharField(max_length=64, unique=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],

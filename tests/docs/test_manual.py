@@ -18,7 +18,7 @@ PAGES = {page.name: page for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"
 
 
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGES[page].read_text(), re.S)
+    return re.findall(rf"```{language}\n(.*?)```", PAGES[page].read_text(), re.DOTALL)
 
 
 def commands(page, start):
@@ -51,7 +51,9 @@ def test_the_examples_take_a_new_shop_to_a_drafted_refund_and_a_passed_suite(sit
 
 @pytest.mark.parametrize("page", PAGES)
 def test_each_command_and_option_that_a_page_names_exists(page):
-    for name, rest in re.findall(r"(?:`|^)makegood ([a-z]+)([^`#\n]*)", PAGES[page].read_text(), re.M):
+    for name, rest in re.findall(
+        r"(?:`|^)makegood ([a-z]+)([^`#\n]*)", PAGES[page].read_text(), re.MULTILINE
+    ):
         usage = load_command_class(get_commands()[name], name).create_parser("", name).format_help()
         assert [one for one in re.findall(r"--[a-z-]+", rest) if one not in usage] == []
 
@@ -62,7 +64,7 @@ def test_each_link_leads_to_a_file_and_a_heading(page):
         target = PAGES[page].parent / file if file else PAGES[page]
         assert target.exists(), file
         if anchor:
-            headings = re.findall(r"^#+ (.+)", target.read_text(), re.M)
+            headings = re.findall(r"^#+ (.+)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 

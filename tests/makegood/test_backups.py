@@ -32,7 +32,9 @@ def at(installation, made):
 
 
 def test_a_restore_brings_everything_back_and_repeats_no_refund(tmp_path_factory, models, stripe):
-    environment = models.environment | stripe.environment | {"MAKEGOOD_MODEL": "openai-chat:gpt-5.6-luna"}
+    environment = (
+        models.environment | stripe.environment | {"MAKEGOOD_MODEL": "openai-chat:gpt-5.6-luna"}
+    )
     old = Installation(tmp_path_factory.mktemp("old"), **environment)
     (account := stripe.account()).charge("pi_1", 280_00)
     script, file = models.script("Trip"), old.folder / "backup.zip"
@@ -64,7 +66,7 @@ def test_a_restore_brings_everything_back_and_repeats_no_refund(tmp_path_factory
             assert refund(api, script, "mug")["state"] == "awaiting_staff"
             [photo] = api.events(vars(widget), "photo")
             assert [widget.get(f"photos/{photo['id']}").content] == list(bucket.objects.values())
-            assert new.run("backup", again := new.folder / "again.zip").returncode == 0
+            new.run("backup", again := new.folder / "again.zip").check_returncode()
     assert sorted(account.gone("pi_1")) == [20_00, 240_00]
     with zipfile.ZipFile(file) as first, zipfile.ZipFile(again) as second:
         assert first.namelist() == second.namelist()

@@ -11,7 +11,8 @@ from tests.support.installation import Installation, free_port
 
 def verdicts(result):
     assert "Traceback" not in result.stderr
-    return {name: verdict for verdict, name in re.findall(r"^(\w+) +(.+)$", result.stdout, re.M)}
+    lines = re.findall(r"^(\w+) +(.+)$", result.stdout, re.MULTILINE)
+    return {name: verdict for verdict, name in lines}
 
 
 def failed(result):
@@ -38,7 +39,14 @@ def test_each_wrong_setting_is_named_and_no_key_is_shown(tmp_path, shop, models,
         given = models.environment | stripe.environment | langfuse.environment | wrong
         here = {"MAKEGOOD_DATA_DIR": str(home.DATA), "MAKEGOOD_URL": shop.site.address}
         result = Installation(tmp_path, **given | here).run("doctor")
-    assert failed(result) >= {"Encryption key", "Mail server", "Billing", "Traces", "Models", "Scheduler"}
+    assert failed(result) >= {
+        "Encryption key",
+        "Mail server",
+        "Billing",
+        "Traces",
+        "Models",
+        "Scheduler",
+    }
     assert not failed(result) & {"Database", "Broker", "Workers", "Public address", "Uploads"}
     assert "not_the_right_key" not in result.stdout + result.stderr
 

@@ -10,7 +10,9 @@ from tests.support.waiting import until
 
 def test_a_workers_lines_are_json_with_the_ids_and_none_of_the_words(shop):
     def lines():
-        found = [one for one in shop.site.worker.log.read_text().splitlines() if str(shop.id) in one]
+        found = [
+            one for one in shop.site.worker.log.read_text().splitlines() if str(shop.id) in one
+        ]
         return [json.loads(one) for one in found] if "to verified" in "".join(found) else None
 
     shop.script(call("draft_refund", order_number="1001", item_ids=["mug"], reason="Zebras"))

@@ -63,8 +63,12 @@ with ExitStack() as stack:
 
     stack.callback(connection.close_pool)
     cluster.authority.configure_trust(tls := ssl.create_default_context())
-    http = stack.enter_context(httpx.Client(base_url=cluster.address, verify=tls, timeout=60, trust_env=False))
-    shop = merchants.OnStripe(stripe, site=SimpleNamespace(address=cluster.address, http=http), models=models)
+    http = stack.enter_context(
+        httpx.Client(base_url=cluster.address, verify=tls, timeout=60, trust_env=False)
+    )
+    shop = merchants.OnStripe(
+        stripe, site=SimpleNamespace(address=cluster.address, http=http), models=models
+    )
     models.script(shop.slug)
     widget = shop.widget(records.ALICE)
     started = widget.attach(records.picture()).raise_for_status().json()

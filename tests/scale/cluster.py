@@ -1,4 +1,4 @@
-"""What docker/ describes, as plain processes. Each has a data folder of its own, as a machine has."""
+"""What docker/ describes, as plain processes. Like a machine, each has its own data folder."""
 
 import os
 import pwd
@@ -28,7 +28,9 @@ class Cluster:
         folder.chmod(0o755)
         self.folder, self.running, self.authority = folder, {}, trustme.CA()
         self.command = os.environ.get("COMMAND", COMMAND)
-        self.ports = {name: free_port() for name in ("postgres", "valkey", "nginx", "web-1", "web-2")}
+        self.ports = {
+            name: free_port() for name in ("postgres", "valkey", "nginx", "web-1", "web-2")
+        }
         self.address, self.password = f"https://{HOST}:{self.ports['nginx']}", token_hex()
         database = f"127.0.0.1:{self.ports['postgres']}/makegood"
         self.superuser = f"postgres://postgres:{self.password}@{database}"
@@ -63,7 +65,9 @@ class Cluster:
         setup = [programs / "psql", first, "-v", "ON_ERROR_STOP=1", "-f", DOCKER / "database.sql"]
         _run(setup, env={"APP_PASSWORD": self.password})
         options = ["--bind", "127.0.0.1", "--port", str(self.ports["valkey"])]
-        self._spawn("valkey", [programs / "valkey-server", *SERVICES["valkey"]["command"][1:], *options])
+        self._spawn(
+            "valkey", [programs / "valkey-server", *SERVICES["valkey"]["command"][1:], *options]
+        )
 
     def start_nginx(self):
         certificate = self.folder / "certificate.pem"
@@ -71,7 +75,9 @@ class Cluster:
         site = (DOCKER / "nginx.conf").read_text()
         [server] = [line for line in site.splitlines() if "127.0.0.1:8000" in line]
         servers = (server.replace("8000", str(self.ports[web])) for web in ("web-1", "web-2"))
-        site = site.replace(server, "".join(servers)).replace("443", f"{HOST}:{self.ports['nginx']}")
+        site = site.replace(server, "".join(servers)).replace(
+            "443", f"{HOST}:{self.ports['nginx']}"
+        )
         for part in ("fullchain", "privkey"):
             site = site.replace(f"/etc/ssl/makegood/{part}.pem", str(certificate))
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")

@@ -40,7 +40,12 @@ def gather(shop, models):
     customers = [(Customer, OnAStream)[n % 2](shop, n, chance) for n in range(MOST)]
     shop.stock(
         [
-            order(c.number, c.email, {"Lamp": c.price, "Sofa": "900"}, payments=[charge("1200", intent=c.intent)])
+            order(
+                c.number,
+                c.email,
+                {"Lamp": c.price, "Sofa": "900"},
+                payments=[charge("1200", intent=c.intent)],
+            )
             for c in customers
         ]
     )
@@ -54,7 +59,9 @@ def _reply(request):
     if request.pending or "draft_refund" not in request.tools:
         return Reply("That is all for now.", seconds=1)
     number = re.search(r"#\d+", " ".join(request.said))[0]
-    return call("draft_refund", order_number=number, reason="Broken", category="damaged", item_ids=["lamp"])
+    return call(
+        "draft_refund", order_number=number, reason="Broken", category="damaged", item_ids=["lamp"]
+    )
 
 
 async def meet_a_rolling_restart(cluster, customers, tls):

@@ -21,15 +21,26 @@ class Langfuse(Server):
         return keys | {"LANGFUSE_BASE_URL": self.address}
 
     def routes(self):
-        return [web.post("/api/public/{route:.*}", self._receive), web.get("/api/public/projects", self._projects)]
+        return [
+            web.post("/api/public/{route:.*}", self._receive),
+            web.get("/api/public/projects", self._projects),
+        ]
 
     def trace(self, run_id):
         return [span for span in self.spans if span.trace == str(run_id).replace("-", "")]
 
     async def _projects(self, request):
-        if request.headers["Authorization"] != f"Basic {b64encode(b'pk-lf-test:sk-lf-test').decode()}":
+        if (
+            request.headers["Authorization"]
+            != f"Basic {b64encode(b'pk-lf-test:sk-lf-test').decode()}"
+        ):
             return web.json_response({"message": "Invalid credentials"}, status=401)
-        project = {"id": "1", "name": "Test", "metadata": {}, "organization": {"id": "1", "name": "Test"}}
+        project = {
+            "id": "1",
+            "name": "Test",
+            "metadata": {},
+            "organization": {"id": "1", "name": "Test"},
+        }
         return web.json_response({"data": [project]})
 
     async def _receive(self, request):

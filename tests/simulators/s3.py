@@ -48,7 +48,9 @@ class Bucket(Server):
         for key in self.objects:
             name, slash, _deeper = key.removeprefix(prefix).partition("/")
             if key.startswith(prefix) and slash:
-                entries.add(f"<CommonPrefixes><Prefix>{escape(prefix + name)}/</Prefix></CommonPrefixes>")
+                entries.add(
+                    f"<CommonPrefixes><Prefix>{escape(prefix + name)}/</Prefix></CommonPrefixes>"
+                )
             elif key.startswith(prefix):
                 entries.add(f"<Contents><Key>{escape(key)}</Key></Contents>")
         listed = f"<IsTruncated>false</IsTruncated>{''.join(sorted(entries))}"

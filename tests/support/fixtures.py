@@ -109,7 +109,9 @@ def site(models, stripe, shopify, woocommerce, identity_provider):
         try:
             with httpx.Client(base_url=address, timeout=60, trust_env=False) as http:
                 worker.wait_until(lambda: http.get("/readyz").is_success)
-                yield SimpleNamespace(address=address, http=http, web=web, worker=worker, token=token)
+                yield SimpleNamespace(
+                    address=address, http=http, web=web, worker=worker, token=token
+                )
         finally:
             processes.stop([web, worker], grace=5)
 

@@ -26,7 +26,8 @@ def test_leaving_test_mode_keeps_what_was_real_and_holds_nothing_of_real_orders(
     with shop.scope():
         sample_shop.load(by=shop.owner)
     shop.load(orders=[same := order("#7", items={"Lamp": "20"})])
-    assert shop.pay(played := shop.draft("lamp", order="#7")).state == "verified"
+    played = shop.draft("lamp", order="#7")
+    assert shop.pay(played).state == "verified"
     with shop.scope():
         sample_shop.leave(by=shop.owner)
         modes = [Conversation.find(pk=one).mode for one in (earlier.id, played.conversation_id)]

@@ -30,5 +30,9 @@ with Models() as models, joined(**models.environment) as site:
         Conversation.objects.update(last_message_at=later)
         Job.objects.filter(subject=action.id).update(due_at=later)
     site.run("backup", HERE / "backup.zip").check_returncode()
-    facts = {"tenant": shop.slug, "api_key": shop.api.headers["Authorization"].split()[1], "run": run}
+    facts = {
+        "tenant": shop.slug,
+        "api_key": shop.api.headers["Authorization"].split()[1],
+        "run": run,
+    }
     (HERE / "facts.json").write_text(json.dumps(facts, indent=2) + "\n")
