@@ -11,7 +11,7 @@ demo: install
 install: .venv/installed
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # The last two take a guard out, and pass only if the oracle notices.
 chaos: install
@@ -53,4 +53,5 @@ constraints: install
 		&& $(BIN)/uv pip install --python $(BIN)/python --compile-bytecode \
 			--constraints constraints.txt --editable . --group dev \
 		|| { echo "Could not install the Python packages. Check the network, and run this again."; exit 1; }
+	@$(BIN)/python -m compileall -q $(dir $(wildcard */__init__.py))
 	@touch $@

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
 from pydantic import BaseModel
 
+from accounts import hours
 from agents import memory
 from agents.knowledge.citations import Citation
 from agents.tools.contract import Shown
@@ -64,6 +66,7 @@ Entry = Said | Notice | Exchange
 @dataclass(frozen=True)
 class Brief:
     shop: str
+    today: date  # Where the shop is.
     signed_in: bool
     is_for_staff: bool
     language: str
@@ -114,7 +117,7 @@ class Brief:
 
     @property
     def situation(self) -> str:
-        facts: dict[str, object] = {"shop": self.shop, "today": timezone.localdate().isoformat()}
+        facts: dict[str, object] = {"shop": self.shop, "today": self.today.isoformat()}
         if not self.is_for_staff:
             facts["customer_signed_in"] = self.signed_in
             facts["customer_language"] = self.language
@@ -182,6 +185,7 @@ def brief(
     known = memory.of(customer_id) if customer_id and conversation.mode != Mode.EVAL else None
     return Brief(
         shop=shop,
+        today=timezone.localdate(timezone=hours.present().zone),
         signed_in=customer_id is not None,
         is_for_staff=conversation.mode == Mode.DESK,
         language=languages.NAMES[languages.speech(conversation.locale).language],

@@ -11,7 +11,7 @@ from accounts.models import Member, Role, Secret
 from accounts.refusals import Conflict, Invalid
 from agents.models import Agent
 from agents.tools import TOOLS, boundary
-from approvals import ledger
+from approvals import ledger, mandates
 from approvals.models import Action
 from approvals.states import IN_FLIGHT
 from stores.endpoints import calls
@@ -20,6 +20,7 @@ from stores.interface import StoreRefused, StoreUnavailable
 from stores.models import Endpoint
 
 MOST_TOOLS = 40
+REVIEWED = ("url", "read_back_url", "honours_key")  # What its automatic authority rests on.
 
 
 def save(definition: Definition, authorization: str | None, *, by: Member) -> Endpoint:
@@ -39,6 +40,8 @@ def save(definition: Definition, authorization: str | None, *, by: Member) -> En
         is_elsewhere = not _sites(stored) <= _sites(endpoint.definition)
         if is_elsewhere and authorization is None and endpoint.has_secret:
             raise Invalid("The address is on another site, so give its Authorization header again.")
+        if any(stored[name] != endpoint.definition.get(name) for name in REVIEWED):
+            mandates.take_back(f"tool:{endpoint.name}", by=by)
         endpoint.definition, endpoint.revision = stored, endpoint.revision + 1
     if authorization is not None:
         Secret.objects.filter(name=calls.secret_name(endpoint)).delete()
@@ -58,6 +61,7 @@ def remove(name: str, *, by: Member) -> None:
         if name in (*agent.draft["tools"], *(agent.live.spec["tools"] if agent.live else ())):
             raise Conflict(f"The agent “{agent.draft['name']}” uses this tool.")
     Secret.objects.filter(name=calls.secret_name(endpoint)).delete()
+    mandates.take_back(f"tool:{name}", by=by)
     audit.record("tool.removed", by, tool=name)
     endpoint.delete()
 

@@ -6,11 +6,13 @@ from functools import cache, lru_cache
 from typing import Any, cast
 
 import httpx2
+from django.conf import settings
 from pydantic_ai.models import Model, infer_model
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 
 from agents.models import Provider
+from agents.spec import GUIDED
 from jobs import outbound
 
 ADDRESSES = {
@@ -104,3 +106,9 @@ def _without_retries(model: Model) -> Model:
     if hasattr(client := getattr(model, "client", None), "max_retries"):
         client.max_retries = 0  # type: ignore[union-attr]
     return model
+
+
+def operators_models() -> dict[str, str]:
+    """The language models that are set, by their variable."""
+    names = {one: getattr(settings, one) for one in ("MAKEGOOD_MODEL", "MAKEGOOD_FALLBACK_MODEL")}
+    return {variable: name for variable, name in names.items() if name not in ("", GUIDED)}

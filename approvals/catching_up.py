@@ -24,14 +24,20 @@ def open_when(restored_at: datetime) -> list[Action]:
     return list(found.select_related("customer").prefetch_related("legs"))
 
 
-def catch_up(store: Store, seen: Action) -> None:
+def catch_up(store: Store, seen: Action, *, is_last_try: bool) -> None:
     """It only reads the store. Call it outside any transaction."""
     parts = list(seen.legs.all())
     if seen.state in IN_FLIGHT:
         with scope.tenant(seen.tenant_id):
             _resume(ledger.lock(seen.id))
         return
-    found = _carried_out(store, seen, parts)
+    try:
+        found = _carried_out(store, seen, parts)
+    except StoreUnavailable:
+        # One dead tool or one odd order must not hold the whole shop.
+        if not (is_last_try or isinstance(seen.terms.change, CallEndpoint)):
+            raise
+        found = None
     with scope.tenant(seen.tenant_id):
         action = ledger.lock(seen.id)
         if found and (action.state == State.APPROVED or any(map(_is_keyed, found))):
@@ -52,13 +58,8 @@ def _carried_out(store: Store, action: Action, parts: list[Leg]) -> list[Leg] | 
         if not is_there or (route := legs.route(store, found.order, leg)) is None:
             return None
         leg.route = route
-    try:
-        # Play money has no route, and was restored with everything else.
-        return [leg for leg in parts if leg.route and legs.read_back(store, leg)]
-    except StoreUnavailable:
-        if isinstance(action.terms.change, CallEndpoint):  # One dead tool must not hold the shop.
-            return None
-        raise
+    # Play money has no route, and was restored with everything else.
+    return [leg for leg in parts if leg.route and legs.read_back(store, leg)]
 
 
 def _is_blind(action: Action) -> bool:
@@ -97,6 +98,8 @@ def _adopt(action: Action, store: Store, parts: list[Leg], made: set[UUID]) -> N
 
 
 def _doubt(action: Action) -> None:
+    """However it ends, the next request on its order goes to staff."""
+    action.legs.exclude(state=LegState.PAID).update(closed_in_doubt=True)
     if action.state == State.AWAITING_CUSTOMER:
         ledger.move(action, State.WITHDRAWN, Party.SYSTEM, [MAY_BE_DONE])
     elif action.state == State.APPROVED:

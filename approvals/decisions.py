@@ -97,17 +97,11 @@ def answerable(action_id: UUID, digest: str, state: State) -> Action:
     action = ledger.lock(action_id)
     if digest != action.digest:
         raise Conflict("The digest is not this request's. Read it again, and quote its digest.")
-    _expect(action, state)
+    if action.state != state:
+        raise ledger.not_now(action)
     if action.expires_at <= timezone.now():
         raise Conflict("This request has expired.")
     return action
-
-
-def _expect(action: Action, state: State) -> None:
-    if action.state != state:
-        raise Conflict(
-            f"Nothing was changed: this request stands as “{State(action.state).label}”."
-        )
 
 
 def checked(note: str, longest: int = MAX_NOTE) -> str:

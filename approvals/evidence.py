@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass, replace
 
+from django.db.models import Q
+
 from accounts import scope
+from approvals import holds
 from approvals.models import Leg
+from approvals.states import OPEN, LegState
 from stores.catalog import Account, Product
 from stores.interface import Store
-from stores.orders import Order, RefundStatus
+from stores.orders import Order, Refund, RefundStatus, Status
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,19 @@ class Evidence:
     account: Account | None = None
     products: tuple[Product, ...] = ()
     has_forgotten: bool = False  # The order has a refund of Makegood's that the ledger lacks.
+
+    def refunds_elsewhere(self) -> list[tuple[Order, Refund]]:
+        """Those that the ledger does not count. Another order's cancellation is no compensation."""
+        orders = [self.order, *(one for one in self.others if one.status != Status.CANCELLED)]
+        outside = {one.key: one.outside_refunds for one in orders if one.outside_refunds}
+        by_hand = Leg.objects.filter(
+            paid_by_hand=True, action__store=self.store.identity, action__order_key__in=outside
+        )
+        keys = {refund.key for order in orders for refund in order.refunds}
+        for leg in by_hand.select_related("action"):
+            if leg.key not in keys:
+                holds.take_the_shops_record(leg, outside[leg.action.order_key])
+        return [(order, refund) for order in orders for refund in outside.get(order.key, ())]
 
 
 def gather(store: Store, email: str, order_number: str, *, fresh: bool = False) -> Evidence | None:
@@ -33,22 +50,29 @@ def gather(store: Store, email: str, order_number: str, *, fresh: bool = False) 
         found = _orders(store, email, order_number)
     if found is None:
         return None
-    order, others = found
-    if forgotten := _forgotten(store, order):
-        refunds = (replace(r, key=None) if r.key in forgotten else r for r in order.refunds)
-        order = replace(order, refunds=tuple(refunds))
+    lost = _forgotten(store, [found[0], *found[1]])
+    has_forgotten = any(refund.key in lost for refund in found[0].refunds)
+    order, *others = (_without_keys(one, lost) for one in (found[0], *found[1]))
     if not fresh:
-        return Evidence(store, order, tuple(others), has_forgotten=bool(forgotten))
+        return Evidence(store, order, tuple(others), has_forgotten=has_forgotten)
     products = tuple(store.products({line.product_id for line in order.lines}))
-    return Evidence(store, order, tuple(others), store.account(email), products, bool(forgotten))
+    return Evidence(store, order, tuple(others), store.account(email), products, has_forgotten)
 
 
-def _forgotten(store: Store, order: Order) -> set[str]:
-    """Keys from after the backup that was restored. Their refunds count as made elsewhere."""
-    if not (keys := {r.key for r in order.refunds if r.key and r.status != RefundStatus.FAILED}):
+def _forgotten(store: Store, orders: list[Order]) -> set[str]:
+    """Keys paid after the backup that was restored. Their refunds count as made elsewhere."""
+    made = (r for order in orders for r in order.refunds if r.status != RefundStatus.FAILED)
+    if not (keys := {refund.key for refund in made if refund.key}):
         return set()
+    known = ~Q(first_sent_at=None) | Q(state=LegState.PAID) | Q(action__state__in=OPEN)
     with scope.tenant(store.tenant_id):
-        return keys - {leg.key for leg in Leg.objects.filter(pk__in=Leg.ids_in(keys)).only("id")}
+        legs = Leg.objects.filter(known, pk__in=Leg.ids_in(keys))
+        return keys - {leg.key for leg in legs.only("id")}
+
+
+def _without_keys(order: Order, keys: set[str]) -> Order:
+    refunds = (replace(r, key=None) if r.key in keys else r for r in order.refunds)
+    return replace(order, refunds=tuple(refunds))
 
 
 def _orders(store: Store, email: str, number: str) -> tuple[Order, list[Order]] | None:

@@ -9,14 +9,19 @@ from approvals.states import IN_FLIGHT, WAITING, State
 from jobs import queue
 from jobs.leases import Lease
 from stores import connections
+from stores.builtin.store import BUILTIN
 from stores.interface import Store, StoreUnavailable
 from stores.orders import Order
+
+SETTLED = (State.VERIFIED, State.FAILED)
 
 
 def advance(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
         action = Action.objects.select_related("customer", "revision").get(pk=lease.subject)
         store = connections.present(action.trial_id)
+        if action.state in SETTLED and action.store == BUILTIN != store.identity:
+            store = connections.built_in()  # Stripe can still return a refund from before a switch.
         if action.state == State.APPROVED and pauses.is_on(action):
             pauses.wait_out(action)
             return
@@ -27,7 +32,7 @@ def advance(lease: Lease) -> None:
         action = _begin(lease, store, action)
     if action.state in IN_FLIGHT:
         paying.pay(lease, store, action, just_checked=just_checked)
-    elif action.state in (State.VERIFIED, State.FAILED) and action.store == store.identity:
+    elif action.state in SETTLED and action.store == store.identity:
         reconciling.watch(lease, store, action)
 
 

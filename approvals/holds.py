@@ -13,7 +13,7 @@ from approvals.models import Action, Leg, ReturnUnit
 from approvals.quotes import Item
 from approvals.states import OPEN, LegState, State
 from stores.money import Money
-from stores.orders import Order, RefundStatus, ReturnStatus
+from stores.orders import Order, Refund, RefundStatus, ReturnStatus
 
 ANY_ON_ORDER = "SELECT FROM approvals_action WHERE tenant_id = %s AND order_key = %s LIMIT 1"
 
@@ -92,6 +92,14 @@ def on(order: Order, store: str, besides: Action | None = None) -> Holds:
     return holds
 
 
+def take_the_shops_record(leg: Leg, outside: list[Refund]) -> bool:
+    """A store has a leg that was paid by hand as the shop's own refund. Take that off the list."""
+    began = leg.action.created_at.replace(microsecond=0)
+    if same := [r for r in outside if r.amount == leg.amount and r.made_by >= began]:
+        outside.remove(same[0])
+    return bool(same)
+
+
 def _add_actions(holds: Holds, actions: QuerySet[Action]) -> None:
     # The order was read before the lock, so a leg paid since then is missing from it.
     recorded = {r.key for r in holds.order.refunds if r.status != RefundStatus.FAILED}
@@ -99,11 +107,7 @@ def _add_actions(holds: Holds, actions: QuerySet[Action]) -> None:
     is_settled = dict.fromkeys(actions.filter(handled=True), True)
     for leg in committed(recorded).filter(action__in=actions).select_related("action"):
         shows = leg.is_change or leg.key in recorded
-        if not shows and leg.paid_by_hand:  # The store then has it as the shop's own refund.
-            began = leg.action.created_at.replace(microsecond=0)
-            if same := [r for r in outside if r.amount == leg.amount and r.made_by >= began]:
-                outside.remove(same[0])
-                shows = True
+        shows = shows or (leg.paid_by_hand and take_the_shops_record(leg, outside))
         if not shows:
             holds.amounts[leg.payment_id] += leg.amount
         is_settled[leg.action] = is_settled.get(leg.action, False) or shows

@@ -109,7 +109,7 @@ def revive(action_id: UUID, *, by: Member, reason: str) -> Action:
     with scope.tenant(by.tenant_id):
         over = ledger.lock(action_id)
         if not can_revive(over):
-            raise Conflict(f"Nothing was changed: this stands as “{State(over.state).label}”.")
+            raise ledger.not_now(over)
         as_before = partial(refund.reduced, over, over.amount) if over.terms.reduced_by else None
         action = _succeed(over, request, found, by, as_before)
         if (action.amount, action.value) != (over.amount, over.value):

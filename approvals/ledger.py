@@ -98,12 +98,17 @@ def move(
     alerts.follow(action)
 
 
+def not_now(action: Action) -> Conflict:
+    return Conflict(f"Nothing was changed: this request stands as “{State(action.state).label}”.")
+
+
 def give_up(action: Action, target: State, reasons: Sequence[str]) -> None:
     """End it though nobody said no. If the customer was waiting, a person has to take it up."""
     move(action, target, Party.SYSTEM, reasons)
     if action.reserved_at and not action.flagged:
-        what = cards.of(action).subject
-        handoff.insist(action.conversation, f"Their {what} was not made. {' '.join(reasons)}")
+        what, is_in_doubt = cards.of(action).subject, action.legs.filter(closed_in_doubt=True)
+        fate = "may have been made already" if is_in_doubt.exists() else "was not made"
+        handoff.insist(action.conversation, f"Their {what} {fate}. {' '.join(reasons)}")
 
 
 def staff_deadline(action: Action) -> datetime:

@@ -1,7 +1,7 @@
 """Gathers the facts that the policy needs, and asks it."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import Count, Q, Sum
 from django.utils import timezone
@@ -10,7 +10,7 @@ from accounts.models import Member
 from approvals import holds, mandates, policy
 from approvals.evidence import Evidence
 from approvals.models import Action, Leg
-from approvals.states import LegState, State
+from approvals.states import UNDONE, LegState, State
 from stores import addresses
 from stores.changes import CallEndpoint, SetAddress
 from stores.money import Money
@@ -95,30 +95,31 @@ def _facts(action: Action, evidence: Evidence) -> policy.Facts:
         total=Sum("weight", default=0),
         kind=Sum("weight", filter=Q(action__kind=action.kind), default=0),
     )
-    order = evidence.order
+    order, asked_at = evidence.order, _first_asked(action)
     today = legs.filter(action__changed_at__gt=now - DAY).aggregate(total=Sum("weight", default=0))
+    elsewhere = [(o, r) for o, r in evidence.refunds_elsewhere() if o.currency == order.currency]
+    outside = sum(refund.amount for one, refund in elsewhere if one is order)
+
+    def outside_within(window: timedelta) -> int:
+        return sum(refund.amount for _one, refund in elsewhere if refund.made_by > now - window)
+
+    given_up = Q(state=LegState.FAILED) | Q(action__state__in=UNDONE)
     return policy.Facts(
-        order_total=on_order["total"] + evidence.order.refunded_outside,
-        kind_total=on_order["kind"] + (order.refunded_outside if action.kind == "refund" else 0),
+        order_total=on_order["total"] + outside,
+        kind_total=on_order["kind"] + (outside if action.kind == "refund" else 0),
         has_shipped=order.status != Status.UNFULFILLED,
-        since_delivery=action.created_at - order.delivered_at if order.delivered_at else None,
-        since_order=action.created_at - order.placed_at if order.placed_at else None,
-        customer_total=own["customer"] + _outside(evidence, CUSTOMER_WINDOW),
-        day_total=today["total"] + _outside(evidence, DAY),
-        disputed=evidence.order.disputed,
+        since_delivery=asked_at - order.delivered_at if order.delivered_at else None,
+        since_order=asked_at - order.placed_at if order.placed_at else None,
+        customer_total=own["customer"] + outside_within(CUSTOMER_WINDOW),
+        day_total=today["total"] + outside_within(DAY),
+        disputed=order.disputed,
         repeat=own["repeat"] > 0,
         forgotten=evidence.has_forgotten,
-        doubt=Leg.objects.filter(same_order, closed_in_doubt=True, state=LegState.FAILED).exists(),
+        doubt=Leg.objects.filter(same_order, given_up, closed_in_doubt=True).exists(),
     )
 
 
-def _outside(evidence: Evidence, window: timedelta) -> int:
-    """The customer's refunds made elsewhere. A cancelled order's is no compensation."""
-    others = [order for order in evidence.others if order.status != Status.CANCELLED]
-    return sum(
-        refund.amount
-        for order in (evidence.order, *others)
-        if order.currency == evidence.order.currency
-        for refund in order.outside_refunds
-        if refund.made_by > timezone.now() - window
-    )
+def _first_asked(action: Action) -> datetime:
+    """One that staff put in place of another has that one's place in a return window."""
+    earlier = action.drafted_by_id and Action.objects.filter(successor=action).first()
+    return _first_asked(earlier) if earlier and earlier != action else action.created_at

@@ -4,7 +4,7 @@ from accounts import audit
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from approvals.models import Mandate, PolicyRevision
-from approvals.policy import Rules
+from approvals.policy import Authority, Rules
 
 
 def create(owner: Member, rules: Rules | None = None) -> Mandate:
@@ -52,6 +52,20 @@ def pass_on(member: Member, successor: Member, *, by: Member) -> None:
         hand_over(mandate.id, successor, by=by)
         last = present(mandate.id)
         revise(mandate.id, rules_of(last), granted_model=last.granted_model, by=by)
+
+
+def take_back(kind: str, *, by: Member) -> None:
+    """Wherever it is automatic, it goes to staff again."""
+    for mandate_id in Mandate.objects.order_by("id").values_list("id", flat=True):
+        rules = rules_of(last := present(mandate_id))
+        if rules.authority.get(kind) == Authority.AUTOMATIC:
+            narrowed = {"authority": rules.authority | {kind: Authority.ASK_STAFF}}
+            revise(
+                mandate_id,
+                rules.model_copy(update=narrowed),
+                granted_model=last.granted_model,
+                by=by,
+            )
 
 
 def present(mandate_id: UUID) -> PolicyRevision:

@@ -155,7 +155,7 @@ class Leg(TenantModel):
     reference = models.TextField(blank=True)
     detail = models.TextField(blank=True)  # The provider's last word on it, for staff.
     paid_by_hand = models.BooleanField(default=False)
-    closed_in_doubt = models.BooleanField(default=False)  # Staff gave up, and it could still land.
+    closed_in_doubt = models.BooleanField(default=False)  # It may have landed, or may yet.
 
     class Meta:
         ordering = ("position",)

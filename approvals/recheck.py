@@ -55,7 +55,7 @@ def objection(action: Action, evidence: Evidence | None) -> Objection | None:
     if action.valid_until <= timezone.now():
         return State.WITHDRAWN, RAN_OUT
     if evidence is None:
-        return State.DENIED, "The order is no longer this customer's."
+        return State.WITHDRAWN, "The store no longer shows the order as this customer's."
     if evidence.store.identity != action.store:
         return State.WITHDRAWN, "Another store has been connected since it was drafted."
     if (admin := action.overrider) and not (admin.is_at_least(Role.ADMIN) and admin.user.is_active):

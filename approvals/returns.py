@@ -19,7 +19,7 @@ from approvals.quotes import Row
 from approvals.states import State
 from stores import connections
 from stores.changes import CloseReturn, OpenReturn
-from stores.interface import Store
+from stores.interface import Store, StoreUnavailable
 from stores.orders import Order, ReturnStatus
 
 Outcome = ReturnUnit.Outcome
@@ -52,7 +52,10 @@ def receive(action_id: UUID, positions: Collection[int], *, by: Member) -> Actio
     with scope.tenant(by.tenant_id):
         seen, store = find(action_id), connections.present()
     if seen.terms.store_pays:
-        raise Conflict("Receive it in the store's own admin, which also pays it.")
+        if _in_sight(store, seen, by):
+            raise Conflict("Receive it in the store's own admin, which also pays it.")
+        _close_by_hand(action_id, store, positions, Outcome.RECEIVED, by)
+        return None
     found = evidence.gather(store, seen.customer.email, seen.order_number, fresh=True)
     if found is None or store.identity != seen.store:
         raise Conflict("The store no longer has this order, so nothing can be paid from here.")
@@ -72,16 +75,35 @@ def cancel(action_id: UUID, positions: Collection[int], *, by: Member) -> Action
     with scope.tenant(by.tenant_id):
         seen, store = find(action_id), connections.present()
         key = seen.legs.get().key
-    if seen.terms.store_pays and store.identity == seen.store:
-        order = store.order(seen.order_number, seen.customer.email)
-        if order and any(
-            r.key == key and r.status != ReturnStatus.CANCELLED for r in order.returns
-        ):
-            raise Conflict("The store could still pay it. Decline or cancel it there instead.")
+    order = _in_sight(store, seen, by) if seen.terms.store_pays else None
+    if order and any(r.key == key and r.status != ReturnStatus.CANCELLED for r in order.returns):
+        raise Conflict("The store could still pay it. Decline or cancel it there instead.")
+    return _close_by_hand(action_id, store, positions, Outcome.CANCELLED, by)
+
+
+def _in_sight(store: Store, action: Action, by: Member) -> Order | None:
+    """Shopify hides old orders, and a shop can close. A person's word then has to do."""
+    if store.identity != action.store:
+        return None
+    try:
+        return store.order(action.order_number, action.customer.email)
+    except StoreUnavailable:
+        if by.is_at_least(Role.ADMIN) and action.expires_at < timezone.now():
+            return None
+        raise
+
+
+def _close_by_hand(
+    action_id: UUID,
+    store: Store,
+    positions: Collection[int],
+    outcome: ReturnUnit.Outcome,
+    by: Member,
+) -> Action:
     with scope.tenant(by.tenant_id):
         action = ledger.lock(action_id)
-        _close(action, store, _awaited(action, positions), Outcome.CANCELLED)
-        audit.record("return.cancelled", by, action=str(action.id), units=sorted(positions))
+        _close(action, store, _awaited(action, positions), outcome)
+        audit.record(f"return.{outcome}", by, action=str(action.id), units=sorted(positions))
         ledger.announce(action, news=True)
         return action
 

@@ -1,6 +1,8 @@
 """People's word on actions that no connection could carry out, or could not be sure of."""
 
+from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from uuid import UUID
 
@@ -16,6 +18,7 @@ from approvals.states import IN_FLIGHT, OPEN, LegState, State
 from jobs import queue
 from stores import connections
 from stores.interface import Store, StoreUnavailable
+from stores.models import Platform
 from stores.orders import Order, RefundStatus
 
 MAX_REFERENCE = 200
@@ -28,7 +31,7 @@ def complete(action_id: UUID, *, done: bool, reference: str, by: Member) -> Acti
     members.require(by, Role.STAFF)
     action = ledger.lock(action_id)
     if action.state != State.AWAITING_SHOP:
-        raise _not_now(action)
+        raise ledger.not_now(action)
     return _record(action, connections.store_of(action.tenant_id), done, reference, by)
 
 
@@ -41,13 +44,17 @@ def settle(action_id: UUID, *, paid: bool, reference: str, by: Member) -> Action
         unpaid, email = _unpaid(seen), seen.customer.email
     if store.identity != seen.store:
         raise Conflict("Another store has been connected since, so this can only be closed.")
-    order = store.order(seen.order_number, email) if seen.order_number else None
+    # Only a failure can have been paid another way. Doubt is settled even if the store has gone.
+    has_failed = seen.state == State.FAILED and seen.order_number
+    order = store.order(seen.order_number, email) if has_failed else None
     if any(_provider_has(store, leg) for leg in unpaid):
         with scope.tenant(by.tenant_id):
             look_now(action_id, by=by)
         raise Conflict("The provider has a record of this, so its own word will settle it.")
     with scope.tenant(by.tenant_id):
         action = ledger.lock(action_id)
+        if action.state == State.FAILED != seen.state:
+            raise ledger.not_now(action)
         if objection := obstacle(action, order, paid=paid):
             raise Conflict(objection)
         return _record(action, store, paid, reference, by)
@@ -56,7 +63,7 @@ def settle(action_id: UUID, *, paid: bool, reference: str, by: Member) -> Action
 def obstacle(action: Action, order: Order | None, *, paid: bool) -> str | None:
     """Why a person may not settle it so, just now."""
     if action.state not in (*IN_FLIGHT, *([State.FAILED] if paid else [])):
-        return str(_not_now(action))
+        return str(ledger.not_now(action))
     unpaid = _unpaid(action)
     if any(_is_with_the_provider(leg) for leg in unpaid):
         return "The provider is still working on it, and may complete it by itself."
@@ -73,7 +80,7 @@ def dismiss(action_id: UUID, *, note: str, by: Member) -> Action:
     members.require(by, Role.STAFF)
     action = ledger.lock(action_id)
     if not action.flagged or action.state in OPEN:
-        raise _not_now(action)
+        raise ledger.not_now(action)
     if not (note := checked(note)):
         raise Invalid("Add a note that says what was done about it.")
     ledger.unflag(action, by, note)
@@ -134,11 +141,21 @@ def _provider_has(store: Store, leg: Leg) -> bool:
 
 
 def _is_claimed_again(action: Action, order: Order, unpaid: list[Leg]) -> bool:
+    if action.store.startswith(Platform.SHOPIFY):
+        order = _without_its_units(order, action, unpaid[0])
     held = holds.on(order, action.store, besides=action)
     return sum(leg.amount for leg in unpaid) > held.left or (
         not action.terms.change and not held.has_room_for(action)
     )
 
 
-def _not_now(action: Action) -> Conflict:
-    return Conflict(f"Nothing was changed: this request stands as “{State(action.state).label}”.")
+def _without_its_units(order: Order, action: Action, first: Leg) -> Order:
+    """Shopify counts a refund's items and shipping as refunded, even when its payment fails."""
+    effect = action.terms
+    if first.position or effect.reduced_by or all(r.key != first.key for r in order.refunds):
+        return order
+    own = Counter({item.item_id: item.quantity for item in effect.items})
+    lines = tuple(replace(x, refunded=max(0, x.refunded - own[x.item_id])) for x in order.lines)
+    return replace(
+        order, lines=lines, shipping_refunded=order.shipping_refunded and not effect.shipping
+    )

@@ -19,8 +19,10 @@ ADDRESSES = ("address_change", "account_address")
 
 def refunds_elsewhere(evidence: Evidence) -> int:
     since = timezone.now() - REFUND_WINDOW
-    orders = [one for one in (evidence.order, *evidence.others) if one.status != Status.CANCELLED]
-    return sum(refund.made_by > since for order in orders for refund in order.outside_refunds)
+    return sum(
+        refund.made_by > since and order.status != Status.CANCELLED
+        for order, refund in evidence.refunds_elsewhere()
+    )
 
 
 def of(actions: Sequence[Action]) -> dict[UUID, dict[str, str]]:

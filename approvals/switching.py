@@ -10,6 +10,7 @@ from stores import connections, remote
 from stores.builtin.store import BUILTIN
 from stores.models import StoreConnection
 from stores.remote import Login
+from stores.shopify import client as shopify
 
 LONGEST_CREDENTIAL = 250
 
@@ -41,7 +42,7 @@ def disconnect(*, by: Member) -> None:
     members.require(by, Role.ADMIN)
     connection = StoreConnection.find()
     _require_nothing_under_way(BUILTIN)
-    Secret.objects.filter(name=remote.LOGIN).delete()
+    Secret.objects.filter(name__in=(remote.LOGIN, shopify.TOKEN)).delete()
     audit.record("store.disconnected", by, address=connection.address)
     connection.delete()
 

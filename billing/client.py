@@ -3,12 +3,12 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import TYPE_CHECKING
 
 from django.conf import settings
 
 from accounts.refusals import Unavailable
+from jobs import stripe_sdk
 
 if TYPE_CHECKING:
     from stripe._v1_services import V1Services
@@ -17,19 +17,7 @@ logger = logging.getLogger(__name__)
 
 
 def api() -> "V1Services":
-    return _api(settings.MAKEGOOD_BILLING_KEY, settings.MAKEGOOD_STRIPE_API_BASE)
-
-
-@cache
-def _api(key: str, address: str) -> "V1Services":
-    import stripe  # The SDK is slow to import.
-
-    stripe.enable_telemetry = False
-    return stripe.StripeClient(
-        key,
-        base_addresses={"api": address or stripe.DEFAULT_API_BASE},
-        http_client=stripe.RequestsClient(timeout=settings.MAKEGOOD_STORE_TIMEOUT),
-    ).v1
+    return stripe_sdk.api(settings.MAKEGOOD_BILLING_KEY)
 
 
 @contextmanager

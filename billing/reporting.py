@@ -1,5 +1,6 @@
 """Telling Stripe's meters of usage, once, and checking that they agree with us."""
 
+import logging
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -10,8 +11,13 @@ from django.utils import timezone
 from accounts import scope
 from billing import accounts, catalog, client, usage
 from billing.models import Account, Meter, Report, Unreported
+from jobs import queue
 from jobs.leases import Lease
 
+logger = logging.getLogger(__name__)
+
+CHECK = "billing.check_meters"
+CHECK_AFTER, LAG = timedelta(days=1), timedelta(hours=1)
 MINUTE = timedelta(minutes=1)
 IDENTIFIER_LASTS = timedelta(hours=23)  # Stripe promises 24.
 TOO_OLD = timedelta(days=34)  # And takes no event from more than 35 days ago.
@@ -50,6 +56,20 @@ def report(lease: Lease) -> None:
         with scope.tenant(lease.tenant_id):
             one.accepted_at = timezone.now()
             one.save(update_fields=["accepted_at"])
+            queue.schedule(CHECK, account.id, at=one.accepted_at + CHECK_AFTER, unless_sooner=True)
+
+
+def check(lease: Lease) -> None:
+    """Stripe can accept an event and then drop it: for a meter that was archived, say."""
+    with scope.tenant(lease.tenant_id):
+        account, settled = accounts.present(), timezone.now() - LAG
+        if Report.objects.filter(created_at__gte=settled).exists():
+            queue.schedule(CHECK, account.id, at=timezone.now() + CHECK_AFTER)
+    for one in compare(account, settled - TOO_OLD, settled) if accounts.is_on() else ():
+        if one.ours - one.waiting > one.stripes or one.stripes > one.ours:
+            logger.error(
+                "Stripe's %s meter differs from ours. Run `makegood billing reconcile`", one.meter
+            )
 
 
 def doubt_the_unsent() -> None:
@@ -58,9 +78,9 @@ def doubt_the_unsent() -> None:
     Report.objects.filter(accepted_at=None).update(first_sent_at=timezone.now() - TOO_OLD)
 
 
-def compare(account: Account, since: datetime) -> list[Comparison]:
+def compare(account: Account, since: datetime, until: datetime | None = None) -> list[Comparison]:
     """Call it outside any transaction."""
-    start, end, found = _minute_of(since), _minute_of(timezone.now()) + MINUTE, []
+    start, end, found = _minute_of(since), _minute_of(until or timezone.now()) + MINUTE, []
     for meter in Meter:
         span = Q(meter=meter, created_at__gte=start, created_at__lt=end)
         with scope.tenant(account.tenant_id):

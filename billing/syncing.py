@@ -1,21 +1,18 @@
 """Stripe's events repeat and come out of order, so each only prompts a fresh read."""
 
-import json
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
-from pydantic import BaseModel, ValidationError
 
 from accounts import audit, directory, scope
-from accounts.refusals import Refusal
 from billing import accounts, client
 from billing.accounts import BEHIND, ENDED, PAYING
 from billing.catalog import BASE
 from billing.models import Account, Plan, StripeNotice
-from jobs import broadcast, notices, queue
+from jobs import broadcast, notices, queue, stripe_sdk
 from jobs.leases import Lease
 
 if TYPE_CHECKING:
@@ -35,43 +32,18 @@ EVENTS = (
     "invoice.payment_failed",
     "invoice.payment_action_required",
 )
-TOLERANCE_SECONDS = 300
 WITHOUT_NEWS = timedelta(hours=6)  # A webhook can be lost.
 AT_CHECKOUT = timedelta(minutes=15)
 INVOICES_KEPT = 24
 
 
-class Subject(BaseModel):
-    customer: str | None = None
-
-
-class Data(BaseModel):
-    object: Subject = Subject()
-
-
-class Event(BaseModel):
-    id: str
-    type: str
-    data: Data = Data()
-
-
 def receive(body: bytes, signature: str) -> None:
-    import stripe
-
-    secret = settings.MAKEGOOD_BILLING_WEBHOOK_SECRET
-    try:
-        if not secret:
-            raise ValueError
-        stripe.WebhookSignature.verify_header(body.decode(), signature, secret, TOLERANCE_SECONDS)
-        event = Event.model_validate(json.loads(body))
-    except (stripe.SignatureVerificationError, ValidationError, ValueError, TypeError):
-        raise Refusal("That is not a recent event with this endpoint's signature.") from None
+    event = stripe_sdk.verified(body, signature, settings.MAKEGOOD_BILLING_WEBHOOK_SECRET)
     customer = event.data.object.customer
     for tenant_id in directory.tenants_with(Account, Q(customer_id=customer)) if customer else ():
         with scope.tenant(tenant_id):
-            if StripeNotice.objects.get_or_create(event_id=event.id, defaults={"type": event.type})[
-                1
-            ]:
+            facts = {"type": event.type}
+            if StripeNotice.objects.get_or_create(event_id=event.id, defaults=facts)[1]:
                 soon()
 
 

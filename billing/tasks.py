@@ -4,3 +4,4 @@ from jobs import lanes
 lanes.ERRANDS.task(accounts.REVIEW, warnings.review)
 lanes.DELIVERIES.task(syncing.REFRESH, syncing.refresh)
 lanes.DELIVERIES.task(usage.REPORT, reporting.report, outward=True)
+lanes.DELIVERIES.task(reporting.CHECK, reporting.check)

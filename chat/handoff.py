@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from accounts import emails, members, scope, tenants
@@ -210,10 +210,6 @@ def announce(event: str, conversation: Conversation, **more: object) -> None:
     if conversation.mode == Mode.LIVE:
         email = conversation.customer.email if conversation.customer else None
         webhooks.announce(event, {"id": conversation.id, "customer_email": email, **more})
-
-
-def open_ones() -> QuerySet[Conversation]:
-    return Conversation.objects.filter(OPEN)
 
 
 def _overdue_at(since: datetime) -> datetime:

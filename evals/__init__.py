@@ -1,1 +1,1 @@
-"""Proof before release. Nothing is published, and no authority widens, except through here."""
+"""Proof before release. What a tenant publishes, or makes automatic, goes through here."""

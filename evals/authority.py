@@ -64,7 +64,10 @@ def revise(
     if owner:
         mandates.hand_over(agent.mandate_id, owner, by=by)
     model = mandates.present(agent.mandate_id).granted_model
-    for kind in widened(agent, rules):
+    kinds = widened(agent, rules)
+    if kinds and model not in ("", serving(agent).model_name):  # One grant covers every kind.
+        kinds = _automatic(rules)
+    for kind in kinds:
         if not (found := review(agent, kind, rules)).is_complete:
             lack = found.missing or next(a.evidence for a in found.answers if not a.is_met)
             raise Conflict(f"{kind} cannot be automatic yet. {lack}")
@@ -79,8 +82,7 @@ def carry_over(agent: Agent, *, by: Member) -> list[str]:
     if revision.granted_model in ("", model):
         return []
     rules = mandates.rules_of(revision)
-    automatic = [kind for kind, given in rules.authority.items() if given == Authority.AUTOMATIC]
-    lost = [kind for kind in automatic if not review(agent, kind).is_complete]
+    lost = [kind for kind in _automatic(rules) if not review(agent, kind).is_complete]
     kept = rules.authority | dict.fromkeys(lost, Authority.ASK_STAFF)
     mandates.revise(
         agent.mandate_id, rules.model_copy(update={"authority": kept}), granted_model=model, by=by
@@ -113,6 +115,10 @@ def review(agent: Agent, kind: str, rules: Rules | None = None) -> Review:
         )
     normal, adverse = (walks.through(found[n], cases[found[n].key].title) for n in (False, True))
     return Review(kind, "", normal, adverse, tuple(_answers(agent, found[False], normal)))
+
+
+def _automatic(rules: Rules) -> list[str]:
+    return [kind for kind, given in rules.authority.items() if given == Authority.AUTOMATIC]
 
 
 def _answers(agent: Agent, result: Result, normal: Walk) -> list[Answer]:

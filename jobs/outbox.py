@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from email.utils import formataddr, parseaddr
-from smtplib import SMTPRecipientsRefused
+from smtplib import SMTPException, SMTPRecipientsRefused
 from uuid import UUID
 
 from django.conf import settings
@@ -72,7 +72,7 @@ def deliver(lease: Lease) -> None:
         is_sent = bool(message and message.send())
     except SMTPRecipientsRefused as refusal:
         if any(code < 500 for code, _why in refusal.recipients.values()):
-            raise
+            raise SMTPException("The mail server has put the address off.") from None  # Not named.
         logger.warning("The mail server has refused the address of email %s", lease.subject)
     with scope.tenant(lease.tenant_id):
         for over in Email.objects.filter(pk=lease.subject):

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.core.cache import cache
-from django.db.models import Q
+from django.db.models import F, Q
 from django.db.models.functions import Now
 from redis import RedisError
 
@@ -12,18 +12,19 @@ from accounts import directory, scope
 from jobs import queue
 from jobs.models import Job
 
+DUE = Q(leased_until=None, due_at__lte=Now()) | Q(leased_until__lt=Now())
 WAKE_AGAIN_AFTER = timedelta(seconds=5)
 BATCH = 200
 HEARTBEAT = "swept"
 
 
 def sweep() -> None:
-    waiting = Q(leased_until=None, due_at__lte=Now()) | Q(leased_until__lt=Now())
-    waiting &= Q(woken_at=None) | Q(woken_at__lt=Now() - WAKE_AGAIN_AFTER)
+    waiting = DUE & (Q(woken_at=None) | Q(woken_at__lt=Now() - WAKE_AGAIN_AFTER))
     for tenant_id in directory.tenants_with(Job, waiting):
         with scope.tenant(tenant_id):
             rows = Job.objects.filter(waiting).select_for_update(skip_locked=True)
-            jobs = list(rows.order_by("created_at")[:BATCH])
+            # Those that nobody takes, as after a restore, must not keep the rest out of a batch.
+            jobs = list(rows.order_by(F("woken_at").asc(nulls_first=True), "created_at")[:BATCH])
             Job.objects.filter(pk__in=[job.pk for job in jobs]).update(woken_at=Now())
             for job in jobs:
                 queue.wake_on_commit(job.task, job.subject)

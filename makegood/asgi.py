@@ -30,4 +30,4 @@ django.setup(set_prefix=False)
 from web.sockets import sockets  # noqa: E402  It imports models, so Django must be set up first.
 
 application = BehindProxies(ProtocolTypeRouter({"http": Pages(), "websocket": sockets}))
-tuning.collect_less_often()
+tuning.spare_what_is_loaded()

@@ -4,7 +4,7 @@ import os
 import subprocess
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from shutil import copyfileobj
@@ -17,7 +17,7 @@ from django.core.management import CommandError
 from django.db import connection
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from accounts import isolation, secrets
+from accounts import isolation, secrets, uploads
 from makegood import home
 from makegood.local import programs
 
@@ -45,7 +45,7 @@ def write(path: Path, say: Say) -> None:
             archive.writestr(PROOF, secrets.encrypt("Makegood"))
             for name in _own_keys():
                 archive.write(home.DATA / name, name)
-            for name in _uploads(""):
+            for name in uploads.names_under(""):
                 with (
                     suppress(FileNotFoundError),  # It was erased since it was listed.
                     default_storage.open(name) as file,
@@ -92,13 +92,6 @@ def _require_key(from_backup: list[bytes], sample: bytes) -> None:
         raise CommandError(
             "Its secrets need another key. Set MAKEGOOD_ENCRYPTION_KEY as it was at the backup."
         ) from None
-
-
-def _uploads(folder: str) -> Iterator[str]:
-    folders, files = default_storage.listdir(folder)
-    yield from (folder + name for name in files)
-    for name in folders:
-        yield from _uploads(f"{folder}{name}/")
 
 
 def _address() -> str:

@@ -4,11 +4,14 @@ from importlib.metadata import version
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
+from makegood import tuning
+
 
 def main() -> None:
     if sys.argv[1:] == ["--version"]:
         print(f"Makegood {version('makegood')}")
         return
+    tuning.collect_less_often()
     try:
         execute_from_command_line(["makegood", *sys.argv[1:]])
     except ImproperlyConfigured as error:

@@ -19,7 +19,6 @@ from accounts import isolation, scope, secrets
 from accounts.models import Secret, Tenant
 from agents import own_models, providers
 from agents.knowledge import vectors
-from agents.spec import GUIDED
 from approvals.models import ServicePause
 from billing import accounts, catalog
 from billing.models import Meter, Plan
@@ -60,7 +59,12 @@ def checks() -> list[Check]:
         Check("Public address", _address, "Check MAKEGOOD_URL, the proxy and `makegood web`."),
         Check("Uploads", _uploads, f"Check {bucket}."),
         Check("Mail server", _mail, "Check MAKEGOOD_EMAIL_URL.", is_set_up=has_mail),
-        Check("Models", _models, "Check the provider's variables.", is_set_up=bool(_model_names())),
+        Check(
+            "Models",
+            _models,
+            "Check the provider's variables.",
+            is_set_up=bool(providers.operators_models()),
+        ),
         Check("Billing", _billing, "Check MAKEGOOD_BILLING_KEY.", "Database", accounts.is_on()),
         Check("Traces", _traces, "Check the LANGFUSE_ variables.", is_set_up=traces.is_on()),
         Check("Tenants' stores", _stores, needs="Encryption key"),
@@ -126,12 +130,8 @@ def _mail() -> None:
         pass
 
 
-def _model_names() -> set[str]:
-    return {settings.MAKEGOOD_MODEL, settings.MAKEGOOD_FALLBACK_MODEL} - {"", GUIDED}
-
-
 def _models() -> Faults:
-    for name in sorted(_model_names()):
+    for name in providers.operators_models().values():
         if problem := own_models.problem_with(providers.language_model(name)):
             yield f"{name}: {problem}"
 
@@ -161,4 +161,4 @@ def _payments() -> Faults:
     if ServicePause.objects.exists():
         yield "They are paused for the whole service. `makegood resume` lifts that."
     for tenant in restoring.waiting():
-        yield f"{tenant.slug}'s wait, after a restore, for a worker to read its store."
+        yield f"{tenant.slug}'s wait after a restore. That needs `makegood prepare`, and a worker."

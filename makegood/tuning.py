@@ -3,21 +3,21 @@
 import gc
 from contextlib import suppress
 
-from django.conf import settings
-
 
 def load_models() -> None:
     """A provider's SDK takes seconds to import, during which the event loop would stand still."""
     from agents import providers
-    from agents.spec import GUIDED
 
-    for name in {settings.MAKEGOOD_MODEL, settings.MAKEGOOD_FALLBACK_MODEL} - {"", GUIDED}:
+    for name in providers.operators_models().values():
         with suppress(Exception):  # A run that needs it records why it cannot be used.
             providers.settings_for(providers.language_model(name))
 
 
 def collect_less_often() -> None:
     """With Python's defaults, a thousand runs spend their time scanning each other's objects."""
+    gc.set_threshold(50_000, 20, 100)
+
+
+def spare_what_is_loaded() -> None:
     gc.collect()
     gc.freeze()
-    gc.set_threshold(50_000, 20, 100)

@@ -179,7 +179,7 @@ class Journal:
         for exchange in (*brief.exchanges, self.exchange):
             for call in (call for turn in exchange.turns for call in turn.calls):
                 # What became of an earlier run's draft is on its card, and not in its result.
-                if exchange is self.exchange or not call.tool.startswith("draft_"):
+                if exchange is self.exchange or "action_id" not in call.result:
                     yield from checking.of_result(call.tool, call.result)
 
     async def unusable(self, error: Exception) -> BaseException:

@@ -64,12 +64,11 @@ def end(conversation: Conversation, run: Run, status: Status, reason: Stop) -> N
     _announce(conversation, run)
 
 
-def interrupt(conversation: Conversation, status: Status, reason: Stop) -> bool:
+def interrupt(conversation: Conversation, status: Status, reason: Stop) -> None:
     """Stop the run in flight, if there is one. Its worker can write no more once this commits."""
     if run := active(conversation):
         end(conversation, run, status, reason)
         broadcast.send_on_commit(STOPS, {"type": "stop", "run_id": str(run.id)})
-    return run is not None
 
 
 def answer_the_rest(conversation: Conversation) -> None:

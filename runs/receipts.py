@@ -157,7 +157,7 @@ def of(action: Action) -> Receipt:
 
 
 def checks_of(action: Action) -> list[Check]:
-    """Worked out afresh from the journal and the ledger, so each can fail."""
+    """Worked out afresh from the journal and the ledger, so each can fail or be left out."""
     until = Run.find(pk=action.run_id).created_at
     runs = action.conversation.runs.filter(created_at__lte=until)
     journal = list(Step.objects.filter(run__in=runs).select_related("run__version"))
@@ -172,7 +172,7 @@ def checks_of(action: Action) -> list[Check]:
         for one in Observation.model_validate_json(step.output).shown
         if one.whose not in theirs
     }
-    return [
+    of_the_journal = [
         _check(
             "Only allowed tools were used",
             [f"It used {name}." for name in sorted(strange)],
@@ -183,12 +183,13 @@ def checks_of(action: Action) -> list[Check]:
             [f"It read {name}." for name in sorted(foreign)],
             "Every order and account that it read is theirs.",
         ),
-        _check(
-            "Amount and time stayed within the approval",
-            _excesses(action),
-            "Nothing was sent but the confirmed terms, while they were valid.",
-        ),
     ]
+    of_the_ledger = _check(
+        "Amount and time stayed within the approval",
+        _excesses(action),
+        "Nothing was sent but the confirmed terms, while they were valid.",
+    )
+    return [*(of_the_journal if journal else ()), of_the_ledger]
 
 
 def _excesses(action: Action) -> list[str]:

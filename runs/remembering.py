@@ -1,6 +1,7 @@
 """Writes a customer's short summary once a conversation of theirs has closed."""
 
 import logging
+import re
 
 from accounts import scope, tenants
 from agents import context, memory, versions
@@ -13,6 +14,7 @@ from runs.attempt import exchanges_in
 
 logger = logging.getLogger(__name__)
 
+OUR_OWN = re.compile(r"^They last wrote on \S+ (They made no request|Their latest .*?\))\. ?")
 INSTRUCTIONS = """\
 In at most 80 words, write what a shop's support agent should know of this customer next time: \
 what they needed, how it ended, and any lasting preference. Merge in the summary so far. Leave out \
@@ -54,5 +56,4 @@ def _from_the_ledger(conversation: Conversation, brief: Brief, earlier: str) -> 
     asked = [f"{card.title} ({card.state.label.lower()})" for card in brief.requests]
     day = (conversation.last_message_at or conversation.created_at).date()
     news = f"Their latest requests: {'; '.join(asked)}." if asked else "They made no request."
-    before = "" if earlier.startswith("They last") else earlier  # A model wrote it.
-    return f"They last wrote on {day}. {news} {before}"
+    return f"They last wrote on {day}. {news} {OUR_OWN.sub('', earlier)}"

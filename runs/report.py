@@ -28,6 +28,7 @@ class StepReport:
     output: Any
     failed: bool
     usage: Usage
+    identities: dict[str, str] | None  # For a tool call.
 
     @property
     def label(self) -> str:
@@ -70,7 +71,8 @@ def of_step(step: Step) -> StepReport:
     elif step.kind == StepKind.MODEL and not step.failed:
         output = [shown for part in output[0]["parts"] if (shown := _part(part))]
     given = json.loads(step.input)
-    return StepReport(step.key, step.kind, step.name, given, output, step.failed, usage_of([step]))
+    usage, who = usage_of([step]), step.identities or None
+    return StepReport(step.key, step.kind, step.name, given, output, step.failed, usage, who)
 
 
 def _part(part: dict[str, Any]) -> dict[str, Any] | None:

@@ -17,7 +17,7 @@ from agents.spec import GUIDED
 from jobs import leases, loop, queue
 from jobs.leases import Lease
 from runs import attempt as attempts
-from runs import budgets, endings, fallbacks, lifecycle, stops, summaries
+from runs import budgets, endings, fallbacks, lifecycle, records, stops, summaries
 from runs.attempt import Attempt, Interrupted
 from runs.journal import Journal, Journaled
 from runs.models import Stop
@@ -76,7 +76,9 @@ async def _answer(attempt: Attempt) -> Journal | Stop:
     except TimeoutError:
         return Stop.TIME_BUDGET
     except AgentRunError as error:
-        logger.warning("The model misbehaved in run %s: %s", attempt.run.id, error)
+        logger.warning(
+            "The model misbehaved in run %s: %s", attempt.run.id, records.cause_of(error)
+        )
         return Stop.MODEL_ERROR
 
 

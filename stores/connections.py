@@ -38,16 +38,22 @@ def present(trial_id: UUID | None = None) -> Store:
     tenant_id = scope.current()
     if trial_id:
         return trials.open_one(trial_id, present(), tenant_id)
-    [(sandbox, one_change, last_four, has_webhooks, platform, *store)] = rows.fetch(
-        CONNECTED, tenant_id
-    )
-    if platform:
-        return PLATFORMS[platform](tenant_id, *store)
+    [row] = rows.fetch(CONNECTED, tenant_id)
+    platform, *store = row[4:]
+    return PLATFORMS[platform](tenant_id, *store) if platform else _built_in(*row[:4])
+
+
+def built_in() -> Store:
+    """Even while another store is connected."""
+    return _built_in(*rows.fetch(CONNECTED, scope.current())[0][:4])
+
+
+def _built_in(sandbox: bool, one_change: bool | None, last_four: str | None, hooked: bool) -> Store:
     if last_four is None:
-        return BuiltinStore(tenant_id, sandbox, bool(one_change))
+        return BuiltinStore(scope.current(), sandbox, bool(one_change))
     credential = f"Stripe key ending in {last_four}"
     return StripeBackedStore(
-        tenant_id, sandbox, bool(one_change), credential, tells_of_changes=has_webhooks
+        scope.current(), sandbox, bool(one_change), credential, tells_of_changes=hooked
     )
 
 

@@ -3,7 +3,26 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from babel.numbers import format_currency, get_currency_precision
+from babel import Locale
+from babel.numbers import format_currency
+
+# ISO 4217's. Babel's are for display, drop cents that shops do charge, and change between releases.
+OTHER_PLACES = {
+    code: places
+    for places, codes in (
+        (0, "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF"),
+        (3, "BHD IQD JOD KWD LYD OMR TND"),
+    )
+    for code in codes.split()
+}
+
+
+def places_of(currency: str) -> int:
+    return OTHER_PLACES.get(currency, 2)
+
+
+def written(amount: Decimal, currency: str, locale: Locale | str = "en_US") -> str:
+    return format_currency(amount, currency, locale=locale, decimal_quantization=False)
 
 
 @dataclass(frozen=True)
@@ -14,17 +33,17 @@ class Money:
     @classmethod
     def of(cls, amount: Decimal, currency: str) -> "Money":
         """Never rounds: an amount that the currency cannot express is an error."""
-        places = get_currency_precision(currency)
+        places = places_of(currency)
         if amount != round(amount, places):
             raise ValueError(f"{amount} has more than the {places} decimal places of {currency}")
         return cls(int(amount.scaleb(places)), currency)
 
     @property
     def decimal(self) -> Decimal:
-        return Decimal(self.minor).scaleb(-get_currency_precision(self.currency))
+        return Decimal(self.minor).scaleb(-places_of(self.currency))
 
     def __str__(self) -> str:
-        return format_currency(self.decimal, self.currency, locale="en_US")
+        return written(self.decimal, self.currency)
 
 
 def share_out(total: int, weights: list[int]) -> list[int]:

@@ -28,15 +28,17 @@ def pytest_configure(config):
     config.add_cleanup(stack.close)
     for name in [name for name in os.environ if OUTSIDE.match(name)]:
         del os.environ[name]
+    os.environ["PGOPTIONS"] = "-c synchronous_commit=off"  # `make chaos` is what crashes it.
     os.environ["MAKEGOOD_DATA_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
 
     import django
     from django.core.management import call_command
     from django.db import connection
 
-    from makegood import home
+    from makegood import home, tuning
     from makegood.local import services
 
+    tuning.collect_less_often()
     home.prepare()
     stack.enter_context(services.running(print))
     django.setup()

@@ -6,7 +6,7 @@ from datetime import timedelta
 from statistics import quantiles
 
 from django.conf import settings
-from django.db.models import F, Min, Q
+from django.db.models import F, Min
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -22,11 +22,13 @@ from accounts.refusals import NotFound
 from approvals.models import Action
 from approvals.states import State
 from billing import usage
+from chat.models import Mode
 from jobs import sweeper
 from jobs.models import Job
 from runs.models import Run
 
 RUNS_OF_THE_LAST = timedelta(minutes=15)
+LONGEST_WAIT = timedelta(days=1)  # It spares a scrape the tenant's whole history.
 SPEND_OF_THE_LAST = timedelta(hours=1)
 
 
@@ -47,15 +49,15 @@ class Service(Collector):
         restored = _gauge("unreconciled", "1 while a restore holds a tenant's payments", "tenant")
         for tenant in Tenant.objects.all():
             with scope.tenant(tenant.id):
-                due = Job.objects.filter(
-                    Q(leased_until=None, due_at__lt=now) | Q(leased_until__lt=now)
-                )
+                due = Job.objects.filter(sweeper.DUE)
                 for task, since in due.values_list("task").annotate(
                     since=Min(Coalesce("leased_until", "due_at"))
                 ):
                     oldest[task] = max(oldest.get(task, 0), (now - since).total_seconds())
                 ended = Run.objects.filter(
-                    created_at__gt=now - RUNS_OF_THE_LAST, finished_at__isnull=False
+                    created_at__gt=now - LONGEST_WAIT,
+                    finished_at__gt=now - RUNS_OF_THE_LAST,
+                    conversation__mode=Mode.LIVE,
                 )
                 for status, took in ended.values_list("status", F("finished_at") - F("created_at")):
                     endings[status] += 1
@@ -72,7 +74,7 @@ class Service(Collector):
         yield from (doubts, spend, restored)
         yield _gauge("queue_age_seconds", "How long the oldest due job has waited", "task", oldest)
         yield _gauge(
-            "recent_runs", "Runs of the last 15 minutes that have ended", "status", endings
+            "recent_runs", "Customers' runs that ended in the last 15 minutes", "status", endings
         )
         yield _gauge("run_seconds", "From message to end, for those", "quantile", _spread(seconds))
         yield Gauge(

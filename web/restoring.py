@@ -9,9 +9,11 @@ from jobs.leases import Lease
 from jobs.models import Topic
 from stores import connections
 from stores.interface import StoreUnavailable
+from stores.stripe import records
 
 RECONCILE = "web.reconcile_restore"
 PAGE = "connections/"
+TRIES = 10  # About 9 minutes, with the backoff between them.
 
 
 def waiting() -> list[Tenant]:
@@ -28,10 +30,11 @@ def reconcile(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
         if (restored_at := tenants.present().restored_at) is None:
             return
+        records.distrust()
         store, actions = connections.present(), catching_up.open_when(restored_at)
     try:
         for action in actions:
-            catching_up.catch_up(store, action)
+            catching_up.catch_up(store, action, is_last_try=lease.attempt >= TRIES)
     except StoreUnavailable as error:
         with scope.tenant(lease.tenant_id):
             title = "Payments and email wait until your store answers"

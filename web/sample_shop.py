@@ -50,7 +50,7 @@ def load(*, by: Member) -> None:
     first = records["customers"][0].email
     for record in (*records["customers"], *records["orders"]):
         record.email = by.user.email if record.email == first else record.email
-    records["customers"][0].name = by.user.name
+    records["customers"][0].name = by.user.name or by.user.email
     files.load(BytesIO(to_json(records)), by.tenant_id, by=by)
     audit.record(ENTERED, by)
 

@@ -55,8 +55,11 @@ def of_action(kind: str, order_number: str, state: str, amount: str, title: str 
 
 def of_result(tool: str, result: Mapping[str, Any]) -> Iterator[Fact]:
     """Only Makegood's own tools give records."""
-    if tool.startswith("draft_") and "state" in result:
-        yield from of_action(tool[6:], result.get("order", ""), result["state"], result["amount"])
+    if "action_id" in result:  # A tenant's server cannot set it: what that says is under "answer".
+        kind = tool.removeprefix("draft_") if tool.startswith("draft_") else "tool"
+        yield from of_action(
+            kind, result.get("order", ""), result["state"], result["amount"], result["summary"]
+        )
     orders = {"get_order": [result], "search_orders": result.get("orders", ())}.get(tool, ())
     for order in (order for order in orders if "number" in order and "status" in order):
         key = match_key(order["number"])

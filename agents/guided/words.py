@@ -20,10 +20,13 @@ class Intent(StrEnum):
 
 UNWANTED = r"(don'?t|do not|no longer) (want|need|like)"
 ASKS = "(refund|return|cancel|request)"
+DECLINED = re.compile(
+    rf"({UNWANTED} (an?|the|any|to) {ASKS}|(don'?t|do not) cancel)( n?or (an? )?{ASKS})?\b",
+    re.IGNORECASE,
+)
 INTENTS = {
     Intent.PERSON: r"(talk|speak|chat) (to|with)|a (real )?person|human|representative|^person$",
-    Intent.STOP: rf"never ?mind|start (over|again)|forget it|{UNWANTED} (an?|the|any|to) {ASKS}"
-    rf"|(don'?t|do not) cancel|cancel (that|(my|the) {ASKS})$",
+    Intent.STOP: rf"never ?mind|start (over|again)|forget it|cancel (that|(my|the) {ASKS})$",
     Intent.NEWS: r"any (news|updates?)|(where is|where's|status of) (my|the) (refund|return)",
     Intent.QUESTION: r"polic(y|ies)|how (long|much|does|many)|do you|(what|when) (is|are) your",
     Intent.CANCEL: "cancel",
@@ -56,11 +59,15 @@ def has(pattern: str, text: str) -> bool:
 
 
 def intent(text: str, besides: Intent | None = None) -> Intent | None:
-    return next((name for name in INTENTS if name != besides and has(INTENTS[name], text)), None)
+    """What they do not want is no request, and means stop if they ask for nothing else."""
+    rest, declined = DECLINED.subn(" ", text.replace("’", "'"))
+    found = (name for name in INTENTS if name != besides and has(INTENTS[name], rest))
+    return next(found, Intent.STOP if declined and besides != Intent.STOP else None)
 
 
 def category(text: str) -> Category | None:
     """None if the words name no reason, or more than one."""
+    text = DECLINED.sub(" ", text.replace("’", "'"))
     found = [name for name, pattern in CATEGORIES.items() if has(pattern, text)]
     denied = any(has(rf"(not|n't|nothing|no) (\w+ )?({CATEGORIES[name]})", text) for name in found)
     return found[0] if len(found) == 1 and not denied else None

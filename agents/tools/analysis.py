@@ -109,7 +109,7 @@ def list_conversations(caller: Caller, wanted: Conversations) -> Observation:
         found = Conversation.objects.filter(
             mode=Mode.LIVE, last_message_at__gte=start, last_message_at__lt=end
         )
-        handed_off = ~Q(handoff_summary="") | Q(handed_off_at__isnull=False)
+        handed_off = Q(was_handed_off=True)
         counts = found.aggregate(in_all=Count("id"), handed_off=Count("id", filter=handed_off))
         found = found.filter(handed_off) if wanted.handed_off else found
         rows = [

@@ -16,8 +16,10 @@ from string import Formatter
 from babel import Locale, UnknownLocaleError
 from babel.dates import format_date
 from babel.messages.pofile import read_po
-from babel.numbers import format_currency, get_currency_symbol, list_currencies
+from babel.numbers import get_currency_symbol, list_currencies
 from dateutil.parser import parse as parse_date
+
+from stores.money import written
 
 NAMES = {
     "en": "English",
@@ -117,7 +119,7 @@ class Speech:
     def _money(self, text: str) -> str:
         minus, sign, digits = re.fullmatch(r"(-?)(\D+)(.+)", text).groups()  # type: ignore[union-attr]
         amount, currency = Decimal(minus + digits.replace(",", "")), _currencies()[sign]
-        said = format_currency(amount, currency, locale=self.locale)
+        said = written(amount, currency, self.locale)
         return said.replace("$", "$\u200e") if self.direction == "rtl" else said  # Not "$US".
 
     def _date(self, text: str) -> str:

@@ -29,8 +29,8 @@ def ensure(say: Callable[[str], None], folder: Path = home.PROGRAMS) -> Path:
     except Exception as error:  # py-rattler's errors share no base class.
         raise CannotStart(
             f"Could not download PostgreSQL and Valkey into {folder}: {error}\n"
-            "Check the network and run this again, or set DATABASE_URL and REDIS_URL "
-            "to use servers of your own."
+            "Check the network and run this again. `makegood up` can do without them, on "
+            "servers that DATABASE_URL and REDIS_URL name."
         ) from error
     finally:
         os.umask(umask)

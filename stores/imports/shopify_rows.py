@@ -4,11 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from babel.numbers import get_currency_precision
-
 from stores import shopfile, spelling
 from stores.imports.habits import Habits
-from stores.money import Money
+from stores.money import Money, places_of
 from stores.orders import Status
 
 REQUIRED = (
@@ -81,7 +79,7 @@ class Figures:
 
     def minor(self, column: str, cell: str | None) -> int:
         try:
-            amount = self.habits.amount(cell or "0", get_currency_precision(self.currency))
+            amount = self.habits.amount(cell or "0", places_of(self.currency))
             if amount < 0 and column != "Outstanding Balance":
                 raise ValueError(f"{amount} is below zero")
             return Money.of(amount, self.currency).minor

@@ -30,7 +30,7 @@ def gid(kind: str, number: str) -> str:
     return f"gid://shopify/{kind}/{number}"
 
 
-def outline(node: Any) -> Order:
+def outline(node: Any, return_nodes: list[Any]) -> Order:
     """From the `LIST` operation, which has no prices for the lines."""
     parcels = _parcels(node)
     due = [at for parcel in parcels if (at := _moment(parcel["estimatedDeliveryAt"]))]
@@ -43,7 +43,7 @@ def outline(node: Any) -> Order:
         status=status_of(node),
         lines=tuple(map(_line, node["lineItems"]["nodes"])),
         payments=_payments(node),
-        refunds=refunds(node),
+        refunds=refunds(node, {entry["id"]: returned(entry).key for entry in return_nodes}),
         placed_at=_moment(node["createdAt"]),
         delivered_at=max(arrivals) if status_of(node) == Status.DELIVERED else None,
         delivery_date=max(due).date() if due else None,
@@ -72,12 +72,10 @@ def whole(node: Any, lines: list[Any], return_nodes: list[Any]) -> Order:
             product_id=line["sku"] or "",
         )
 
-    keys = {entry["id"]: returned(entry).key for entry in return_nodes}
     carriage = node["shippingLines"]["nodes"]
     return replace(
-        outline(node),
+        outline(node, return_nodes),
         lines=tuple(map(priced, lines)),
-        refunds=refunds(node, keys),
         returns=tuple(map(returned, return_nodes)),
         shipping=sum(minor(entry["discountedPriceSet"]) + added_tax(entry) for entry in carriage),
         shipping_refunded=minor(node["totalRefundedShippingSet"]) > 0,

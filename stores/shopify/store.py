@@ -92,7 +92,7 @@ class ShopifyStore(remote.RemoteStore):
     def orders_of(self, email: str) -> list[Order]:
         found = self._nodes(operations.LIST, ("orders",), search=f"email:{_quoted(email)}")
         newest = islice(found, NEWEST_ORDERS)
-        return [orders.outline(node) for node in newest if orders.email_of(node) == email]
+        return [self._outline(node) for node in newest if orders.email_of(node) == email]
 
     @understood
     def find_refund(self, refund: RefundOrder) -> Refund | None:
@@ -158,6 +158,11 @@ class ShopifyStore(remote.RemoteStore):
         address |= {"provinceCode": new.state or None, "countryCode": new.country}
         self._act(operations.SET_ADDRESS, order, id=_order_id(order), address=address)
         return ""
+
+    def _outline(self, node: Any) -> Order:
+        """Only the return says whether its refund is for one that Makegood opened."""
+        has_paid_a_return = any(refund["return"] for refund in node["refunds"])
+        return orders.outline(node, self._returns(node["id"]) if has_paid_a_return else [])
 
     def _cancelling(self, ticket: str) -> Outcome | None:
         job = self.client.ask(operations.CANCEL_JOB, id=ticket)["node"] or {}

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cache
 
 import stripe
-from django.conf import settings
 
+from jobs import stripe_sdk
 from stores.interface import (
     RefundOrder,
     StoreBusy,
@@ -29,21 +28,10 @@ STATUSES = {
 BAD_KEY = "Stripe does not accept the API key."
 NO_PERMISSION = "The Stripe key lacks a permission."
 
-stripe.enable_telemetry = False
-
-
-@cache
-def _http() -> stripe.HTTPClient:
-    return stripe.RequestsClient(timeout=settings.MAKEGOOD_STORE_TIMEOUT)
-
 
 class Client:
     def __init__(self, api_key: str) -> None:
-        base = settings.MAKEGOOD_STRIPE_API_BASE or stripe.DEFAULT_API_BASE
-        # No retries here: the executor looks before each one.
-        self.api = stripe.StripeClient(
-            api_key, base_addresses={"api": base}, http_client=_http(), max_network_retries=0
-        ).v1
+        self.api = stripe_sdk.api(api_key)
 
     def objection(self) -> str | None:
         """Why this key will not do, if Stripe says that it will not."""

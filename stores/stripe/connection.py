@@ -28,6 +28,8 @@ def connect(api_key: str, *, by: Member) -> StripeConnection:
         raise Invalid(objection)
     with scope.tenant(by.tenant_id):
         secrets.put(API_KEY, api_key)
+        # Test mode and live mode each have their own webhook secret.
+        StripeConnection.objects.exclude(live=live).update(has_webhooks=False)
         health.record(by.tenant_id, STRIPE)
         facts = {"live": live, "restricted": api_key.startswith("rk_"), "last_four": api_key[-4:]}
         audit.record("stripe.connected", by, **facts)

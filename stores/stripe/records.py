@@ -1,7 +1,7 @@
 """What Stripe last said about a payment, kept so that reading an order needs no call to it."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
@@ -28,3 +28,8 @@ def keep(intent: str, record: Record, read_at: datetime) -> None:
     fields = {"record": record.model_dump(mode="json"), "read_at": read_at}
     if not StripePayment.objects.get_or_create(intent=intent, defaults=fields)[1]:
         StripePayment.objects.filter(intent=intent, read_at__lt=read_at).update(**fields)
+
+
+def distrust() -> None:
+    """Have each read again before it is relied on."""
+    StripePayment.objects.update(read_at=datetime.fromtimestamp(0, UTC))

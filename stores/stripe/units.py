@@ -2,9 +2,7 @@
 
 from decimal import ROUND_DOWN, ROUND_UP, Decimal
 
-from babel.numbers import get_currency_precision
-
-from stores.money import Money
+from stores.money import Money, places_of
 
 WHOLE = {
     "BIF", "CLP", "DJF", "GNF", "JPY", "KMF", "KRW", "MGA",
@@ -28,5 +26,5 @@ def to_stripe(money: Money) -> int | None:
 
 def from_stripe(amount: int, currency: str, *, round_up: bool = False) -> int:
     """Our minor units. Stripe has cents in some currencies that we count in whole units."""
-    minor = Decimal(amount).scaleb(get_currency_precision(currency) - _places(currency))
+    minor = Decimal(amount).scaleb(places_of(currency) - _places(currency))
     return int(minor.to_integral_value(ROUND_UP if round_up else ROUND_DOWN))

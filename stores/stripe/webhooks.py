@@ -1,17 +1,12 @@
 """Stripe's events repeat, come early and come out of order, so each only prompts a fresh read."""
 
-import json
 from uuid import UUID
 
-from pydantic import BaseModel, ValidationError
-
 from accounts import scope, secrets
-from accounts.refusals import Refusal
-from jobs import queue
+from jobs import queue, stripe_sdk
 from jobs.leases import Lease
 from stores import connections
 from stores.models import StripeEvent, StripePayment
-from stores.spelling import Id
 from stores.stripe.connection import WEBHOOK_SECRET
 from stores.stripe.store import StripeBackedStore
 
@@ -24,33 +19,11 @@ EVENTS = (
     "charge.dispute.created",
     "charge.dispute.closed",
 )
-TOLERANCE_SECONDS = 300
-
-
-class Subject(BaseModel):
-    payment_intent: Id | None = None
-
-
-class Data(BaseModel):
-    object: Subject = Subject()
-
-
-class Event(BaseModel):
-    id: Id
-    data: Data = Data()
 
 
 def receive(body: bytes, signature: str) -> str | None:
     """The payment intent that a new event is about."""
-    import stripe  # The SDK is slow to import.
-
-    secret = secrets.get(WEBHOOK_SECRET)
-    try:
-        text = body.decode()
-        stripe.WebhookSignature.verify_header(text, signature, secret, TOLERANCE_SECONDS)
-        event = Event.model_validate(json.loads(text))
-    except (stripe.SignatureVerificationError, ValidationError, ValueError, TypeError):
-        raise Refusal("That is not a recent event with this endpoint's signature.") from None
+    event = stripe_sdk.verified(body, signature, secrets.get(WEBHOOK_SECRET))
     intent = event.data.object.payment_intent
     known = StripePayment.objects.filter(intent=intent).first() if intent else None
     if known and StripeEvent.objects.get_or_create(event_id=event.id)[1]:

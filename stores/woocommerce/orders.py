@@ -7,10 +7,9 @@ from decimal import ROUND_HALF_UP, Decimal
 from html import unescape
 from typing import Any
 
-from babel.numbers import get_currency_precision
-
 from stores import remote
 from stores.addresses import Address
+from stores.money import places_of
 from stores.orders import Line, Order, Payment, Refund, RefundStatus, Status
 
 ADDRESS_FIELDS = ("address_1", "address_2", "city", "state", "postcode", "country")
@@ -95,7 +94,7 @@ def address_of(given: Any) -> Address | None:
 
 def minor(amount: str, currency: str) -> int:
     """Tax is kept to more places than are charged."""
-    scaled = Decimal(amount or 0).scaleb(get_currency_precision(currency))
+    scaled = Decimal(amount or 0).scaleb(places_of(currency))
     return int(scaled.to_integral_value(ROUND_HALF_UP))
 
 

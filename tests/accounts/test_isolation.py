@@ -26,6 +26,7 @@ def test_every_table_of_tenants_data_has_forced_row_security():
         "accounts_user",
         "accounts_tenant",
         "approvals_servicepause",
+        "billing_plan",
     }
     isolation.require_a_bound_role()
 

@@ -42,6 +42,7 @@ def code_of(secret, steps=0):
 
 
 def add_second_factor(person):
+    person.post("/accounts/reauthenticate/", password=PASSWORD)
     page = person.get("/accounts/2fa/totp/activate/").text
     secret = re.search(r'id="authenticator_secret"[^>]*value="(\w+)"', page)[1]
     person.post("/accounts/2fa/totp/activate/", code=code_of(secret))
@@ -59,6 +60,7 @@ def test_an_invitation_lets_its_own_address_in_once_and_opens_no_shop(shop):
         in person.post("/accounts/signup/", email="x@example.com", **form).text
     )
     assert person.post("/accounts/signup/", email=email, **form).url.path == link
+    assert person.get("/").url.path != link
     assert person.post(link).url.path == f"/t/{shop.slug}/approvals/"
     assert (person.get(link).status_code, Tenant.objects.count()) == (404, shops)
 

@@ -161,8 +161,14 @@ def test_returns_and_cancellations_are_offered_where_they_fit(shop, messages, ki
         ("Cancel order 1002", "can no longer be cancelled"),
         ("Return the chair, order 1002", "nothing to send back"),
         ("Please don't cancel 3001", "No problem"),
+        ("I don't want a refund or a return for 1001", "No problem"),
     ],
 )
 def test_it_says_why_it_drafts_no_return_or_cancellation(shop, message, reply):
     run = shop.api.say(message)
     assert (reply in run["reply"], shop.api.actions(run)) == (True, [])
+
+
+def test_turning_down_a_return_is_no_end_to_a_refund(shop):
+    run = shop.api.say("The lamp in 1001 broke. I don't want to return it, just refund me")
+    assert [action["kind"] for action in shop.api.actions(run)] == ["refund"]

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from agents import memory
@@ -88,3 +90,12 @@ def test_the_job_keeps_what_staff_wrote(shop):
         until(lambda version=version: shop.api.get(PATH)["version"] == version)
     kept, added = shop.api.get(PATH)["summary"].split("\n")
     assert (kept, added.count("They last wrote")) == (theirs, 1)
+
+
+def test_the_agents_day_is_the_shops(shop):
+    script, days = shop.script(), set()
+    for zone in ("Pacific/Kiritimati", "Pacific/Pago_Pago"):  # 25 hours apart.
+        shop.set_profile(time_zone=zone)
+        shop.api.say("Hi")
+        days.add(re.search(r"today\W+([\d-]+)", str(vars(script.requests[-1])))[1])
+    assert len(days) == 2

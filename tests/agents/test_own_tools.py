@@ -104,3 +104,16 @@ def test_an_approval_does_not_pass_to_another_tool_of_the_same_name(shop, backen
 
 def test_a_long_answer_of_any_shape_keeps_its_start():
     assert "sku-0" in boundary.cut({"answer": {f"sku-{n}": n for n in range(600)}})["answer"]
+
+
+def test_a_true_sentence_about_its_draft_is_not_held_back(shop, backend):
+    said = "I've drafted the cancellation of your subscription."
+    add(shop, backend, PAUSE, said, title="Cancel subscription")
+    assert shop.api.say("Cancel my box")["reply"] == said
+
+
+def test_another_tool_under_the_same_name_is_not_automatic(shop, backend):
+    add(shop, backend)
+    shop.set_policy(authority={"tool:pause_box": "automatic"})
+    shop.api.send("POST", "/tools", {"definition": backend.definition(url=f"{backend.address}/2")})
+    assert shop.api.get("/agents/support/policy")["authority"] == {"tool:pause_box": "ask_staff"}

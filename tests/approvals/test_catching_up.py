@@ -13,7 +13,7 @@ from billing.models import Report, Unreported
 from jobs import outbox
 from makegood.celery import app
 from stores.interface import StoreUnavailable
-from tests.support.records import LAMP_ORDER, STRIPE_ORDER
+from tests.support.records import LAMP_ORDER, STRIPE_ORDER, charge, order
 from web import restoring
 
 app.loader.import_default_modules()  # Declaring a task says whether it acts on the world.
@@ -30,7 +30,7 @@ def reconcile(shop):
 
 def pay_unrecorded(shop, action, key=None):
     """What the lost ledger did after the backup. With `key`, for an action that is lost as well."""
-    store, leg = shop.store, shop.reload(action).legs.get()
+    store, leg = shop.store, shop.reload(action).legs.all()[0]
     leg.id, leg.route = key or leg.id, legs.route(store, store.order("#1001"), leg)
     legs.send(store, leg, None)
 
@@ -46,7 +46,7 @@ def gone(request, real_shop):
 
 @pytest.mark.parametrize("steps", range(3), ids=["unconfirmed", "with staff", "approved"])
 def test_a_refund_made_after_the_backup_is_recorded_and_not_repeated(real_shop, gone, steps):
-    action = real_shop.draft("lamp" if steps else "mug")
+    action = real_shop.draft("Lamp" if steps else "Mug")
     for step in (real_shop.confirm, real_shop.approve)[:steps]:
         step(action)
     pay_unrecorded(real_shop, action)
@@ -56,11 +56,11 @@ def test_a_refund_made_after_the_backup_is_recorded_and_not_repeated(real_shop, 
 
 
 def test_an_order_with_a_refund_that_the_ledger_has_lost_goes_to_staff(real_shop, gone):
-    action = real_shop.draft("mug")
+    action = real_shop.draft("Mug")
     pay_unrecorded(real_shop, action, key=uuid4())
     with real_shop.scope():
         decisions.decline(action.id, action.digest)
-    again = real_shop.confirm(real_shop.draft("mug"))
+    again = real_shop.confirm(real_shop.draft("Mug"))
     assert (again.state, "has lost what for" in again.reasons[-1]) == ("awaiting_staff", True)
     assert gone() == [20_00]
 
@@ -88,6 +88,38 @@ def test_payments_and_mail_wait_until_the_store_has_answered(real_shop, account)
     assert (real_shop.advance(action).state, len(mail()), account.posts) == ("approved", 1, [])
     reconcile(real_shop)
     assert (mail(), real_shop.advance(action).state) == ([], "verified")
+
+
+def test_a_store_that_stays_silent_does_not_hold_the_shop_for_good(real_shop, account, monkeypatch):
+    action = real_shop.confirm(real_shop.draft("mug"))
+    restore(real_shop)
+    account.read_faults = ["500"] * 99
+    monkeypatch.setattr(restoring, "TRIES", 1)
+    reconcile(real_shop)
+    assert (real_shop.reload(action).state, restoring.waiting().count(real_shop.tenant)) == (
+        "awaiting_staff",
+        0,
+    )
+
+
+def test_a_card_that_may_have_been_paid_sends_the_next_request_to_staff(real_shop):
+    real_shop.draft("mug")
+    restore(real_shop)
+    reconcile(real_shop)
+    assert "closed in doubt" in real_shop.confirm(real_shop.draft("mug")).reasons[-1]
+
+
+def test_a_lost_refund_counts_against_the_limit_on_other_orders(real_shop, account):
+    other = order("#7", items={"Pen": "20"}, payments=[charge("20", intent="pi_7")])
+    account.charge("pi_7", 20_00)
+    real_shop.load(orders=[other])
+    lost = real_shop.draft("lamp")
+    pay_unrecorded(real_shop, lost)
+    with real_shop.scope():
+        decisions.decline(lost.id, lost.digest)
+    restore(real_shop)
+    reconcile(real_shop)
+    assert real_shop.confirm(real_shop.draft("pen", order="#7")).state == "awaiting_staff"
 
 
 def test_what_only_the_shop_can_know_is_put_before_staff(real_shop):

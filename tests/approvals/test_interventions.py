@@ -1,5 +1,6 @@
 """Personal limits, smaller amounts, staff's own drafts and overrides."""
 
+from datetime import timedelta
 from decimal import Decimal
 from functools import partial
 from uuid import uuid4
@@ -123,6 +124,21 @@ def test_taking_up_an_expired_request_overrides_no_rule_added_since(still_shop):
     still_shop.set_policy(authority={"refund": "off"})
     with pytest.raises(interventions.Denied):
         interventions.revive(over.id, by=still_shop.owner, reason="Late")
+
+
+def test_a_return_that_was_asked_for_in_time_can_be_taken_up_late(still_shop):
+    def deliver(days):
+        at = timezone.now() - timedelta(days=days)
+        still_shop.load(orders=[LAMP_ORDER | {"delivered_at": at.isoformat()}])
+
+    still_shop.set_policy(return_days=30)
+    deliver(29)
+    asked = still_shop.request("return", order_number="1001", item_ids=["mug"])
+    over = expired(still_shop, still_shop.confirm(asked))
+    deliver(34)
+    with still_shop.scope():
+        Action.objects.update(created_at=timezone.now() - timedelta(days=5))
+    assert interventions.revive(over.id, by=still_shop.owner, reason="Late").state == "approved"
 
 
 def test_an_expired_smaller_amount_is_taken_up_at_that_amount(still_shop):

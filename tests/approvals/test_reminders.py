@@ -9,6 +9,7 @@ from django.utils import timezone
 from approvals import inbox, ledger, reminders, signs
 from approvals.models import Action
 from chat import handoff
+from chat.models import Conversation
 from runs import staffing
 from tests.support.records import HOME, order, refund
 
@@ -62,7 +63,7 @@ def test_a_request_that_runs_out_is_told_to_the_customer_and_handed_off(still_sh
         action.save()
     assert still_shop.advance(action).state in ("expired", "withdrawn")
     with still_shop.scope():
-        conversation = handoff.open_ones().get()
+        conversation = Conversation.objects.filter(handoff.OPEN).get()
         assert conversation.events.filter(type="action").last().needs_answer
     assert "$240.00 refund on order #1001 was not made" in conversation.handoff_summary
     assert still_shop.told(still_shop.owner) == ["alice@example.com is waiting for a person"]
@@ -74,7 +75,7 @@ def test_a_card_that_was_never_confirmed_expires_without_a_hand_off(still_shop):
         Action.objects.update(expires_at=timezone.now())
     assert still_shop.advance(action).state == "expired"
     with still_shop.scope():
-        assert not handoff.open_ones().exists()
+        assert not Conversation.objects.filter(handoff.OPEN).exists()
 
 
 def test_what_cannot_wait_for_the_parcel_comes_first_and_is_chased_sooner(still_shop):

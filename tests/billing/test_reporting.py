@@ -110,3 +110,17 @@ def test_the_bill_that_is_shown_is_the_one_that_stripe_makes(still_shop, custome
     shown = bills.so_far(still_shop.account, plan, used).total
     assert shown == Decimal(customer.invoices[0]["total"]) / 100 == Decimal("51.78")
     assert round(bills.projected(still_shop.account, plan, used), 2) == Decimal("1582.40")
+
+
+@pytest.mark.parametrize("is_dropped", [False, True])
+def test_usage_that_stripe_accepts_and_drops_is_logged(
+    still_shop, customer, caplog, monkeypatch, is_dropped
+):
+    monkeypatch.setattr(reporting, "LAG", timedelta(0))
+    use(still_shop)
+    report(still_shop)
+    assert len(still_shop.jobs(reporting.CHECK)) == 1
+    if is_dropped:
+        customer.usage.clear()
+    still_shop.do_job(reporting.CHECK, still_shop.id, reporting.check)
+    assert ("billing reconcile" in caplog.text) == is_dropped

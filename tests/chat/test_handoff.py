@@ -188,7 +188,7 @@ def test_another_helpdesk_gets_the_transcript_and_can_reply_to_the_customer(shop
     shop.hurry(lifecycle.CLOSE_IDLE)
     with shop.scope():
         assert Conversation.objects.get().closed_at
-        assert not handoff.open_ones().exists()
+        assert not Conversation.objects.filter(handoff.OPEN).exists()
     until(lambda: "A last word" in text_of(mail_to(HELPDESK, shop.slug)[0]))
 
 

@@ -9,7 +9,6 @@ from accounts.refusals import Conflict
 from agents import versions
 from evals import default_model, gate, runner, scenarios, suites
 from evals.models import EvalRun
-from jobs.models import Email
 from tests.simulators.models import call
 from tests.support import outside
 from tests.support.clients import Api
@@ -139,9 +138,8 @@ def test_a_new_default_model_sends_actions_to_staff_and_admins_hear_once(still_s
     with override_settings(MAKEGOOD_MODEL="test"):
         default_model.tell_admins()
         default_model.tell_admins()
+    assert ["go to staff" in mail.subject for mail in still_shop.emails()] == [True, True]
     assert still_shop.confirm(still_shop.draft("mug")).state == "awaiting_staff"
-    with still_shop.scope():
-        assert ["go to staff" in mail.subject for mail in Email.objects.all()] == [True, True]
 
 
 def test_a_grant_passes_to_a_new_model_only_for_the_kinds_that_it_has_evidence_for(shop):
@@ -151,6 +149,15 @@ def test_a_grant_passes_to_a_new_model_only_for_the_kinds_that_it_has_evidence_f
     [action] = shop.api.actions(shop.api.say("Refund $20 for a broken mug in order 1001"))
     assert shop.api.answer(action, "confirm")["state"] == "approved"
     assert shop.api.get("/agents/support/policy")["authority"]["exchange"] == "ask_staff"
+
+
+def test_granting_one_kind_moves_no_other_to_a_model_without_evidence(shop):
+    shop.set_policy(limits=LIMITS)
+    shop.evaluate()
+    shop.set_policy("the-old-model", authority={"exchange": "automatic"}, limits=LIMITS)
+    both = AUTOMATIC | {"authority": dict.fromkeys(("refund", "exchange"), "automatic")}
+    refused = shop.api.request("PUT", "/agents/support/policy", json=both)
+    assert "exchange cannot be automatic" in refused.text
 
 
 def test_a_real_conversation_becomes_a_case_without_the_customer_in_it(shop):

@@ -75,3 +75,14 @@ def test_the_sweeper_wakes_what_was_lost_and_leaves_what_is_early(still_shop, su
     assert [task for task in lost_tasks if task[0] == still_shop.id] == [
         (still_shop.id, TASK, subject)
     ]
+
+
+def test_jobs_that_nobody_takes_keep_no_other_out_of_a_sweep(
+    still_shop, subject, lost_tasks, monkeypatch
+):
+    monkeypatch.setattr(sweeper, "BATCH", 1)
+    age(still_shop, woken_at=timedelta(minutes=1))
+    with still_shop.scope():
+        queue.schedule(TASK, newer := uuid4(), at=timezone.now() - timedelta(seconds=1))
+    sweeper.sweep()
+    assert (still_shop.id, TASK, newer) in lost_tasks

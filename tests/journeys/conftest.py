@@ -7,6 +7,12 @@ from tests.journeys.pages import Chat, MerchantSite
 from tests.support.waiting import PATIENCE
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# Chromium draws its own toolbar as web pages, which doubles the cost of each new window.
+LEAN = (
+    "--disable-features=InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    "PreloadTopChromeWebUI,SpareRendererForSitePerProcess,HttpsUpgrades,MediaRouter,"
+    "NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,AimEnabled,LensOverlay"
+)
 NO_THIRD_PARTY_COOKIES = "--test-third-party-cookie-phaseout"
 
 
@@ -21,7 +27,7 @@ def browser(pytestconfig):
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         yield playwright.chromium.launch(
-            executable_path=found[0], args=[*QUIET, NO_THIRD_PARTY_COOKIES]
+            executable_path=found[0], args=[*QUIET, LEAN, NO_THIRD_PARTY_COOKIES]
         )
 
 

@@ -45,7 +45,6 @@ def test_a_restore_brings_everything_back_and_repeats_no_refund(tmp_path_factory
         api.send("POST", "/shop", records.USUAL | {"orders": [records.STRIPE_ORDER]})
         widget = Widget(at(old, made))
         widget.conversation_id = widget.attach(records.picture()).json()["conversation_id"]
-        until(lambda: api.replies(vars(widget)))
         script.replies.append(call("draft_refund", item_ids=["lamp"], **REFUND))
         [lamp] = api.actions(run := api.say("The lamp broke"))
         assert old.run("backup", file).returncode == 0

@@ -27,7 +27,7 @@ def test_a_workers_lines_are_json_with_the_ids_and_none_of_the_words(shop):
 def test_an_error_names_the_tenant_whose_work_it_broke(still_shop):
     with suppress(ValueError), still_shop.scope():
         raise (error := ValueError('Bearer hunter2 "quoted"\nline'))
-    record = logging.makeLogRecord({"msg": "It broke", "exc_info": (ValueError, error, None)})
+    record = logging.LogRecord("any", logging.ERROR, "", 0, "Broke", (), (ValueError, error, None))
     line = json.loads(logs.JsonFormatter().format(record))
     assert (scope.current_if_any(), line["tenant"]) == (None, str(still_shop.id))
     assert line["traceback"].endswith('Bearer [hidden] "quoted"\nline')

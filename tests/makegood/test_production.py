@@ -84,4 +84,6 @@ def test_no_key_reaches_a_log_line_or_its_traceback(monkeypatch):
         {"msg": "Failed: %r", "args": (error,), "exc_info": (ValueError, error, None)}
     )
     line = logs.Formatter().format(record)
+    for path in ("/join/acme/hunter2/", "/accounts/password/reset/key/1-hunter2/"):
+        assert "hunter2" not in logs.Formatter().format(logging.makeLogRecord({"msg": path}))
     assert ([key for key in keys if key in line], line.count("[hidden]")) == ([], 10)

@@ -69,3 +69,11 @@ def test_each_check_can_fail(shop, tamper, passed):
     assert [
         c["passed"] for c in shop.api.get(f"/actions/{action['id']}/receipt")["checks"]
     ] == passed
+
+
+def test_a_journal_that_is_no_longer_kept_passes_no_check(shop):
+    action = paid(shop)
+    with shop.scope():
+        Step.objects.all().delete()
+    checks = shop.api.get(f"/actions/{action['id']}/receipt")["checks"]
+    assert [check["name"] for check in checks] == ["Amount and time stayed within the approval"]

@@ -6,6 +6,7 @@ from agents import context
 from approvals.models import Action
 from billing.models import UsageRecord
 from chat import feed, handoff
+from chat.models import Conversation
 from jobs import leases, queue
 from jobs.models import Job
 from runs import intake, lifecycle, runner
@@ -65,7 +66,7 @@ def test_a_run_that_keeps_crashing_is_given_up_and_handed_off(still_shop, monkey
         leases.perform(lifecycle.PERFORM, still_shop.id, run.id, runner.perform)
     with still_shop.scope():
         assert (Run.objects.get().stop_reason, Run.objects.get().reply) == ("crashed", APOLOGY)
-        assert handoff.open_ones().get() == conversation
+        assert Conversation.objects.filter(handoff.OPEN).get() == conversation
 
 
 def test_a_stopping_worker_gives_its_run_back_unanswered_and_unblamed(

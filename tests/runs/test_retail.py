@@ -42,7 +42,9 @@ def play(shop, retail, case):
     email, named = case["customer"], {c["args"].get("order_number") for c in case["calls"]}
     orders = [o for o in retail["orders"] if o["email"] == email or o["number"] in named]
     [customer] = [one for one in retail["customers"] if one["email"] == email]
-    shop.load(**retail | {"orders": orders, "customers": [customer]})
+    spoken_of = json.dumps([orders, case["calls"]])
+    products = [p for p in retail["products"] if any(v["id"] in spoken_of for v in p["variants"])]
+    shop.load(**retail | {"orders": orders, "customers": [customer], "products": products})
     script, run, refused = shop.script(), None, []
     for call in case["calls"]:
         script.otherwise = lambda request, call=call: (

@@ -97,7 +97,7 @@ def test_a_staff_reply_silences_the_agent_until_it_is_handed_back(shop):
     desk.post(f"{page}reply/", text="I am here.")
     assert shop.api.say("Good", after=started)["stop_reason"] == "with_staff"
     desk.post(f"{page}hand-back/")
-    shop.api.say("One more thing", after=started)
+    until(lambda: len(shop.api.replies(started)) == 2)
     assert shop.api.replies(started) == ["I am here.", "Back again."]
 
 

@@ -1,8 +1,13 @@
 import pytest
+from django.utils import timezone
 
+from accounts.models import Secret
 from accounts.refusals import Conflict, Invalid
-from approvals import cards, returns
+from approvals import cards, returns, settling, switching
+from approvals.models import Action
 from approvals.quotes import CannotQuote
+from chat import handoff
+from chat.models import Conversation
 from stores import connections
 from stores.interface import StoreUnavailable
 from stores.shopify import operations
@@ -121,9 +126,64 @@ def test_shopify_pays_a_return_and_makegood_only_watches(real_shop, books):
     books.process_return("#1001", "20")
     assert "has closed this return" in cards.of(real_shop.advance(action)).status
     assert (books.gone("#1001"), real_shop.store.order("1001").refunded_outside) == ([20_00], 0)
+    assert [one.refunded_outside for one in real_shop.store.orders_of(ALICE)] == [0, 0]
     with real_shop.scope():
         assert not returns.open_ones()
     assert real_shop.draft("Mug").amount == 20_00
+
+
+def test_what_passes_out_of_shopifys_sight_is_left_to_a_person(real_shop, books):
+    returned = real_shop.pay(a_return(real_shop, "Mug"))
+    refund = real_shop.confirm(real_shop.draft("Lamp"))
+    books.orders.clear()
+    assert real_shop.advance(real_shop.approve(refund)).state == "withdrawn"
+    assert returns.receive(returned.id, [0], by=real_shop.owner) is None
+    with real_shop.scope():
+        assert (returns.open_ones().count(), Conversation.objects.filter(handoff.OPEN).count()) == (
+            0,
+            1,
+        )
+
+
+def test_a_shop_that_has_gone_leaves_nothing_that_cannot_be_closed(real_shop, books):
+    returned = real_shop.pay(a_return(real_shop, "Mug"))
+    books.faults = ["500"]
+    doubtful = real_shop.pay(real_shop.draft("Lamp"))
+    books.read_faults = ["500"] * 99
+    real_shop.pass_send_deadlines()
+    settling.settle(doubtful.id, paid=False, reference="", by=real_shop.owner)
+    with pytest.raises(StoreUnavailable):
+        returns.cancel(returned.id, [0], by=real_shop.owner)
+    with real_shop.scope():
+        Action.objects.update(expires_at=timezone.now())
+    returns.cancel(returned.id, [0], by=real_shop.owner)
+    with real_shop.scope():
+        switching.disconnect(by=real_shop.owner)
+        assert not Secret.objects.filter(name__in=["store_login", "shopify_token"]).exists()
+
+
+def test_a_refund_whose_payment_failed_can_be_paid_another_way(real_shop, books):
+    books.new_status = "FAILURE"
+    failed = real_shop.pay(real_shop.draft("Lamp"))
+    paid = settling.settle(failed.id, paid=True, reference="bank-7", by=real_shop.owner)
+    assert (failed.state, paid.state) == ("failed", "verified")
+
+
+def test_a_refund_that_the_shop_records_itself_counts_once_against_a_limit(real_shop, books):
+    books.add(order("#5", items={"Pen": "60"}))
+    books.faults = ["500"]
+    action = real_shop.pay(real_shop.draft("Pen", order="#5"))
+    real_shop.pass_send_deadlines()
+    books.refund_by_hand("#5", "60")
+    settling.settle(action.id, paid=True, reference="By hand", by=real_shop.owner)
+    assert real_shop.confirm(real_shop.draft("Mug")).state == "approved"
+
+
+def test_a_stripe_refund_is_still_watched_after_a_switch(real_shop, account, open_shopify):
+    action = real_shop.pay(real_shop.draft("mug"))
+    real_shop.connect(open_shopify())
+    account.refunds[0]["status"] = "failed"
+    assert real_shop.advance(action).state == "failed"
 
 
 def test_a_return_that_the_shop_declines_frees_its_items(real_shop, books):

@@ -185,9 +185,10 @@ class Widget:
         self.start(shop_token(shop, email) if email else "")
 
     def request(self, method, path, key=None, **options):
+        address = httpx.URL(f"/widget/api/{key or self.shop.tenant.widget_key}/{path}")
         return self.shop.site.http.request(
             method,
-            f"/widget/api/{key or self.shop.tenant.widget_key}/{path}?locale={self.locale}",
+            address.copy_add_param("locale", self.locale),
             headers={
                 "Authorization": f"Bearer {self.token}".strip(),
                 "X-Forwarded-For": self.address,

@@ -1,6 +1,7 @@
 import socket
 from ipaddress import ip_network
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from django.test import Client, override_settings
@@ -11,6 +12,7 @@ from twisted.web.http import HTTPChannel
 from websockets import ConnectionClosed
 
 from makegood import bodies, proxies
+from stores.imports import files
 from tests.support.records import ALICE
 
 EMPTY = {"text": " ", "id": "1"}  # Refused after it is counted, so no run is started.
@@ -86,16 +88,20 @@ def test_an_address_is_taken_only_from_a_proxy_that_is_trusted(peer, forwarded, 
 
 
 @pytest.mark.parametrize(
-    "rest",
+    ("path", "rest"),
     [
-        b"Content-Length: 10000000000\r\n\r\n",
-        b"Transfer-Encoding: chunked\r\n\r\n" + (b"10000\r\n" + b"x" * 0x10000 + b"\r\n") * 5,
+        ("/api/v1/runs", "Content-Length: 10000000000\r\n\r\n"),
+        (
+            "/api/v1/runs",
+            "Transfer-Encoding: chunked\r\n\r\n" + f"10000\r\n{'x' * 0x10000}\r\n" * 5,
+        ),
+        ("/t/acme/imports/upload/", f"Content-Length: {2 * files.MAX_BYTES}\r\n\r\n"),
     ],
-    ids=["declared", "chunked"],
+    ids=["declared", "chunked", "an import"],
 )
-def test_a_large_body_is_refused_before_it_has_all_come(site, rest):
+def test_a_large_body_is_refused_before_it_has_all_come(site, path, rest):
     with socket.create_connection(("127.0.0.1", int(site.address.rpartition(":")[2])), 60) as link:
-        link.sendall(b"POST /api/v1/runs HTTP/1.1\r\nHost: localhost\r\n" + rest)
+        link.sendall(f"POST {path} HTTP/1.1\r\nHost: localhost\r\n{rest}".encode())
         assert link.recv(100).startswith(b"HTTP/1.1 413")
 
 
@@ -113,7 +119,7 @@ def test_one_address_cannot_fill_the_disk_with_unfinished_uploads(monkeypatch):
     def begin(address):
         channel = HTTPChannel()
         channel.requestFactory, channel.callLater = bodies.SizedRequest, Clock().callLater
-        channel.factory = SimpleNamespace(server=None)
+        channel.factory = SimpleNamespace(server=Mock())
         channel.makeConnection(wire := StringTransport(peerAddress=IPv4Address("TCP", address, 1)))
         channel.dataReceived(b"POST /api/v1/shop HTTP/1.1\r\nContent-Length: 9000\r\n\r\n")
         channel.dataReceived(b"x" * 1000)

@@ -4,10 +4,12 @@ from contextlib import contextmanager
 from itertools import islice
 
 import pytest
+from django.utils import timezone
 from websockets import ConnectionClosed
 
 from accounts import keys
 from chat import feed
+from chat.models import Conversation
 from tests.simulators.models import Reply
 from tests.support.records import ALICE
 from tests.support.waiting import at_once, until
@@ -113,3 +115,14 @@ def test_signing_out_closes_the_socket_before_anything_more_is_sent(shop):
         with pytest.raises(ConnectionClosed) as closed:
             tab.runs_done()
     assert (closed.value.rcvd.code, tab.events) == (4401, [])
+
+
+def test_late_news_in_an_old_conversation_does_not_take_the_customer_there(shop):
+    widget = shop.widget(ALICE)
+    widget.say("Hello")
+    old = widget.conversation_id
+    widget.tell("end")
+    widget.say("Talk to a person")
+    with shop.scope():
+        Conversation.objects.filter(pk=old).update(closed_at=None, last_message_at=timezone.now())
+    assert widget.send("Anyone?")["conversation_id"] == widget.conversation_id != old

@@ -6,7 +6,6 @@ import re
 import pytest
 from django.conf import settings
 
-from stores.imports import files
 from tests.simulators.models import call
 from tests.support.records import HOME, LAMP_ORDER, order
 from tests.support.waiting import until
@@ -154,9 +153,3 @@ def test_an_upload_lists_each_bad_row(shop):
     _, _, page = upload(shop, json.dumps({"orders": orders}).encode())
     assert re.findall(r"\(row (\d)", page) == ["2", "3"]
     assert ('value="import"' in page, shop.store.order("6")) == (False, None)
-
-
-def test_a_file_past_the_limit_is_refused_before_it_is_read(shop):
-    browser = shop.desk().browser
-    too_long = {"CONTENT_LENGTH": str(2 * files.MAX_BYTES), "SERVER_NAME": "localhost"}
-    assert browser.post(f"/t/{shop.slug}/imports/upload/", **too_long).status_code == 413

@@ -25,7 +25,7 @@ def home(request: HttpRequest) -> HttpResponse:
     user = request.user
     assert isinstance(user, User)
     if (invitation := invitation_of(request)) and invitation.email == user.email:
-        return redirect("join", *request.session[INVITATION])
+        return redirect("join", *request.session.pop(INVITATION))
     with transaction.atomic():
         # Only someone whose address is verified gets this far.
         if name := User.objects.select_for_update().get(pk=user.pk).shop_to_open:
@@ -59,7 +59,8 @@ def join(request: HttpRequest, slug: str, token: str) -> HttpResponse:
             invitations.accept(token, request.user)
             accounts.require_seats(members.at_least(Role.VIEWER).count())
         return redirect("desk", slug)
-    request.session[INVITATION] = [slug, token]
+    if not request.user.is_authenticated:
+        request.session[INVITATION] = [slug, token]
     context = {
         "invitation": invitation,
         "has_account": User.objects.filter(email=invitation.email).exists(),

@@ -66,6 +66,7 @@ class StepOut(Schema):
     output: Any
     failed: bool
     usage: UsageOut
+    identities: dict[str, str] | None
 
 
 class RunOut(Schema):

@@ -91,6 +91,7 @@ def of(agent: Agent, member: Member, *, of_draft: bool) -> dict[str, Any]:
     emails = ShopOrder.objects.filter(copy=REAL).order_by("email").values_list("email", flat=True)
     return (_facts(conversation) if conversation else {}) | {
         "agent": agent,
+        "spec": agent.live.spec if agent.live and not of_draft else agent.draft,
         "tenant": member.tenant,
         "of_draft": of_draft,
         "customers": emails.distinct()[:CUSTOMERS_OFFERED],

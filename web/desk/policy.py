@@ -11,7 +11,7 @@ from accounts.refusals import Conflict, Invalid
 from agents.models import Agent, Audience
 from approvals import mandates, whatif
 from approvals.policy import Authority, Rules, Ruling
-from evals import authority, default_model
+from evals import authority, default_model, suites
 from stores import connections, spelling
 from web.desk import pages
 from web.desk.access import desk
@@ -67,12 +67,8 @@ def _agent(slug: str) -> Agent:
     return Agent.find(slug=slug, audience=Audience.CUSTOMERS)
 
 
-def _rules(agent: Agent) -> Rules:
-    return mandates.rules_of(mandates.present(agent.mandate_id))
-
-
 def _form(request: HttpRequest, agent: Agent) -> PolicyForm:
-    rules = _rules(agent)
+    rules = suites.rules_of(agent)
     try:
         currency = spelling.currency(request.GET.get("currency") or next(iter(rules.limits), "USD"))
     except ValueError as error:
@@ -94,7 +90,7 @@ def _policy(
     request: HttpRequest, member: Member, agent: Agent, form: PolicyForm, **context: Any
 ) -> HttpResponse:
     if not form.errors:
-        context |= _what_if(agent, form.rules if form.is_bound else _rules(agent))
+        context |= _what_if(agent, form.rules if form.is_bound else suites.rules_of(agent))
     return pages.show(
         request,
         member,
@@ -102,7 +98,7 @@ def _policy(
         agent=agent,
         form=form,
         revision=mandates.present(agent.mandate_id),
-        currencies=sorted({*_rules(agent).limits, form.currency}),
+        currencies=sorted({*suites.rules_of(agent).limits, form.currency}),
         is_suspended=default_model.is_suspended(agent),
         abilities=connections.present().abilities,
         **context,

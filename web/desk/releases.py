@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -38,9 +39,8 @@ def history(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
     found = Agent.find(slug=agent)
     published = versions.published(found).select_related("by__user")
     page = pages.page_of(request, published.filter(note__icontains=pages.search_text(request)))
-    return pages.show(
-        request, member, "versions", agent=found, page=page, rows=diffs.of_versions(page)
-    )
+    shown = {"page": page, "rows": diffs.of_versions(page), "address": settings.MAKEGOOD_URL}
+    return pages.show(request, member, "versions", agent=found, **shown)
 
 
 @desk(Role.ADMIN, "POST")

@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 from pydantic_core import to_json
 
-from accounts import audit, isolation, members, rates, scope
+from accounts import audit, isolation, members, rates, scope, uploads
 from accounts.database import rows
 from accounts.models import Member, Role, Tenant
 from accounts.refusals import Conflict
@@ -69,7 +69,8 @@ def purge(lease: Lease) -> None:
     if account.customer_id and accounts.is_on():
         reporting.report(lease)
         subscriptions.end_now(account)
-    _delete_files(str(lease.tenant_id))
+    for name in uploads.names_under(f"{lease.tenant_id}/"):
+        default_storage.delete(name)
     with scope.tenant(lease.tenant_id):
         scope.be_patient()
         lease.verify()
@@ -79,14 +80,3 @@ def purge(lease: Lease) -> None:
         rows.later(
             "DELETE FROM accounts_tenant WHERE id = %s AND closed_at IS NOT NULL", lease.tenant_id
         )
-
-
-def _delete_files(folder: str) -> None:
-    try:
-        folders, files = default_storage.listdir(folder)
-    except FileNotFoundError:
-        return
-    for name in files:
-        default_storage.delete(f"{folder}/{name}")
-    for name in folders:
-        _delete_files(f"{folder}/{name}")

@@ -2,9 +2,10 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError, call_command
+from pydantic_ai.exceptions import UserError
 
 from accounts import isolation
-from agents.spec import GUIDED
+from agents import providers
 from billing import catalog
 from evals import default_model
 from makegood.demo import seed
@@ -17,9 +18,8 @@ class Command(DataCommand):
 
     def handle(self, **_django: Any) -> None:
         isolation.require_a_bound_role()
-        for variable in ("MAKEGOOD_MODEL", "MAKEGOOD_FALLBACK_MODEL"):
-            if (name := getattr(settings, variable)) not in ("", GUIDED):
-                _check_model(variable, name)
+        for variable, name in providers.operators_models().items():
+            _check_model(variable, name)
         call_command("migrate", verbosity=0, skip_checks=True)
         catalog.seed()
         restoring.begin()
@@ -29,10 +29,6 @@ class Command(DataCommand):
 
 
 def _check_model(variable: str, name: str) -> None:
-    from pydantic_ai.exceptions import UserError
-
-    from agents import providers
-
     try:
         providers.language_model(name)
     except (UserError, ImportError, ValueError) as error:

@@ -30,6 +30,6 @@ class Command(BaseCommand):
             finally:
                 connection.close_pool()  # type: ignore[attr-defined]
         self.stdout.write(
-            "Restored. Start Makegood as usual. Each tenant's payments and email wait until its "
-            "open actions have been checked against its store."
+            "Restored. Now run `makegood up`, or `makegood prepare` and then each part. A tenant's "
+            "payments and email wait until its open actions have been checked against its store."
         )

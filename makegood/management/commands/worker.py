@@ -35,7 +35,7 @@ class Command(BaseCommand):
 
 
 def _ready(**_signal: object) -> None:
-    tuning.collect_less_often()
+    tuning.spare_what_is_loaded()
     home.prepare()
     loop.submit(_show_life())
 

@@ -4,6 +4,7 @@ const address = new URL(document.body.dataset.socket ?? "", location.href);
 address.protocol = address.protocol.replace("http", "ws");
 const ATTENTION_MS = 25000;
 const BUSY_MS = 700;
+const REST_MS = 400;
 let failures = 0;
 /** @type {WebSocket} */
 let socket;
@@ -50,7 +51,7 @@ async function update(url) {
 let isRefreshing = false;
 let isStale = false;
 
-/** One fetch for each address, and one round at a time. */
+/** One fetch for each address, one round at a time, and a rest between rounds in a burst. */
 async function refresh() {
   isStale = true;
   if (isRefreshing) return;
@@ -58,6 +59,7 @@ async function refresh() {
   while (isStale) {
     isStale = false;
     await Promise.allSettled([...new Set(regions().map((region) => region.dataset.live ?? ""))].map(update));
+    if (isStale) await new Promise((resume) => setTimeout(resume, REST_MS));
   }
   isRefreshing = false;
 }

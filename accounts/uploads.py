@@ -1,0 +1,14 @@
+from collections.abc import Iterator
+
+from django.core.files.storage import default_storage
+
+
+def names_under(folder: str) -> Iterator[str]:
+    """Every stored file in it, however deep. A folder's name ends in a slash."""
+    try:
+        folders, files = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return
+    yield from (folder + name for name in files)
+    for name in folders:
+        yield from names_under(f"{folder}{name}/")

@@ -1,0 +1,62 @@
+"""What the merchants' Stripe accounts and the operator's have in common."""
+
+from functools import cache
+from typing import TYPE_CHECKING, Annotated
+
+from django.conf import settings
+from pydantic import BaseModel, StringConstraints
+
+from accounts.refusals import Refusal
+
+if TYPE_CHECKING:  # The SDK is slow to import, so each function does so for itself.
+    import stripe
+    from stripe._v1_services import V1Services
+
+TOLERANCE_SECONDS = 300
+
+Id = Annotated[str, StringConstraints(pattern=r"^[!-~]{1,100}$")]
+
+
+class Subject(BaseModel):
+    customer: Id | None = None
+    payment_intent: Id | None = None
+
+
+class Data(BaseModel):
+    object: Subject = Subject()
+
+
+class Event(BaseModel):
+    id: Id
+    type: Id
+    data: Data = Data()
+
+
+def api(key: str) -> "V1Services":
+    """It never retries: whoever sends again looks first."""
+    import stripe
+
+    stripe.enable_telemetry = False
+    base = settings.MAKEGOOD_STRIPE_API_BASE or stripe.DEFAULT_API_BASE
+    return stripe.StripeClient(
+        key, base_addresses={"api": base}, http_client=_http(), max_network_retries=0
+    ).v1
+
+
+def verified(body: bytes, signature: str, secret: str) -> Event:
+    import stripe
+
+    try:
+        if not secret:
+            raise ValueError
+        stripe.WebhookSignature.verify_header(body.decode(), signature, secret, TOLERANCE_SECONDS)
+        return Event.model_validate_json(body)
+    except (stripe.SignatureVerificationError, ValueError, TypeError):
+        raise Refusal("That is not a recent event with this endpoint's signature.") from None
+
+
+@cache
+def _http() -> "stripe.HTTPClient":
+    import stripe
+
+    return stripe.RequestsClient(timeout=settings.MAKEGOOD_STORE_TIMEOUT)
