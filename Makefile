@@ -2,8 +2,9 @@ PYTHON ?= python3
 PORT ?= 8000
 SEED ?= 1
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo install test check chaos scale bench eval-local constraints
+.PHONY: demo install test test-quick check chaos scale bench eval-local constraints
 
 demo: install
 	@exec $(BIN)/makegood up --demo --port $(PORT)
@@ -11,7 +12,11 @@ demo: install
 install: .venv/installed
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST)
+
+# Leaves out the browser, whole installations and the retail replay.
+test-quick: install
+	$(PYTEST) -m "not slow"
 
 # The last two take a guard out, and pass only if the oracle notices.
 chaos: install

@@ -71,8 +71,9 @@ def deliver(lease: Lease) -> None:
     try:
         is_sent = bool(message and message.send())
     except SMTPRecipientsRefused as refusal:
-        if any(code < 500 for code, _why in refusal.recipients.values()):
-            raise SMTPException("The mail server has put the address off.") from None  # Not named.
+        if (code := min(code for code, _why in refusal.recipients.values())) < 500:
+            # Its own error names the address, and would be logged.
+            raise SMTPException(f"The mail server has put the address off ({code}).") from None
         logger.warning("The mail server has refused the address of email %s", lease.subject)
     with scope.tenant(lease.tenant_id):
         for over in Email.objects.filter(pk=lease.subject):

@@ -154,7 +154,7 @@ def _stores() -> Faults:
             services += [STRIPE] * StripeConnection.objects.exists()
         for service in services:
             for problem in connections.check(tenant.id, service):
-                yield f"{tenant.slug}, {service}: {problem} Its admin can mend that under Setup."
+                yield f"{tenant.slug}, {service}: {problem} Its admin can mend that under Set-up."
 
 
 def _payments() -> Faults:

@@ -12,11 +12,23 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
+SLOW = (
+    "journeys/",
+    *(f"makegood/test_{name}.py" for name in ("up", "backups", "doctor")),
+    *(f"runs/test_{name}.py" for name in ("retail", "traces")),
+)
+
 
 def pytest_addoption(parser):
     parser.addoption(
         "--require-browser", action="store_true", help="fail, and do not skip, without Chromium"
     )
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(SLOW):
+            item.add_marker("slow")
 
 
 def pytest_configure(config):

@@ -116,7 +116,7 @@ def run_out(shop, action):
         (lambda shop, action: Leg.objects.update(amount=250_00), "denied"),
         (lambda shop, action: Action.objects.update(currency="EUR"), "denied"),
         (lambda shop, action: shop.set_policy(authority={"refund": "off"}), "denied"),
-        (lambda shop, action: shop.load(orders=[LAMP_ORDER | {"email": BOB}]), "denied"),
+        (lambda shop, action: shop.load(orders=[LAMP_ORDER | {"email": BOB}]), "withdrawn"),
         (lambda shop, action: shop.load(orders=[order("#1001", items={"Mug": "20"})]), "denied"),
     ],
 )

@@ -107,7 +107,9 @@ def test_the_menu_is_translated_while_staff_read_it_in_english(shop):
 def test_every_currency_keeps_its_amount_in_another_locale():
     for code in sorted(list_currencies()):
         for money in (Money(123456789, code), Money(-5, code)):
-            expected = format_currency(money.decimal, code, locale="de_CH")
+            expected = format_currency(
+                money.decimal, code, locale="de_CH", decimal_quantization=False
+            )
             assert languages.speech("de-CH").say(str(money)) == expected
 
 

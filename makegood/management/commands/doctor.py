@@ -6,7 +6,7 @@ from makegood import doctor, logs
 
 
 class Command(BaseCommand):
-    help = "Try every connection, and say what to fix. It makes one small call to each model."
+    help = "Try every connection, and say what to fix. It makes a small call to your models."
     requires_system_checks = ()
 
     def handle(self, **_django: Any) -> None:
