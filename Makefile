@@ -55,7 +55,7 @@ constraints: install
 	@echo "· Installing Python packages into .venv (about a minute, once)"
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@$(BIN)/pip install --quiet --disable-pip-version-check uv \
-		&& $(BIN)/uv pip install --python $(BIN)/python --compile-bytecode \
+		&& $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
 			--constraints constraints.txt --editable . --group dev \
 		|| { echo "Could not install the Python packages. Check the network, and run this again."; exit 1; }
 	@$(BIN)/python -m compileall -q $(dir $(wildcard */__init__.py))

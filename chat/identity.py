@@ -8,11 +8,14 @@ import jwt
 from django.core import signing
 from django.utils import timezone
 
-from accounts import emails, keys, secrets
+from accounts import emails, keys, scope, secrets
 from accounts.refusals import Conflict, NotFound, Unauthorized
 from chat import feed, handoff
 from chat.models import Conversation, Customer, EventType, Mode, Proof, Visitor
+from jobs import queue
+from jobs.leases import Lease
 
+FORGET = "chat.forget_visitor"
 INVITATION = "chat.invitation"
 ANONYMOUS_FOR = timedelta(days=30)
 SIGNED_IN_FOR = {Proof.SHOP: timedelta(hours=12), Proof.CODE: timedelta(days=7)}
@@ -47,7 +50,17 @@ def arrive(invited_to: UUID | None = None) -> tuple[Visitor, str]:
         expires_at=timezone.now() + ANONYMOUS_FOR,
         invited_to=invited_to,
     )
+    queue.schedule(FORGET, visitor.id, at=visitor.expires_at + max(SIGNED_IN_FOR.values()))
     return visitor, token
+
+
+def forget(lease: Lease) -> None:
+    """Most who open the chat never write. Once their session has ended, nothing of it is kept."""
+    with scope.tenant(lease.tenant_id):
+        theirs = Conversation.objects.filter(visitor=lease.subject)
+        theirs.filter(last_seq=0, customer=None).delete()
+        if not theirs.exists():
+            Visitor.objects.filter(pk=lease.subject).delete()
 
 
 def recognise(token: str) -> Visitor | None:

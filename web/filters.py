@@ -71,7 +71,7 @@ def money(minor: int, currency: str) -> str:
 
 @register.filter
 def cost(dollars: Decimal | None) -> str:
-    return "No known price" if dollars is None else f"${dollars:.4f}"
+    return "No known price" if dollars is None else f"${dollars:.{4 if dollars else 2}f}"
 
 
 @register.filter

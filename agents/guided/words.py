@@ -27,16 +27,17 @@ DECLINED = re.compile(
 INTENTS = {
     Intent.PERSON: r"(talk|speak|chat) (to|with)|a (real )?person|human|representative|^person$",
     Intent.STOP: rf"never ?mind|start (over|again)|forget it|cancel (that|(my|the) {ASKS})$",
-    Intent.NEWS: r"any (news|updates?)|(where is|where's|status of) (my|the) (refund|return)",
+    Intent.NEWS: r"any (news|updates?)|(where is|where'?s|status of) (my|the) (refund|return)",
     Intent.QUESTION: r"polic(y|ies)|how (long|much|does|many)|do you|(what|when) (is|are) your",
     Intent.CANCEL: "cancel",
     Intent.RETURN: r"return|send (\w+ ){0,3}back",
     Intent.REFUND: r"refund\w*|money back|reimburse\w*",
-    Intent.TRACK: r"where|track\w*|status|my orders|look ?up|show",
+    Intent.TRACK: r"where(s|'s)?|track\w*|status|my orders|look ?up|show",
 }
 CATEGORIES = {
     Category.CHANGED_MIND: rf"changed my mind|{UNWANTED}",
-    Category.DAMAGED: r"damaged|broke\w*|cracked|torn|faulty|defective|smashed|dented|leak\w*",
+    Category.DAMAGED: r"damaged|broke\w*|cracked|torn|faulty|defective|smashed|dented|leak\w*"
+    "|soaked|crushed|shattered",
     Category.WRONG_ITEM: r"wrong",
     Category.NOT_RECEIVED: r"(never|not|n't) (\w+ )?(arrived?|received?|came|come)|missing|lost",
     Category.LATE: r"late|delayed",

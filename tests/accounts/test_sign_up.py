@@ -1,15 +1,17 @@
 import html
 import re
+from io import StringIO
 from uuid import uuid4
 
 import pytest
 from allauth.account.models import EmailAddress
 from allauth.socialaccount.models import SocialAccount
+from django.core.management import call_command
 from django.test import Client, override_settings
 
 from accounts import members
 from accounts.models import Tenant, User
-from tests.support.clients import PASSWORD, Person, link_in, mail_to
+from tests.support.clients import PASSWORD, Person, account_code, link_in, mail_to
 from tests.support.waiting import until
 from web import provision
 
@@ -145,3 +147,11 @@ def test_linking_a_provider_is_on_the_record(shop, identity_provider):
     person.post("/accounts/providers/", account=SocialAccount.objects.get(uid=sub).pk)
     log = shop.desk().get("setup/audit/").text
     assert ("User provider linked" in log, "User provider unlinked" in log) == (True, True)
+
+
+def test_with_no_mail_server_the_page_says_where_the_code_is(site):
+    email = f"{uuid4().hex[:10]}@example.com"
+    form = {"name": "Nora", "shop": "Nord", "email": email, "password1": PASSWORD}
+    assert "makegood mail" in Person(site).post("/accounts/signup/", **form).text
+    call_command("mail", stdout=(shown := StringIO()))
+    assert f"To: {email}\nSubject: {account_code(email)}" in shown.getvalue()

@@ -75,7 +75,7 @@ class Cluster:
         site = (DOCKER / "nginx.conf").read_text()
         [server] = [line for line in site.splitlines() if "127.0.0.1:8000" in line]
         servers = (server.replace("8000", str(self.ports[web])) for web in ("web-1", "web-2"))
-        site = site.replace(server, "".join(servers)).replace(
+        site = site.replace(server, "\n".join(servers)).replace(
             "443", f"{HOST}:{self.ports['nginx']}"
         )
         for part in ("fullchain", "privkey"):
@@ -83,10 +83,12 @@ class Cluster:
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         paths = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
         (config := self.folder / "nginx.conf").write_text(
+            f"user {pwd.getpwuid(os.getuid()).pw_name};"  # Its default may not exist here.
             "daemon off; master_process off; pid nginx.pid; events {}"
             f"http {{ {paths} log_format to $upstream_addr; access_log access.log to;\n{site} }}"
         )
         self._spawn("nginx", ["nginx", "-p", self.folder, "-c", config, "-e", "stderr"])
+        until(lambda: (self.folder / "nginx.pid").exists())
 
     def run(self, *arguments, **environment):
         return _run([self.command, *arguments], env=self._environment("operator") | environment)

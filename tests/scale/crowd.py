@@ -71,7 +71,6 @@ async def meet_a_rolling_restart(cluster, customers, tls):
         for name in PARTS:
             cluster.stop(name)
             cluster.start(name)
-            time.sleep(3)  # nginx's fail_timeout, before the next one goes.
 
     async def keep_coming():
         while not rolling.done():

@@ -7,8 +7,8 @@ import jwt
 import pytest
 from django.utils import timezone
 
-from chat import codes
-from chat.models import SignInCode
+from chat import codes, identity
+from chat.models import Conversation, SignInCode, Visitor
 from tests.support.clients import code_for, shop_token
 from tests.support.records import ALICE, BOB
 
@@ -153,3 +153,14 @@ def test_a_message_sent_twice_under_one_id_is_stored_once(shop):
     for _ in range(2):
         assert widget.post("messages", {"text": "Hello", "id": "1"}).status_code == 202
     assert [m["author"] for m in shop.api.events(widget.session, "message")].count("customer") == 1
+
+
+def test_a_visitor_who_never_wrote_is_forgotten_after_their_session(shop):
+    shop.widget()
+    (talker := shop.widget()).say("Hello")
+    with shop.scope():
+        last = Visitor.objects.latest("expires_at").expires_at
+    assert [job.due_at > last for job in shop.jobs(identity.FORGET)] == [True, True]
+    shop.hurry(identity.FORGET)
+    with shop.scope():
+        assert (str(Conversation.find().id), Visitor.objects.count()) == (talker.conversation_id, 1)

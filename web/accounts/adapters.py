@@ -5,6 +5,7 @@ from typing import Any
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.mfa.adapter import DefaultMFAAdapter
 from django.conf import settings
+from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.mail import EmailMultiAlternatives
 from django.http import HttpRequest
@@ -16,6 +17,8 @@ from web.accounts import joining
 
 logger = logging.getLogger(__name__)
 
+NO_MAIL_SERVER = "No mail server is set up. To read the email, run “makegood mail” on the server."
+AWAITED = re.compile("confirmation|_code$|_key$")  # The mail that a page then waits for.
 ADDRESS = re.compile(r"https?://\S+")
 
 
@@ -51,12 +54,16 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
         mail.attach_alternative(html, "text/html")
         return mail
 
-    def send_mail(self, *given: Any, **options: Any) -> None:
+    def send_mail(self, template_prefix: str, *given: Any, **options: Any) -> None:
         try:
-            super().send_mail(*given, **options)
+            super().send_mail(template_prefix, *given, **options)
         except OSError as error:
             logger.error("The mail server did not take a message: %s", error)
             raise Unavailable("Makegood could not send its email. Please try again.") from None
+        if settings.EMAIL_BACKEND == "makegood.mailfolder.Backend" and AWAITED.search(
+            template_prefix
+        ):
+            messages.info(self.request, NO_MAIL_SERVER)
 
 
 class SecondFactors(DefaultMFAAdapter):  # type: ignore[misc]

@@ -17,6 +17,7 @@ from web.desk.access import desk
 @desk(Role.VIEWER)
 def index(request: HttpRequest, member: Member) -> HttpResponse:
     found = notices.of(member).filter(title__icontains=pages.search_text(request))
+    found = found.order_by("is_read", "-created_at")
     return pages.show(request, member, "notifications", page=pages.page_of(request, found))
 
 

@@ -1,0 +1,21 @@
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from makegood import home, mailfolder
+
+SHOWN = 5
+
+
+class Command(BaseCommand):
+    help = "With no mail server set, show the latest mail, the newest last."
+    requires_system_checks = ()
+
+    def handle(self, **_django: Any) -> None:
+        for letter in reversed(letters := mailfolder.newest(SHOWN)):
+            if body := letter.get_body(["plain"]):
+                text = f"To: {letter['To']}\nSubject: {letter['Subject']}\n\n{body.get_content()}"
+                # Customers wrote some of it, and a terminal would obey their escape codes.
+                self.stdout.write("".join(c for c in text if c.isprintable() or c == "\n") + "\n\n")
+        if not letters:
+            self.stdout.write(f"There is no mail in {home.MAIL}.")
