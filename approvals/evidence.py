@@ -1,6 +1,7 @@
 """The store's records for one request, fetched before any lock is taken."""
 
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from django.db.models import Q
 
@@ -11,6 +12,9 @@ from approvals.states import OPEN, LegState
 from stores.catalog import Account, Product
 from stores.interface import Store
 from stores.orders import Order, Refund, RefundStatus, Status
+
+# Of staff settling it here. A later refund of the same amount is taken to be another.
+RECORDED_WITHIN = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -29,10 +33,11 @@ class Evidence:
         by_hand = Leg.objects.filter(
             paid_by_hand=True, action__store=self.store.identity, action__order_key__in=outside
         )
-        keys = {refund.key for order in orders for refund in order.refunds}
+        recorded = _keys_in(orders)
         for leg in by_hand.select_related("action"):
-            if leg.key not in keys:
-                holds.take_the_shops_record(leg, outside[leg.action.order_key])
+            if leg.key not in recorded:
+                until = leg.action.changed_at + RECORDED_WITHIN
+                holds.take_the_shops_record(leg, outside[leg.action.order_key], until)
         return [(order, refund) for order in orders for refund in outside.get(order.key, ())]
 
 
@@ -61,13 +66,17 @@ def gather(store: Store, email: str, order_number: str, *, fresh: bool = False) 
 
 def _forgotten(store: Store, orders: list[Order]) -> set[str]:
     """Keys paid after the backup that was restored. Their refunds count as made elsewhere."""
-    made = (r for order in orders for r in order.refunds if r.status != RefundStatus.FAILED)
-    if not (keys := {refund.key for refund in made if refund.key}):
+    if not (keys := _keys_in(orders)):
         return set()
     known = ~Q(first_sent_at=None) | Q(state=LegState.PAID) | Q(action__state__in=OPEN)
     with scope.tenant(store.tenant_id):
         legs = Leg.objects.filter(known, pk__in=Leg.ids_in(keys))
         return keys - {leg.key for leg in legs.only("id")}
+
+
+def _keys_in(orders: list[Order]) -> set[str]:
+    made = (r for order in orders for r in order.refunds if r.status != RefundStatus.FAILED)
+    return {refund.key for refund in made if refund.key}
 
 
 def _without_keys(order: Order, keys: set[str]) -> Order:

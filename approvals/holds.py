@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import datetime
 from decimal import Decimal
 
 from django.db.models import Q, QuerySet
@@ -92,10 +93,13 @@ def on(order: Order, store: str, besides: Action | None = None) -> Holds:
     return holds
 
 
-def take_the_shops_record(leg: Leg, outside: list[Refund]) -> bool:
+def take_the_shops_record(leg: Leg, outside: list[Refund], until: datetime | None = None) -> bool:
     """A store has a leg that was paid by hand as the shop's own refund. Take that off the list."""
     began = leg.action.created_at.replace(microsecond=0)
-    if same := [r for r in outside if r.amount == leg.amount and r.made_by >= began]:
+    same = [
+        r for r in outside if r.amount == leg.amount and began <= r.made_by <= (until or r.made_by)
+    ]
+    if same:
         outside.remove(same[0])
     return bool(same)
 
@@ -132,7 +136,7 @@ def _add_returns(holds: Holds, actions: QuerySet[Action]) -> None:
         item_id = holds.present_id(
             next(i for i in unit.action.terms.items if i.item_id == unit.item_id)
         )
-        if unit.is_awaited:
+        if unit.is_awaited or _store_may_still_pay(unit, holds.order):
             holds.claimed[item_id] += 1
             holds.owed += max(0, unit.amount)
         elif unit.outcome == ReturnUnit.Outcome.RECEIVED and not unit.new_label:
@@ -140,6 +144,14 @@ def _add_returns(holds: Holds, actions: QuerySet[Action]) -> None:
         # Once an exchange is made, the order holds the new unit in place of this one.
         elif unit.payout and not unit.payout.legs.filter(position=0, state=LegState.PAID).exists():
             holds.claimed[item_id] += 1
+
+
+def _store_may_still_pay(unit: ReturnUnit, order: Order) -> bool:
+    """It was closed here while the store could not be asked."""
+    if not (unit.outcome == ReturnUnit.Outcome.CANCELLED and unit.action.terms.store_pays):
+        return False
+    key = unit.action.legs.get().key
+    return any(one.key == key and one.status == ReturnStatus.OPEN for one in order.returns)
 
 
 def charged_to(method_id: str, email: str, store: str) -> Decimal:

@@ -56,7 +56,8 @@ def pass_on(member: Member, successor: Member, *, by: Member) -> None:
 
 def take_back(kind: str, *, by: Member) -> None:
     """Wherever it is automatic, it goes to staff again."""
-    for mandate_id in Mandate.objects.order_by("id").values_list("id", flat=True):
+    locked = Mandate.objects.select_for_update(no_key=True).order_by("id")
+    for mandate_id in locked.values_list("id", flat=True):
         rules = rules_of(last := present(mandate_id))
         if rules.authority.get(kind) == Authority.AUTOMATIC:
             narrowed = {"authority": rules.authority | {kind: Authority.ASK_STAFF}}

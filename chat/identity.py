@@ -118,7 +118,9 @@ def accept_invitation(invitation: str) -> tuple[Visitor, str]:
 
 def latest_conversation(visitor: Visitor, agent_id: UUID) -> Conversation | None:
     """Their open one or, failing that, the last to close. Late news can reopen an older one."""
-    order = "closed_at DESC NULLS FIRST, last_message_at IS NULL, created_at DESC"
+    order = (
+        "closed_at DESC NULLS FIRST, taken_by_id IS NULL, last_message_at IS NULL, created_at DESC"
+    )
     return next(iter(_theirs(visitor, f"agent_id = %s ORDER BY {order} LIMIT 1", agent_id)), None)
 
 

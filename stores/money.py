@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from babel import Locale
-from babel.numbers import format_currency
+from babel.numbers import format_currency, get_currency_precision
 
 # ISO 4217's. Babel's are for display, drop cents that shops do charge, and change between releases.
 OTHER_PLACES = {
@@ -22,7 +22,11 @@ def places_of(currency: str) -> int:
 
 
 def written(amount: Decimal, currency: str, locale: Locale | str = "en_US") -> str:
-    return format_currency(amount, currency, locale=locale, decimal_quantization=False)
+    """With its cents if it has any, even in a currency that is usually shown without."""
+    as_usual = amount == round(amount, get_currency_precision(currency))
+    return format_currency(
+        amount, currency, locale=locale, currency_digits=as_usual, decimal_quantization=False
+    )
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,9 @@ class Intent(StrEnum):
 
 UNWANTED = r"(don'?t|do not|no longer) (want|need|like)"
 ASKS = "(refund|return|cancel|request)"
+DECLINES = rf"({UNWANTED} (an?|the|any|to) {ASKS}|(don'?t|do not) cancel)\b"
 DECLINED = re.compile(
-    rf"({UNWANTED} (an?|the|any|to) {ASKS}|(don'?t|do not) cancel)( n?or (an? )?{ASKS})?\b",
-    re.IGNORECASE,
+    rf"{DECLINES}.*?(?=[,.;!?]|\b(but|just|instead)\b|$)", re.IGNORECASE | re.MULTILINE
 )
 INTENTS = {
     Intent.PERSON: r"(talk|speak|chat) (to|with)|a (real )?person|human|representative|^person$",
@@ -68,7 +68,7 @@ def intent(text: str, besides: Intent | None = None) -> Intent | None:
 
 def category(text: str) -> Category | None:
     """None if the words name no reason, or more than one."""
-    text = DECLINED.sub(" ", text.replace("’", "'"))
+    text = re.sub(DECLINES, " ", text.replace("’", "'"), flags=re.IGNORECASE)
     found = [name for name, pattern in CATEGORIES.items() if has(pattern, text)]
     denied = any(has(rf"(not|n't|nothing|no) (\w+ )?({CATEGORIES[name]})", text) for name in found)
     return found[0] if len(found) == 1 and not denied else None

@@ -161,6 +161,9 @@ def test_returns_and_cancellations_are_offered_where_they_fit(shop, messages, ki
         ("Cancel order 1002", "can no longer be cancelled"),
         ("Return the chair, order 1002", "nothing to send back"),
         ("Please don't cancel 3001", "No problem"),
+        ("I don't want to request a refund for the broken lamp in 1001", "No problem"),
+        ("I don't want to return it or cancel it, order 1001", "No problem"),
+        ("Don't cancel my refund", "No problem"),
         ("I don't want a refund or a return for 1001", "No problem"),
     ],
 )

@@ -6,11 +6,14 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
+from accounts import secrets
 from approvals import cards, decisions, ledger
 from approvals.models import Action, Leg
 from approvals.quotes import CannotQuote
 from jobs.models import Email, Job
 from stores.interface import StoreUnavailable
+from stores.models import StripeConnection
+from stores.stripe import connection
 from tests.support.records import ALICE, STRIPE_ORDER, charge, order, refund
 from tests.support.shop import late_news
 
@@ -295,3 +298,12 @@ def test_an_order_that_stripe_cannot_pay_is_never_called_refunded(real_shop, acc
     action = real_shop.pay(real_shop.draft("lamp", order="#5"))
     assert (action.state, account.posts) == ("awaiting_shop", [])
     assert "not paid yet" in cards.of(action).status
+
+
+def test_a_key_of_the_other_mode_ends_the_webhook(real_shop, account, stripe):
+    with real_shop.scope():
+        connection.set_webhook_secret("whsec_old", by=real_shop.owner)
+        StripeConnection.objects.update(live=True)
+    assert not connection.connect(account.key, by=real_shop.owner).has_webhooks
+    with real_shop.scope():
+        assert secrets.get(connection.WEBHOOK_SECRET) != "whsec_old"

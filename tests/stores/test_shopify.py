@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from django.utils import timezone
 
@@ -157,6 +159,9 @@ def test_a_shop_that_has_gone_leaves_nothing_that_cannot_be_closed(real_shop, bo
     with real_shop.scope():
         Action.objects.update(expires_at=timezone.now())
     returns.cancel(returned.id, [0], by=real_shop.owner)
+    books.read_faults = []
+    with pytest.raises(CannotQuote, match="Only 1 of Mug"):  # It is back, and may pay the return.
+        real_shop.draft("Mug", "Mug")
     with real_shop.scope():
         switching.disconnect(by=real_shop.owner)
         assert not Secret.objects.filter(name__in=["store_login", "shopify_token"]).exists()
@@ -169,14 +174,19 @@ def test_a_refund_whose_payment_failed_can_be_paid_another_way(real_shop, books)
     assert (failed.state, paid.state) == ("failed", "verified")
 
 
-def test_a_refund_that_the_shop_records_itself_counts_once_against_a_limit(real_shop, books):
+@pytest.mark.parametrize(("days_later", "state"), [(0, "approved"), (2, "awaiting_staff")])
+def test_a_refund_that_the_shop_records_itself_counts_once_against_a_limit(
+    real_shop, books, days_later, state
+):
     books.add(order("#5", items={"Pen": "60"}))
     books.faults = ["500"]
     action = real_shop.pay(real_shop.draft("Pen", order="#5"))
     real_shop.pass_send_deadlines()
     books.refund_by_hand("#5", "60")
     settling.settle(action.id, paid=True, reference="By hand", by=real_shop.owner)
-    assert real_shop.confirm(real_shop.draft("Mug")).state == "approved"
+    with real_shop.scope():
+        Action.objects.update(changed_at=timezone.now() - timedelta(days=days_later))
+    assert real_shop.confirm(real_shop.draft("Mug")).state == state
 
 
 def test_a_stripe_refund_is_still_watched_after_a_switch(real_shop, account, open_shopify):

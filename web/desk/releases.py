@@ -39,8 +39,10 @@ def history(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
     found = Agent.find(slug=agent)
     published = versions.published(found).select_related("by__user")
     page = pages.page_of(request, published.filter(note__icontains=pages.search_text(request)))
-    shown = {"page": page, "rows": diffs.of_versions(page), "address": settings.MAKEGOOD_URL}
-    return pages.show(request, member, "versions", agent=found, **shown)
+    rows, address = diffs.of_versions(page), settings.MAKEGOOD_URL
+    return pages.show(
+        request, member, "versions", agent=found, page=page, rows=rows, address=address
+    )
 
 
 @desk(Role.ADMIN, "POST")
