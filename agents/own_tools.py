@@ -7,7 +7,7 @@ from uuid import uuid4
 from pydantic import ValidationError
 
 from accounts import audit, members, scope, secrets
-from accounts.models import Member, Role, Secret
+from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from agents.models import Agent
 from agents.tools import TOOLS, boundary
@@ -44,7 +44,7 @@ def save(definition: Definition, authorization: str | None, *, by: Member) -> En
             mandates.take_back(f"tool:{endpoint.name}", by=by)
         endpoint.definition, endpoint.revision = stored, endpoint.revision + 1
     if authorization is not None:
-        Secret.objects.filter(name=calls.secret_name(endpoint)).delete()
+        secrets.forget(calls.secret_name(endpoint))
         endpoint.has_secret = bool(authorization.strip())
         if endpoint.has_secret:
             secrets.put(calls.secret_name(endpoint), authorization.strip())
@@ -60,7 +60,7 @@ def remove(name: str, *, by: Member) -> None:
     for agent in Agent.objects.select_related("live"):
         if name in (*agent.draft["tools"], *(agent.live.spec["tools"] if agent.live else ())):
             raise Conflict(f"The agent “{agent.draft['name']}” uses this tool.")
-    Secret.objects.filter(name=calls.secret_name(endpoint)).delete()
+    secrets.forget(calls.secret_name(endpoint))
     mandates.take_back(f"tool:{name}", by=by)
     audit.record("tool.removed", by, tool=name)
     endpoint.delete()

@@ -1,7 +1,7 @@
 """Connecting Shopify or WooCommerce, or going back to the built-in store."""
 
 from accounts import audit, members, scope, secrets, tenants
-from accounts.models import Member, Role, Secret
+from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from approvals import ledger, returns
 from approvals.models import Action
@@ -42,7 +42,8 @@ def disconnect(*, by: Member) -> None:
     members.require(by, Role.ADMIN)
     connection = StoreConnection.find()
     _require_nothing_under_way(BUILTIN)
-    Secret.objects.filter(name__in=(remote.LOGIN, shopify.TOKEN)).delete()
+    secrets.forget(remote.LOGIN)
+    secrets.forget(shopify.TOKEN)
     audit.record("store.disconnected", by, address=connection.address)
     connection.delete()
 

@@ -3,7 +3,7 @@
 import re
 
 from accounts import audit, members, scope, secrets
-from accounts.models import Member, Role, Secret
+from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from stores import health
 from stores.models import StripeConnection
@@ -30,7 +30,7 @@ def connect(api_key: str, *, by: Member) -> StripeConnection:
         secrets.put(API_KEY, api_key)
         # Test mode and live mode each have their own webhook secret.
         if StripeConnection.objects.exclude(live=live).update(has_webhooks=False):
-            Secret.objects.filter(name=WEBHOOK_SECRET).delete()
+            secrets.forget(WEBHOOK_SECRET)
         health.record(by.tenant_id, STRIPE)
         facts = {"live": live, "restricted": api_key.startswith("rk_"), "last_four": api_key[-4:]}
         audit.record("stripe.connected", by, **facts)

@@ -306,4 +306,4 @@ def test_a_key_of_the_other_mode_ends_the_webhook(real_shop, account, stripe):
         StripeConnection.objects.update(live=True)
     assert not connection.connect(account.key, by=real_shop.owner).has_webhooks
     with real_shop.scope():
-        assert secrets.get(connection.WEBHOOK_SECRET) != "whsec_old"
+        assert not secrets.has(connection.WEBHOOK_SECRET)
