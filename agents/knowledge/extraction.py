@@ -11,9 +11,10 @@ import subprocess
 import sys
 import zipfile
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from bs4 import BeautifulSoup, UnicodeDammit
+if TYPE_CHECKING:  # Each parser is imported on first use: most processes never need one.
+    from bs4 import BeautifulSoup
 
 MOST_BYTES = 20 * 2**20
 MOST_CHARACTERS = 1_000_000
@@ -45,7 +46,13 @@ def read(name: str, content: bytes) -> Document:
     return Document(answer[0] or PurePath(name).stem, answer[1])
 
 
-def from_page(page: BeautifulSoup) -> Document:
+def parse_html(markup: str | bytes, encoding: str | None = None) -> "BeautifulSoup":
+    from bs4 import BeautifulSoup
+
+    return BeautifulSoup(markup, "html.parser", from_encoding=encoding)
+
+
+def from_page(page: "BeautifulSoup") -> Document:
     from markdownify import MarkdownConverter
 
     title = page.title.get_text(" ", strip=True) if page.title else ""
@@ -58,6 +65,8 @@ def from_page(page: BeautifulSoup) -> Document:
 
 
 def _from_markdown(content: bytes) -> Document:
+    from bs4 import UnicodeDammit
+
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise Unreadable("It is not a text file. It may be damaged, or have the wrong ending.")
@@ -99,7 +108,7 @@ def _from_word(content: bytes) -> Document:
         if sum(entry.file_size for entry in archive.infolist()) > 10 * MOST_BYTES:
             raise Unreadable(TOO_MUCH)
     html = mammoth.convert_to_html(file, convert_image=lambda _image: []).value
-    return from_page(BeautifulSoup(html, "html.parser"))
+    return from_page(parse_html(html))
 
 
 def _tidied(text: str, title: str) -> Document:
@@ -114,7 +123,7 @@ def _tidied(text: str, title: str) -> Document:
 def _extract(kind: str, content: bytes) -> Document | str:
     try:
         if kind in (".html", ".htm"):
-            return from_page(BeautifulSoup(content, "html.parser", from_encoding="utf-8"))
+            return from_page(parse_html(content, "utf-8"))
         return {".pdf": _from_pdf, ".docx": _from_word}.get(kind, _from_markdown)(content)
     except Unreadable as cause:
         return str(cause)

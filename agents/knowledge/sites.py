@@ -8,7 +8,6 @@ from urllib.parse import urldefrag, urljoin, urlsplit
 from urllib.robotparser import RobotFileParser
 from xml.etree.ElementTree import ParseError
 
-from bs4 import BeautifulSoup
 from defusedxml import ElementTree
 
 from agents.knowledge import extraction
@@ -79,7 +78,7 @@ class Site:
 
     def _read_page(self, answer: outbound.Answer) -> Document:
         charset = answer.headers.get("content-type", "").partition("charset=")[2] or "utf-8"
-        page = BeautifulSoup(answer.body, "html.parser", from_encoding=charset)
+        page = extraction.parse_html(answer.body, charset)
         folder = urlsplit(self.start).path
         folder = (
             folder.rpartition("/")[0] if "." in folder.rpartition("/")[2] else folder.rstrip("/")

@@ -2,9 +2,10 @@
 
 import csv
 import json
-import os
 import subprocess
 import time
+
+import psutil
 
 from tests.bench.turn import report
 from tests.support.records import HOME, order
@@ -52,10 +53,13 @@ def measure(site):
             write(file)
         for again in ("", ", again"):
             began, command = time.monotonic(), [site.command, "import", "--tenant", shop.slug, path]
-            process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-            _, process.returncode, used = os.wait4(process.pid, 0)
+            # A child's `ru_maxrss` starts at its parent's size, so it is watched instead.
+            process, most = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
+            while process.poll() is None:
+                most = max(most, process.memory_info().rss)
+                time.sleep(0.1)
             seconds = time.monotonic() - began
             assert shop.store.order(str(ORDERS - 1)).lines[1].quantity == 2
             label = f"{name} of {path.stat().st_size / 1e6:.0f} MB{again}"
-            figure = f"{seconds:.0f} s, {used.ru_maxrss / 1000:.0f} MB"
+            figure = f"{seconds:.0f} s, {most / 1e6:.0f} MB"
             report(label, figure, "under 120 s", met=seconds < 120 and not process.returncode)

@@ -4,9 +4,13 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from datetime import timedelta
 
+from django.utils import timezone
+
 from approvals.models import Action
 from billing.models import Report, Unreported, UsageRecord
+from billing.usage import REPORT
 from chat.models import Event
+from jobs.models import Job
 from runs.models import Run, Step
 from stores.orders import match_key
 from tests.support.waiting import until
@@ -153,6 +157,8 @@ def _meters(shop, usage):
         with shop.scope():
             return not (Unreported.objects.exists() or Report.objects.filter(accepted_at=None))
 
+    with shop.scope():  # After many faults, the next try can be five minutes away.
+        Job.objects.filter(task=REPORT, leased_until=None).update(due_at=timezone.now())
     with suppress(AssertionError):  # What is never reported shows as a difference.
         until(has_reported, 120)
     ours = {
