@@ -6,6 +6,7 @@ Each test makes a tenant of its own, so nothing is rolled back or cleared betwee
 import logging
 import os
 import tempfile
+from collections import Counter
 from contextlib import ExitStack
 
 import pytest
@@ -26,7 +27,11 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(items):
-    for item in items:
+    ids = Counter(item.nodeid for item in items)
+    for number, item in enumerate(items):
+        # schemathesis gives all its tests one id, of which xdist would run only the first.
+        if ids[item.nodeid] > 1:
+            item._id = item.id.with_params(str(number))
         if item.nodeid.removeprefix("tests/").startswith(SLOW):
             item.add_marker("slow")
 
