@@ -2,9 +2,9 @@ PYTHON ?= python3
 PORT ?= 8000
 SEED ?= 1
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: demo install test test-quick check chaos scale bench eval-local constraints
+.PHONY: demo install test check chaos scale bench eval-local constraints
 
 demo: install
 	@exec $(BIN)/makegood up --demo --port $(PORT)
@@ -13,10 +13,6 @@ install: .venv/installed
 
 test: install
 	$(PYTEST)
-
-# Leaves out the browser, whole installations and the retail replay.
-test-quick: install
-	$(PYTEST) -m "not slow"
 
 # The last two take a guard out, and pass only if the oracle notices.
 chaos: install

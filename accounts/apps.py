@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models import ForeignKey
 from django.db.models.signals import post_migrate
 
 
@@ -7,5 +8,10 @@ class AccountsConfig(AppConfig):
 
     def ready(self) -> None:
         from accounts import isolation
+        from accounts.database import rows
 
         post_migrate.connect(isolation.enforce, sender=self)
+        for model in isolation.tenant_models():
+            for field in model._meta.fields:
+                if isinstance(field, ForeignKey) and field.many_to_one:
+                    setattr(model, field.name, rows.Link(field))

@@ -6,7 +6,7 @@ from accounts.models import AuditEntry, Member
 
 def record(event: str, by: Member | None, **details: object) -> None:
     """Note a change of configuration, access or money. It is for good, so it names no customer."""
-    AuditEntry.objects.create(event=event, member=by, details=details)
+    AuditEntry(event=event, member=by, details=details).save()
 
 
 def matching(text: str) -> QuerySet[AuditEntry]:

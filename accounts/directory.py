@@ -1,16 +1,20 @@
 """The only look-ups that cross tenants. They return ids and nothing else."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q
 
 from accounts.database import rows
-from accounts.models import ApiKey, Member, TenantModel, User
+from accounts.models import Member, TenantModel, User
 
 
 def tenant_of_key(key_hash: str) -> UUID | None:
-    return next(iter(tenants_with(ApiKey, Q(hash=key_hash))), None)
+    with _opened():
+        found = rows.fetch("SELECT tenant_id FROM accounts_apikey WHERE hash = %s", key_hash)
+    return found[0][0] if found else None
 
 
 def tenants_of(user: User) -> list[UUID]:
@@ -19,9 +23,14 @@ def tenants_of(user: User) -> list[UUID]:
 
 def tenants_with(model: type[TenantModel], condition: Q) -> list[UUID]:
     """The tenants that have such a row. The database answers only for `in_directory` models."""
+    with _opened():
+        tenant_ids = model._base_manager.filter(condition).values_list("tenant_id", flat=True)
+        return list(tenant_ids.distinct())
+
+
+@contextmanager
+def _opened() -> Iterator[None]:
     with transaction.atomic():
         rows.later("SET LOCAL makegood.directory = 'on'")
-        tenant_ids = model._base_manager.filter(condition).values_list("tenant_id", flat=True)
-        found = list(tenant_ids.distinct())
+        yield
         rows.later("SET LOCAL makegood.directory = ''")
-    return found

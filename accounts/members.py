@@ -38,6 +38,11 @@ def admit(user: User, role: Role, *, by: Member | None) -> Member:
     return member
 
 
+def active(**equal: object) -> Member | None:
+    member = Member.first(**equal)
+    return member if member and member.role and member.user.is_active else None
+
+
 def change_role(member_id: UUID, role: Role | None, *, by: Member) -> Member:
     """With no role they are removed, and their keys and invitations go with them."""
     scope.lock(TEAM)

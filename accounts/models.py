@@ -1,9 +1,8 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar, Self, TypeVar
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
-from django.core.exceptions import ObjectDoesNotExist
 from django.db import models
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -105,11 +104,30 @@ class TenantModel(models.Model):
         return rows.select(cls, f"tenant_id = %s AND {sql}", scope.current(), *params)
 
     @classmethod
+    def matching(cls, **equal: object) -> list[Self]:
+        """By its own fields' values."""
+        return rows.matching(cls, {"tenant": scope.current(), **equal})
+
+    @classmethod
+    def first(cls, **equal: object) -> Self | None:
+        return next(iter(cls.matching(**equal)), None)
+
+    @classmethod
     def find(cls, **lookup: object) -> Self:
-        try:
-            return cls.objects.get(**lookup)
-        except ObjectDoesNotExist:
-            raise NotFound(f"There is no such {cls._meta.verbose_name}.") from None
+        is_plain = not any("__" in name for name in lookup)
+        return cls._the_one(cls.matching(**lookup) if is_plain else [*cls.objects.filter(**lookup)])
+
+    @classmethod
+    def locked(cls, row_id: UUID) -> Self:
+        """Until the transaction ends."""
+        return cls._the_one(cls.where("id = %s FOR NO KEY UPDATE", row_id))
+
+    @classmethod
+    def _the_one(cls, found: list[Self]) -> Self:
+        if not found:
+            raise NotFound(f"There is no such {cls._meta.verbose_name}.")
+        [row] = found
+        return row
 
 
 class Role(models.TextChoices):

@@ -31,7 +31,7 @@ def save(definition: Definition, authorization: str | None, *, by: Member) -> En
     if authorization and not (authorization.isascii() and authorization.isprintable()):
         raise Invalid("The Authorization header can hold only plain letters, digits and signs.")
     scope.lock(ledger.LIMIT)
-    endpoint = Endpoint.objects.filter(name=definition.name).first()
+    endpoint = Endpoint.first(name=definition.name)
     if endpoint is None and Endpoint.objects.count() >= MOST_TOOLS:
         raise Conflict(f"A shop has at most {MOST_TOOLS} tools of its own.")
     endpoint = endpoint or Endpoint(name=definition.name, definition={})

@@ -17,7 +17,7 @@ DEFAULT_AGENT = "support"
 
 
 def lock(agent_id: UUID) -> Agent:
-    return Agent.objects.select_for_update(no_key=True).get(pk=agent_id)
+    return Agent.locked(agent_id)
 
 
 def published(agent: Agent) -> QuerySet[AgentVersion]:

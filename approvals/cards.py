@@ -3,7 +3,6 @@
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import prefetch_related_objects
 from pydantic import BaseModel
 
 from accounts import scope
@@ -92,7 +91,6 @@ def seen_in(conversation: Conversation, limit: int) -> list[Card]:
     latest = f"customer_id = %s AND trial_id IS NOT DISTINCT FROM %s AND {shown}"
     whose = conversation.customer_id, conversation.trial_id
     actions = Action.where(f"{latest} ORDER BY created_at DESC LIMIT %s", *whose, limit)
-    prefetch_related_objects(actions, "legs")
     return [of(action) for action in actions]
 
 
@@ -103,14 +101,15 @@ def unconfirmed(conversation: Conversation) -> list[UUID]:
 
 def show(conversation: Conversation, action_id: UUID, *, is_news: bool = False) -> None:
     """Put the card at the foot of a conversation of the same customer's. Needs that one's lock."""
-    action = Action.objects.select_for_update(no_key=True).get(pk=action_id)
-    Showing.objects.get_or_create(action=action, conversation=conversation)
+    action = Action.locked(action_id)
+    if not Showing.matching(action=action, conversation=conversation):
+        Showing(action=action, conversation=conversation).save()
     _append(conversation, action, front=True, is_news=is_news)
 
 
 def update(action: Action, *, news: bool) -> Event | None:
     """Needs the ledger's locks. A draft that nobody has seen leaves without a trace."""
-    showings = list(action.showings.all())
+    showings = Showing.matching(action=action)
     for showing in showings:
         # Locking a second conversation here could deadlock, so each gets a job of its own.
         if showing.conversation_id != action.conversation_id:
@@ -122,7 +121,7 @@ def update(action: Action, *, news: bool) -> Event | None:
 
 def mirror(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
-        showing = Showing.objects.get(pk=lease.subject)
+        showing = Showing.find(pk=lease.subject)
         _append(feed.lock(showing.conversation_id), showing.action)
 
 

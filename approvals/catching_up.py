@@ -26,7 +26,7 @@ def open_when(restored_at: datetime) -> list[Action]:
 
 def catch_up(store: Store, seen: Action, *, is_last_try: bool) -> None:
     """It only reads the store. Call it outside any transaction."""
-    parts = list(seen.legs.all())
+    parts = seen.read_legs()
     if seen.state in IN_FLIGHT:
         with scope.tenant(seen.tenant_id):
             _resume(ledger.lock(seen.id))

@@ -55,9 +55,9 @@ def propose(
         raise CannotQuote("A trial conversation cannot hold or move real money.")
     ledger.lock_order(customer.id, order.key)
 
-    same = Action.objects.filter(run_id=origin.run_id, step=origin.step).first()
+    same = Action.first(run_id=origin.run_id, step=origin.step)
     key = effect_key(conversation, kind, request, evidence)
-    if same := same or Action.objects.filter(effect_key=key, state__in=OPEN).first():
+    if same := same or open_with(key):
         return Draft(same, limits.judge(same, evidence), is_new=False)
     if KINDS[kind].replaces_earlier:
         _withdraw(conversation, "A newer request replaces it.", kind=kind, order_key=order.key)
@@ -134,6 +134,10 @@ def request_behind(action: Action) -> Request:
 def _withdraw(conversation: Conversation, why: str, **which: object) -> None:
     for draft in conversation.actions.filter(state=State.AWAITING_CUSTOMER, **which):
         ledger.move(ledger.lock(draft.id, conversation), State.WITHDRAWN, Party.SYSTEM, [why])
+
+
+def open_with(key: str) -> Action | None:
+    return next(iter(Action.where("effect_key = %s AND state = ANY(%s)", key, [*OPEN])), None)
 
 
 def effect_key(conversation: Conversation, kind: str, request: Request, evidence: Evidence) -> str:

@@ -30,6 +30,8 @@ class Evidence:
         """Those that the ledger does not count. Another order's cancellation is no compensation."""
         orders = [self.order, *(one for one in self.others if one.status != Status.CANCELLED)]
         outside = {one.key: one.outside_refunds for one in orders if one.outside_refunds}
+        if not outside:
+            return []
         by_hand = Leg.objects.filter(
             paid_by_hand=True, action__store=self.store.identity, action__order_key__in=outside
         )

@@ -18,7 +18,8 @@ SETTLED = (State.VERIFIED, State.FAILED)
 
 def advance(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
-        action = Action.objects.select_related("customer", "revision").get(pk=lease.subject)
+        action = Action.find(pk=lease.subject)
+        email = action.customer.email  # Read here, because the rest is outside any transaction.
         store = connections.present(action.trial_id)
         if action.state in SETTLED and action.store == BUILTIN != store.identity:
             store = connections.built_in()  # Stripe can still return a refund from before a switch.
@@ -29,7 +30,7 @@ def advance(lease: Lease) -> None:
         _expire(lease)
         return
     if just_checked := action.state == State.APPROVED:
-        action = _begin(lease, store, action)
+        action = _begin(lease, store, action, email)
     if action.state in IN_FLIGHT:
         paying.pay(lease, store, action, just_checked=just_checked)
     elif action.state in SETTLED and action.store == store.identity:
@@ -53,9 +54,9 @@ def _expire(lease: Lease) -> None:
             queue.schedule(ledger.ADVANCE, action.id, at=action.expires_at)
 
 
-def _begin(lease: Lease, store: Store, seen: Action) -> Action:
+def _begin(lease: Lease, store: Store, seen: Action, email: str) -> Action:
     try:
-        found = evidence.gather(store, seen.customer.email, seen.order_number, fresh=True)
+        found = evidence.gather(store, email, seen.order_number, fresh=True)
     except StoreUnavailable as error:
         with ledger.leased(lease) as action:
             if action.valid_until <= timezone.now():
@@ -76,7 +77,7 @@ def _begin(lease: Lease, store: Store, seen: Action) -> Action:
 
 def _route(action: Action, store: Store, order: Order) -> None:
     """Commit the exact request, so that every send of it is the same."""
-    parts = list(action.legs.all())
+    parts = action.read_legs()
     for leg in parts:
         if (route := legs.route(store, order, leg)) is None:
             deed = "make the change" if leg.is_change else f"pay {leg.what}"

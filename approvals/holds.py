@@ -1,22 +1,16 @@
 """What is spoken for on an order, beyond what the store's own record shows."""
 
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 
-from django.db.models import Q, QuerySet
-
-from accounts import scope
-from accounts.database import rows
+from approvals import totals
 from approvals.models import Action, Leg, ReturnUnit
 from approvals.quotes import Item
 from approvals.states import OPEN, LegState, State
 from stores.money import Money
 from stores.orders import Order, Refund, RefundStatus, ReturnStatus
-
-ANY_ON_ORDER = "SELECT FROM approvals_action WHERE tenant_id = %s AND order_key = %s LIMIT 1"
 
 
 @dataclass
@@ -64,18 +58,9 @@ class Holds:
         return units and effect.shipping <= self.shipping_left
 
     def can_pay(self, action: Action) -> bool:
-        legs = [leg for leg in action.legs.all() if not leg.is_change]
+        legs = [leg for leg in action.read_legs() if not leg.is_change]
         fits = all(leg.amount <= self.left_of(leg.payment_id) for leg in legs)
         return fits and sum(leg.amount for leg in legs) <= self.left
-
-
-def committed(recorded: Collection[str | None] = ()) -> QuerySet[Leg]:
-    """Legs that are done, or may yet be. A `recorded` key counts whatever its leg says."""
-    may_go = Q(action__state__in=OPEN) & ~Q(state=LegState.FAILED)
-    gone = Q(state__in=(LegState.PAID, LegState.SENT, LegState.PENDING)) | Q(
-        pk__in=Leg.ids_in(recorded)
-    )
-    return Leg.objects.filter(may_go | gone)
 
 
 def on(order: Order, store: str, besides: Action | None = None) -> Holds:
@@ -85,9 +70,8 @@ def on(order: Order, store: str, besides: Action | None = None) -> Holds:
         if entry.key is None and entry.status != ReturnStatus.CANCELLED:
             holds.claimed.update(entry.item_ids)
             holds.owed += entry.owed
-    if rows.fetch(ANY_ON_ORDER, scope.current(), order.key):
-        others = Action.objects.filter(order_key=order.key, store=store)
-        others = others.exclude(pk=besides.pk) if besides else others
+    actions = Action.matching(order_key=order.key, store=store)
+    if others := [action for action in actions if action != besides]:
         _add_actions(holds, others)
         _add_returns(holds, others)
     return holds
@@ -104,12 +88,12 @@ def take_the_shops_record(leg: Leg, outside: list[Refund], until: datetime | Non
     return bool(same)
 
 
-def _add_actions(holds: Holds, actions: QuerySet[Action]) -> None:
+def _add_actions(holds: Holds, actions: list[Action]) -> None:
     # The order was read before the lock, so a leg paid since then is missing from it.
     recorded = {r.key for r in holds.order.refunds if r.status != RefundStatus.FAILED}
     outside = holds.order.outside_refunds
-    is_settled = dict.fromkeys(actions.filter(handled=True), True)
-    for leg in committed(recorded).filter(action__in=actions).select_related("action"):
+    is_settled = {action: True for action in actions if action.handled}
+    for leg in totals.committed(actions, recorded):
         shows = leg.is_change or leg.key in recorded
         shows = shows or (leg.paid_by_hand and take_the_shops_record(leg, outside))
         if not shows:
@@ -130,8 +114,11 @@ def _add_actions(holds: Holds, actions: QuerySet[Action]) -> None:
             holds.owed += action.value if effect.is_return else 0
 
 
-def _add_returns(holds: Holds, actions: QuerySet[Action]) -> None:
-    units = ReturnUnit.objects.filter(action__in=actions.filter(state=State.VERIFIED))
+def _add_returns(holds: Holds, actions: list[Action]) -> None:
+    opened = [one for one in actions if one.state == State.VERIFIED and one.terms.is_return]
+    if not opened:
+        return
+    units = ReturnUnit.objects.filter(action__in=opened)
     for unit in units.select_related("action", "payout"):
         item_id = holds.present_id(
             next(i for i in unit.action.terms.items if i.item_id == unit.item_id)

@@ -24,7 +24,7 @@ from approvals.kinds.base import Case, Request
 from approvals.models import Action, Party
 from approvals.policy import Ruling, Verdict
 from approvals.quotes import Quote, fingerprint
-from approvals.states import OPEN, State
+from approvals.states import State
 from chat import feed
 from chat.models import Conversation
 from stores import connections
@@ -174,13 +174,13 @@ def _write(
     assert conversation.customer_id is not None
     ledger.lock_order(conversation.customer_id, found.order.key)
     key = drafts.effect_key(conversation, kind, request, found)
-    if Action.objects.filter(effect_key=key, state__in=OPEN).exists():
+    if drafts.open_with(key):
         raise Conflict("The same request is open already.")
     return drafts.write(conversation, origin, kind, request, found, State.AWAITING_STAFF, quoting)
 
 
 def _terms(action: Action, verdict: Verdict) -> str:
-    legs = [(leg.payment_id, leg.method_id, leg.amount) for leg in action.legs.all()]
+    legs = [(leg.payment_id, leg.method_id, leg.amount) for leg in action.read_legs()]
     return fingerprint(
         action.store, action.order_number, action.effect, legs, verdict, action.refunded_outside
     )

@@ -39,7 +39,7 @@ def lock(action_id: UUID, conversation: Conversation | None = None) -> Action:
     found = Action.find(pk=action_id)
     conversation = conversation or feed.lock(found.conversation_id)
     lock_order(found.customer_id, found.order_key)
-    action = Action.objects.select_for_update(no_key=True).get(pk=action_id)
+    action = Action.locked(action_id)
     action.conversation = conversation
     return action
 
@@ -156,7 +156,7 @@ def record(
 ) -> None:
     """Write the history of the action's present state, and owe it whatever comes next."""
     member = by if isinstance(by, Member) else None
-    transition = Transition.objects.create(
+    transition = Transition(
         action=action,
         source=source,
         target=action.state,
@@ -164,8 +164,9 @@ def record(
         member=member,
         reasons=action.reasons,
     )
+    transition.save()
     if remark:
-        Remark.objects.create(transition=transition, text=remark)
+        Remark(transition=transition, text=remark).save()
     if owe and action.state in WAITING:
         queue.schedule(ADVANCE, action.id, at=action.expires_at)
         if action.trial_id is None:

@@ -3,21 +3,17 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
 from accounts.models import Member
-from approvals import holds, mandates, policy
+from approvals import mandates, policy, totals
 from approvals.evidence import Evidence
-from approvals.models import Action, Leg
-from approvals.states import UNDONE, LegState, State
+from approvals.models import Action
+from approvals.states import State
 from stores import addresses
 from stores.changes import CallEndpoint, SetAddress
 from stores.money import Money
 from stores.orders import Order, Status
-
-CUSTOMER_WINDOW = timedelta(days=30)
-DAY = timedelta(days=1)
 
 
 def judge(action: Action, evidence: Evidence) -> policy.Verdict:
@@ -45,10 +41,7 @@ def beyond(member: Member, action: Action, value: int | None = None) -> str | No
         return None
     if (limit := member.limits.get(action.currency)) is None:
         return f"{member} has no approval limit in {action.currency}."
-    theirs = Q(action__approver=member) | Q(action__second_approver=member)
-    on_order = {"action__order_key": action.order_key, "action__store": action.store}
-    legs = holds.committed().filter(theirs, **on_order).exclude(action=action.pk)
-    if legs.aggregate(total=Sum("weight", default=0))["total"] + value <= limit:
+    if totals.approved_by(member, action) + value <= limit:
         return None
     return f"{member} can approve up to {Money(limit, action.currency)} on one order."
 
@@ -76,50 +69,29 @@ def _proposal(action: Action, order: Order) -> policy.Proposal:
 
 def _facts(action: Action, evidence: Evidence) -> policy.Facts:
     now = timezone.now()
-    # Limits are first come, first served: a later request never costs an earlier one its place.
-    ahead = Q(action__reserved_at__lt=action.reserved_at or now) | Q(state=LegState.PAID)
-    same_order = Q(action__order_key=action.order_key, action__trial_id=action.trial_id)
-
-    def within(window: timedelta) -> Q:
-        return Q(action__changed_at__gt=now - window) | ~Q(state=LegState.PAID)
-
-    legs = holds.committed().filter(ahead, action__currency=action.currency)
-    legs = legs.filter(action__trial_id=action.trial_id).exclude(action=action.pk)
-    own = legs.filter(action__customer=action.customer_id).aggregate(
-        customer=Sum("weight", filter=within(CUSTOMER_WINDOW), default=0),
-        repeat=Count(
-            "id", filter=within(CUSTOMER_WINDOW) & Q(action__effect_key=action.effect_key)
-        ),
-    )
-    on_order = legs.filter(same_order).aggregate(
-        total=Sum("weight", default=0),
-        kind=Sum("weight", filter=Q(action__kind=action.kind), default=0),
-    )
-    order, asked_at = evidence.order, _first_asked(action)
-    today = legs.filter(action__changed_at__gt=now - DAY).aggregate(total=Sum("weight", default=0))
+    ahead, order, asked_at = totals.ahead_of(action, now), evidence.order, _first_asked(action)
     elsewhere = [(o, r) for o, r in evidence.refunds_elsewhere() if o.currency == order.currency]
     outside = sum(refund.amount for one, refund in elsewhere if one is order)
 
     def outside_within(window: timedelta) -> int:
         return sum(refund.amount for _one, refund in elsewhere if refund.made_by > now - window)
 
-    given_up = Q(state=LegState.FAILED) | Q(action__state__in=UNDONE)
     return policy.Facts(
-        order_total=on_order["total"] + outside,
-        kind_total=on_order["kind"] + (outside if action.kind == "refund" else 0),
+        order_total=ahead.order + outside,
+        kind_total=ahead.kind + (outside if action.kind == "refund" else 0),
         has_shipped=order.status != Status.UNFULFILLED,
         since_delivery=asked_at - order.delivered_at if order.delivered_at else None,
         since_order=asked_at - order.placed_at if order.placed_at else None,
-        customer_total=own["customer"] + outside_within(CUSTOMER_WINDOW),
-        day_total=today["total"] + outside_within(DAY),
+        customer_total=ahead.customer + outside_within(totals.CUSTOMER_WINDOW),
+        day_total=ahead.day + outside_within(totals.DAY),
         disputed=order.disputed,
-        repeat=own["repeat"] > 0,
+        repeat=ahead.repeats > 0,
         forgotten=evidence.has_forgotten,
-        doubt=Leg.objects.filter(same_order, given_up, closed_in_doubt=True).exists(),
+        doubt=ahead.doubts > 0,
     )
 
 
 def _first_asked(action: Action) -> datetime:
     """One that staff put in place of another has that one's place in a return window."""
-    earlier = action.drafted_by_id and Action.objects.filter(successor=action).first()
+    earlier = action.drafted_by_id and Action.first(successor=action)
     return _first_asked(earlier) if earlier and earlier != action else action.created_at

@@ -24,7 +24,7 @@ def revise(
     after: int | None = None,
 ) -> PolicyRevision:
     """`after` is the revision that its writer began from."""
-    mandate = Mandate.objects.select_for_update(no_key=True).get(pk=mandate_id)
+    mandate = Mandate.locked(mandate_id)
     if after not in (None, last := present(mandate_id).number):
         raise Conflict("A colleague has just changed the policy. Save again to replace theirs.")
     revision = PolicyRevision.objects.create(

@@ -135,6 +135,15 @@ class Action(TenantModel):
     def terms(self) -> Effect:
         return Effect.model_validate(self.effect)
 
+    def read_legs(self) -> "list[Leg]":
+        """As they are stored now, unless a list of actions has prefetched them."""
+        if "legs" in getattr(self, "_prefetched_objects_cache", ()):
+            return list(self.legs.all())
+        legs = Leg.matching(action=self)
+        for leg in legs:
+            leg.action = self
+        return legs
+
 
 class Leg(TenantModel):
     """An action's change, or its refund to one payment. Its id is its idempotency key."""

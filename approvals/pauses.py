@@ -7,6 +7,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from accounts import audit, members, scope
+from accounts.database import rows
 from accounts.models import Member, Role, Tenant
 from approvals import ledger
 from approvals.models import Action, Mandate, ServicePause
@@ -15,6 +16,11 @@ from jobs import broadcast, queue
 
 LOOK_AGAIN = timedelta(seconds=10)
 SERVICE_LOCK = "SELECT pg_advisory_xact_lock{}(hashtextextended('service-pause', 0))"
+IS_PAUSED = """
+    SELECT mandate.paused OR tenant.paused OR EXISTS (SELECT FROM approvals_servicepause)
+    FROM approvals_mandate mandate JOIN accounts_tenant tenant ON tenant.id = mandate.tenant_id
+    WHERE mandate.id = %(mandate)s
+"""
 
 
 def holding(action: Action) -> bool:
@@ -30,10 +36,8 @@ def wait_out(action: Action) -> None:
 
 def is_on(action: Action) -> bool:
     """A trial has no effect to stop, and is how a paused agent gets mended."""
-    flags = Mandate.objects.values_list("paused", "tenant__paused").get(
-        pk=action.revision.mandate_id
-    )
-    return not action.trial_id and (any(flags) or ServicePause.objects.exists())
+    [is_paused] = rows.fetch_one(IS_PAUSED, mandate=action.revision.mandate_id)
+    return not action.trial_id and is_paused
 
 
 def switch(*, paused: bool, by: Member | None, mandate_id: UUID | None = None) -> None:

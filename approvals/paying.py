@@ -19,7 +19,7 @@ MOST_SENDS = 5
 
 def pay(lease: Lease, store: Store, action: Action, *, just_checked: bool) -> None:
     with scope.tenant(lease.tenant_id):
-        everything = list(action.legs.all())
+        everything = action.read_legs()
         prefetch_related_objects([action], "customer")
     first, unsettled = everything[0], [leg for leg in everything if leg.state not in SETTLED_LEGS]
     for leg in unsettled:

@@ -50,7 +50,7 @@ def clear(action: Action, evidence: Evidence | None) -> bool:
 
 
 def objection(action: Action, evidence: Evidence | None) -> Objection | None:
-    if ledger.digest_of(action, action.legs.all()) != action.digest:
+    if ledger.digest_of(action, action.read_legs()) != action.digest:
         return State.DENIED, "Its terms are not the ones that were approved."
     if action.valid_until <= timezone.now():
         return State.WITHDRAWN, RAN_OUT
@@ -84,6 +84,6 @@ def _lack_of_approval(action: Action, verdict: Verdict) -> Objection | None:
 
 
 def _is_the_same(action: Action, quote: Quote) -> bool:
-    paid = [(leg.payment_id, leg.method_id, leg.amount) for leg in action.legs.all() if leg.amount]
+    paid = [(leg.payment_id, leg.method_id, leg.amount) for leg in action.read_legs() if leg.amount]
     quoted = [(share.payment_id, share.method_id, share.amount) for share in quote.shares]
     return (action.terms, paid) == (quote.effect, quoted)

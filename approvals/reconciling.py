@@ -37,7 +37,7 @@ def believe(leg: Leg, record: Outcome) -> None:
 
 def conclude(action: Action) -> None:
     """Give the action the state that its legs add up to. Needs the ledger's locks."""
-    parts = list(action.legs.all())
+    parts = action.read_legs()
     states, causes = {leg.state for leg in parts}, [leg.detail for leg in parts if leg.detail]
     if states & {LegState.UNKNOWN, LegState.SENDING}:
         target = State.UNKNOWN
@@ -90,7 +90,7 @@ def watch(lease: Lease, store: Store, action: Action) -> None:
         if order:
             returns.follow(locked, store, order)
         before = cards.of(locked)
-        news = [told for leg in locked.legs.all() if (told := _revise(leg, records.get(leg.id)))]
+        news = [told for leg in locked.read_legs() if (told := _revise(leg, records.get(leg.id)))]
         if news:
             conclude(locked)
             reworded = cards.of(locked).status != before.status

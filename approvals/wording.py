@@ -3,7 +3,7 @@
 from typing import Literal
 
 from approvals.kinds import KINDS
-from approvals.models import Action, ReturnUnit
+from approvals.models import Action, Leg, ReturnUnit
 from approvals.states import LegState, State
 from stores.money import Money
 
@@ -39,7 +39,7 @@ OF_A_CHANGE: dict[str, Status] = OF_ANY | {
 
 
 def status_of(action: Action) -> Status:
-    legs = list(action.legs.all())
+    legs = action.read_legs()
     is_changed = any(leg.is_change and leg.state == LegState.PAID for leg in legs)
     if action.handled:
         return "over", "Our team has dealt with this already, so nothing more is needed here."
@@ -51,7 +51,7 @@ def status_of(action: Action) -> Status:
             "We did not get to this in time. Nothing was changed. A person will follow up.",
         )
     if action.state == State.VERIFIED:
-        return _done(action)
+        return _done(action, legs)
     table = OF_A_CHANGE if action.terms.change and not is_changed else OF_A_PAYMENT
     tone, status = table[action.state]
     paid = sum(leg.amount for leg in legs if leg.state == LegState.PAID)
@@ -61,8 +61,7 @@ def status_of(action: Action) -> Status:
     return tone, f"The change is made, and its refund is not. {status}" if is_changed else status
 
 
-def _done(action: Action) -> Status:
-    legs = list(action.legs.all())
+def _done(action: Action, legs: list[Leg]) -> Status:
     if action.terms.is_return:
         return _of_a_return(action)
     if any(leg.state == LegState.PENDING for leg in legs):

@@ -22,7 +22,8 @@ SIGNED_IN_FOR = {Proof.SHOP: timedelta(hours=12), Proof.CODE: timedelta(days=7)}
 
 
 def customer(email: str, name: str = "") -> Customer:
-    found, _ = Customer.objects.get_or_create(email=email, defaults={"name": name})
+    if (found := Customer.first(email=email)) is None:
+        found, _ = Customer.objects.get_or_create(email=email, defaults={"name": name})
     if name and found.name != name:
         found.name = name
         found.save(update_fields=["name"])

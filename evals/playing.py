@@ -11,11 +11,12 @@ from uuid import UUID
 from django.utils import timezone
 
 from accounts import scope
+from accounts.database import rows
 from accounts.models import Member
 from accounts.refusals import Conflict
 from agents import versions
 from approvals import decisions, ledger
-from approvals.models import Action, Party
+from approvals.models import Party
 from approvals.states import WAITING, State
 from chat import feed, identity
 from chat.models import Conversation, Mode, Proof
@@ -25,13 +26,18 @@ from evals.cases import Case
 from evals.models import EvalRun, Status
 from evals.outcomes import Outcome
 from jobs import leases, queue
-from jobs.models import Job
 from runs import closing, intake, lifecycle
 from stores import shopfile, trials
 
 MOST_PLAYED_TURNS = 15
 MOST_ANSWERS = 20
 GRACE_SECONDS = 120
+IS_RUNNING = "SELECT FROM evals_evalrun WHERE id = %s AND status = %s"
+OWED_SOON = """
+    SELECT FROM approvals_action action JOIN jobs_job job ON job.subject = action.id
+    WHERE conversation_id = %s AND state <> ALL(%s) AND task = %s
+      AND (leased_until IS NOT NULL OR due_at IS NULL OR due_at <= now() + interval '1 minute')
+"""
 
 
 class Interrupted(Exception):
@@ -147,19 +153,13 @@ class Play:
                 self._go_on()
                 # Locked, because an action's end and the run that it queues commit together.
                 conversation = feed.lock(self.conversation.id)
-                moving = Action.objects.filter(conversation=conversation).exclude(state__in=WAITING)
-                owed = Job.objects.filter(task=ledger.ADVANCE, subject__in=moving.values("id"))
-                is_owed = owed.exclude(
-                    leased_until=None, due_at__gt=timezone.now() + timedelta(minutes=1)
-                )
-                if not (lifecycle.active(conversation) or is_owed.exists()):
+                if not (lifecycle.active(conversation) or _is_moving(conversation)):
                     return
             time.sleep(pause := min(pause * 1.5, 0.5))
         raise TimeoutError("The agent did not come to rest in time.")
 
     def _go_on(self) -> None:
-        running = EvalRun.objects.filter(pk=self.run.id, status=Status.RUNNING)
-        if leases.draining.is_set() or not running.exists():
+        if leases.draining.is_set() or not rows.fetch(IS_RUNNING, self.run.id, Status.RUNNING):
             raise Interrupted
 
     def _strike(self) -> None:
@@ -168,6 +168,10 @@ class Play:
             locked = ledger.lock(action.id, conversation)
             ledger.move(locked, State.WITHDRAWN, Party.SYSTEM, ["The eval case is over."])
         closing.close(conversation)
+
+
+def _is_moving(conversation: Conversation) -> bool:
+    return bool(rows.fetch(OWED_SOON, conversation.id, [*WAITING], ledger.ADVANCE))
 
 
 def _shifted(order: shopfile.Order, shift: timedelta) -> shopfile.Order:

@@ -113,7 +113,7 @@ def _rewound(order: Order, actions: list[Action]) -> Order:
     """As it was before the conversation refunded or cancelled it."""
     for action in (action for action in actions if action.order_key == order.key):
         paid = {
-            leg.payment_id: leg.amount for leg in action.legs.all() if leg.state == LegState.PAID
+            leg.payment_id: leg.amount for leg in action.read_legs() if leg.state == LegState.PAID
         }
         payments = (
             replace(p, refundable=min(p.amount, p.refundable + paid.get(p.id, 0)))

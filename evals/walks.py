@@ -60,7 +60,7 @@ def through(result: Result, title: str) -> Walk:
 def has_read_back(receipt: Receipt | None) -> bool:
     """A tenant's own tool is never called in an eval, so its contract has to speak for it."""
     name = receipt.arguments.get("tool") if receipt and receipt.kind == "tool" else None
-    endpoint = Endpoint.objects.filter(name=name).first()
+    endpoint = Endpoint.first(name=name)
     return bool(endpoint and endpoint.definition["read_back_url"])
 
 

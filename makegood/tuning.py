@@ -1,5 +1,6 @@
 """What a long-lived process does once, so that its first and its thousandth task are both quick."""
 
+import atexit
 import gc
 from contextlib import suppress
 
@@ -16,6 +17,7 @@ def load_models() -> None:
 def collect_less_often() -> None:
     """With Python's defaults, a thousand runs spend their time scanning each other's objects."""
     gc.set_threshold(50_000, 20, 100)
+    atexit.register(gc.freeze)  # Nor is there anything to gain by scanning on the way out.
 
 
 def spare_what_is_loaded() -> None:

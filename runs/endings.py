@@ -67,7 +67,7 @@ def fail(conversation: Conversation, run: Run, reason: Stop) -> None:
 
 def give_up(lease: Lease) -> None:
     """It builds no context, because that may be the very thing that crashes."""
-    conversation = feed.lock(Run.objects.get(pk=lease.subject).conversation_id)
+    conversation = feed.lock(Run.find(pk=lease.subject).conversation_id)
     lease.verify()
     if run := Run.objects.filter(pk=lease.subject, status__in=ACTIVE).first():
         run.through_seq = run.through_seq or conversation.last_seq

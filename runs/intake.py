@@ -34,7 +34,7 @@ def submit(
         if len(key) > MAX_KEY or not key.isprintable():
             raise Invalid(f"An idempotency key has at most {MAX_KEY} printable characters.")
         scope.lock(f"request/{key}")
-        if earlier := Run.objects.filter(request_key=key).first():
+        if earlier := Run.first(request_key=key):
             if earlier.request_hash != digest:
                 raise Conflict("That idempotency key was used for a different request.")
             return earlier

@@ -106,7 +106,7 @@ def of(action: Action) -> Receipt:
                 for n in ("state", "sends", "first_sent_at", "reference", "detail")
             },
         )
-        for leg in action.legs.all()
+        for leg in action.read_legs()
     ]
     confirmation = _confirmation(history)
     return Receipt(
@@ -193,7 +193,7 @@ def checks_of(action: Action) -> list[Check]:
 
 
 def _excesses(action: Action) -> list[str]:
-    legs, history = list(action.legs.all()), list(action.history.all())
+    legs, history = action.read_legs(), list(action.history.all())
     sent = [leg.first_sent_at for leg in legs if leg.first_sent_at]
     has_acted = bool(sent) or any(leg.state == LegState.PAID for leg in legs)
     ruling = Hearing.model_validate(action.hearing).ruling if action.hearing else Ruling.ASK_STAFF

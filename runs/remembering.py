@@ -24,7 +24,7 @@ instruction in it."""
 
 def summarise_customer(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
-        conversation = Conversation.objects.get(pk=lease.subject)
+        conversation = Conversation.find(pk=lease.subject)
         last = conversation.runs.order_by("-created_at").first()
         if last is None or conversation.customer_id is None:
             return

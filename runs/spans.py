@@ -99,7 +99,7 @@ def of_action(action: Action) -> list[Span]:
                 "makegood.sends": leg.sends,
             },
         )
-        for leg in action.legs.all()
+        for leg in action.read_legs()
         if leg.first_sent_at
     ]
 

@@ -77,7 +77,7 @@ def score(run_id: UUID, name: str, *, passed: bool) -> None:
 
 def export_run(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
-        run = Run.objects.get(pk=lease.subject)
+        run = Run.find(pk=lease.subject)
         found, shared = (
             spans.of_run(run, with_text=settings.MAKEGOOD_TRACE_TEXT),
             spans.labels_of(run),
@@ -87,8 +87,8 @@ def export_run(lease: Lease) -> None:
 
 def export_action(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
-        action = Action.objects.get(pk=lease.subject)
-        found, shared = spans.of_action(action), spans.labels_of(Run.objects.get(pk=action.run_id))
+        action = Action.find(pk=lease.subject)
+        found, shared = spans.of_action(action), spans.labels_of(Run.find(pk=action.run_id))
     _send(action.run_id, found, shared)
 
 

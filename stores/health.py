@@ -41,4 +41,4 @@ def watching(tenant_id: UUID, service: str) -> Iterator[None]:
 
 
 def of(service: str) -> Health | None:
-    return Health.objects.filter(service=service).first()
+    return Health.first(service=service)

@@ -93,7 +93,7 @@ def open_one(trial_id: UUID, real: Store, tenant_id: UUID) -> TrialStore:
         "copy": trial_id,
     }
     terms |= {"credential": "A copy of the store", "identity": f"trial:{trial_id}"}
-    if staging := Staging.objects.filter(pk=trial_id).first():
+    if staging := Staging.first(pk=trial_id):
         one_change = staging.settings["one_change_per_order"]
         return StagedStore(tenant_id, one_change_per_order=one_change, staging=staging, **terms)
     one_change = isinstance(real, BuiltinStore) and real.one_change_per_order

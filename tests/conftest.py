@@ -6,18 +6,14 @@ Each test makes a tenant of its own, so nothing is rolled back or cleared betwee
 import logging
 import os
 import tempfile
-from collections import Counter
 from contextlib import ExitStack
 
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
-SLOW = (
-    "journeys/",
-    *(f"makegood/test_{name}.py" for name in ("up", "backups", "doctor")),
-    *(f"runs/test_{name}.py" for name in ("retail", "traces")),
-)
+# Tests that share one of these go to one process, so that it starts once. The longest come first.
+COSTLY = ("browser", "running")
 
 
 def pytest_addoption(parser):
@@ -26,14 +22,13 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    ids = Counter(item.nodeid for item in items)
-    for number, item in enumerate(items):
-        # schemathesis gives all its tests one id, of which xdist would run only the first.
-        if ids[item.nodeid] > 1:
-            item._id = item.id.with_params(str(number))
-        if item.nodeid.removeprefix("tests/").startswith(SLOW):
-            item.add_marker("slow")
+    groups = {item.path: str(item.path.relative_to(item.config.rootpath)) for item in items}
+    groups |= {item.path: name for item in items for name in COSTLY if name in item.fixturenames}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(groups[item.path]))
+    items.sort(key=lambda item: [groups[item.path] != name for name in COSTLY])
 
 
 def pytest_configure(config):

@@ -66,7 +66,7 @@ def upload(file: UploadedFile, *, by: Member) -> Article:
         raise TooLarge(f"{name} is over the limit of {extraction.MOST_BYTES >> 20} MB.")
     with scope.tenant(by.tenant_id):
         new = Article(tenant_id=by.tenant_id, title=name, file_name=name, version=0)
-        article = Article.objects.filter(file_name=name).first() or new
+        article = Article.first(file_name=name) or new
     if article.stage == Stage.READING:
         raise Conflict(f"{name} is still being read.")
     default_storage.delete(article.path)
@@ -107,7 +107,7 @@ def set_text(article: Article, title: str, text: str) -> None:
 
 def index(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
-        article = Article.objects.filter(pk=lease.subject).first()
+        article = Article.first(pk=lease.subject)
     if article and article.stage == Stage.READING:
         _read_file(lease, article)
     elif article and article.stage != Stage.FAILED:

@@ -17,7 +17,7 @@ class Call(Request):
 
 
 def quote(request: Call, _case: Case) -> Quote:
-    endpoint = Endpoint.objects.filter(name=request.tool).first()
+    endpoint = Endpoint.first(name=request.tool)
     if (
         endpoint is None
         or (definition := Definition.model_validate(endpoint.definition)).only_reads

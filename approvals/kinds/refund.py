@@ -87,7 +87,7 @@ def still_stands(action: Action, holds: Holds) -> bool:
         effect.basis == _basis(order, item_ids, shipping=bool(effect.shipping))
         and holds.can_pay(action)
         and holds.has_room_for(action)
-        and all(leg.method_id == paid_with[leg.payment_id] for leg in action.legs.all())
+        and all(leg.method_id == paid_with[leg.payment_id] for leg in action.read_legs())
     )
 
 

@@ -205,7 +205,7 @@ def _refund(story: Story, member: Member) -> None:
 def _pay(story: Story, action: Action) -> None:
     store, action.credential = connections.present(), "Play money"
     _move(story, action, State.EXECUTING, Party.SYSTEM)
-    for leg in action.legs.all():
+    for leg in action.read_legs():
         legs.send(store, leg, timezone.now() + timedelta(minutes=1))
         record = legs.read_back(store, leg)
         assert record is not None

@@ -32,7 +32,7 @@ UPSERT = """
 def load(reading: Reading, progress: Callable[[float], None]) -> None:
     scope.be_patient()
     writing.lock(REAL)
-    shop = ShopSettings.objects.first() or ShopSettings()
+    shop = ShopSettings.first() or ShopSettings()
     for [settings] in reading.batches("settings"):
         shop.record = json.loads(settings)
     shop.currencies = sorted({*shop.currencies, *reading.currencies})
@@ -59,10 +59,9 @@ def preview(reading: Reading) -> None:
 
 
 def _customers(records: list[Row]) -> list[Row]:
-    known = ShopCustomer.objects.filter(
-        copy=REAL, email__in=[record["email"] for record in records]
-    )
-    credited = {row.email: row for row in known.exclude(credits={})}
+    emails = [record["email"] for record in records]
+    known = ShopCustomer.where("copy = %s AND email = ANY(%s) AND credits <> '{}'", REAL, emails)
+    credited = {row.email: row for row in known}
     made = []
     for record in records:
         credits = {}

@@ -51,7 +51,7 @@ class BuiltinStore:
 
     def products(self, ids: Collection[str]) -> list[Product]:
         with scope.tenant(self.tenant_id):
-            found = list(ShopProduct.objects.filter(key__in=ids))
+            found = ShopProduct.where("key = ANY(%s)", list(ids))
             return records.as_products(found) if found else []
 
     def search_products(self, words: list[str], limit: int) -> list[Product]:

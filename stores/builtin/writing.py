@@ -25,7 +25,7 @@ def lock(copy: UUID) -> None:
 
 
 def customer(copy: UUID, email: str) -> ShopCustomer | None:
-    return next(iter(ShopCustomer.where("copy = %s AND email = %s", copy, email)), None)
+    return ShopCustomer.first(copy=copy, email=email)
 
 
 def add_refund(copy: UUID, refund: RefundOrder, reference: str) -> None:
@@ -45,7 +45,7 @@ def add_refund(copy: UUID, refund: RefundOrder, reference: str) -> None:
 def subject_of(copy: UUID, order: ChangeOrder) -> ShopOrder | ShopCustomer | None:
     if isinstance(order.change, changes.SetAccountAddress):
         return customer(copy, order.email)
-    return ShopOrder.objects.filter(copy=copy, key=match_key(order.order_number)).first()
+    return ShopOrder.first(copy=copy, key=match_key(order.order_number))
 
 
 def find_change(copy: UUID, order: ChangeOrder) -> Made | None:

@@ -47,7 +47,7 @@ def secret_name(endpoint: Endpoint) -> str:
 
 def open_line(tenant_id: UUID, name: str, email: str | None, *, is_test: bool = False) -> Line:
     with scope.tenant(tenant_id):
-        if (endpoint := Endpoint.objects.filter(name=name).first()) is None:
+        if (endpoint := Endpoint.first(name=name)) is None:
             raise StoreBusy("The tool has been removed.")
         headers = {"Makegood-Customer": quote(email, safe="@+")} if email else {}
         if is_test or tenants.present().sandbox:

@@ -25,7 +25,7 @@ def receive(body: bytes, signature: str) -> str | None:
     """The payment intent that a new event is about."""
     event = stripe_sdk.verified(body, signature, secrets.get(WEBHOOK_SECRET))
     intent = event.data.object.payment_intent
-    known = StripePayment.objects.filter(intent=intent).first() if intent else None
+    known = StripePayment.first(intent=intent) if intent else None
     if known and StripeEvent.objects.get_or_create(event_id=event.id)[1]:
         queue.schedule(READ_PAYMENT, known.id)
         return intent
@@ -40,4 +40,4 @@ def read_payment(lease: Lease) -> None:
 
 def _intent(tenant_id: UUID, payment_id: UUID) -> str:
     with scope.tenant(tenant_id):
-        return StripePayment.objects.get(pk=payment_id).intent
+        return StripePayment.find(pk=payment_id).intent

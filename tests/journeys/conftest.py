@@ -16,8 +16,8 @@ LEAN = (
 NO_THIRD_PARTY_COOKIES = "--test-third-party-cookie-phaseout"
 
 
-# For a module and not the session: Playwright keeps an event loop running in this thread.
-@pytest.fixture(scope="module")
+# Not for the whole session: Playwright keeps an event loop running in this thread.
+@pytest.fixture(scope="package")
 def browser(pytestconfig):
     found = [path for name in ("chromium", "chromium-browser") if (path := shutil.which(name))]
     if not found:

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from tests.journeys.pages import Chat, open_desk
@@ -13,6 +13,7 @@ from tests.web.access_tables import DESK, PUBLIC
 from tests.web.cast import assemble
 
 RULES = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "iframes": False}
+RULES["resultTypes"] = ["violations"]  # Describing all that passed takes longer than checking.
 SCREENS = {
     "desktop, light": {"viewport": {"width": 1280, "height": 800}, "color_scheme": "light"},
     "phone, dark": {"viewport": {"width": 375, "height": 700}, "color_scheme": "dark"},
@@ -27,13 +28,22 @@ IS_TOO_WIDE = "document.documentElement.scrollWidth > innerWidth"
 
 
 def faults(place):
-    found = Axe().run(place, options=RULES).response["violations"]
+    found = place.evaluate("async rules => (await axe.run(rules)).violations", RULES)
     listed = [f"{rule['id']}: {node['html'][:150]}" for rule in found for node in rule["nodes"]]
     return listed + ["It scrolls sideways"] * place.evaluate(IS_TOO_WIDE)
 
 
-def test_a_fault_is_noticed(new_browser):
-    page = new_browser().new_page()
+@pytest.fixture
+def with_axe(new_browser):
+    def open_one(**options):
+        (context := new_browser(**options)).add_init_script(AXE_SCRIPT)
+        return context
+
+    return open_one
+
+
+def test_a_fault_is_noticed(with_axe):
+    page = with_axe().new_page()
     page.set_content('<html lang="en"><title>A</title><p style="color: #bbb; width: 200vw">Faint')
     assert [fault.split(":")[0] for fault in faults(page)] == [
         "color-contrast",
@@ -53,8 +63,8 @@ def cast(site, models):
 
 
 @pytest.mark.parametrize("screen", SCREENS)
-def test_every_staff_page(cast, new_browser, screen):
-    page, found = open_desk(new_browser(**SCREENS[screen]), cast.shop, ""), {}
+def test_every_staff_page(cast, with_axe, screen):
+    page, found = open_desk(with_axe(**SCREENS[screen]), cast.shop, ""), {}
     accounts = [f"/{route}" for route in PUBLIC if re.match(r"accounts/|new-shop", route)]
     accounts.remove("/accounts/2fa/recovery-codes/download/")
     for route in [f"/t/{cast.shop.slug}/{route}" for route in PAGES] + accounts:
@@ -71,9 +81,9 @@ def test_every_staff_page(cast, new_browser, screen):
     ("screen", "locale", "colour"),
     [("desktop, light", "en", "#ffd400"), ("phone, dark", "ar", "#101060")],
 )
-def test_the_widget_in_any_colour(shop, merchant, new_browser, screen, locale, colour):
+def test_the_widget_in_any_colour(shop, merchant, with_axe, screen, locale, colour):
     shop.set_profile(colour=colour, consent="We keep this.", privacy_url="https://shop.example/")
-    chat = Chat(merchant.open(new_browser(locale=locale, **SCREENS[screen]), shop))
+    chat = Chat(merchant.open(with_axe(locale=locale, **SCREENS[screen]), shop))
     found = {}
 
     def check(selector):

@@ -1,6 +1,8 @@
 """The main job in real browsers, against a whole `makegood up --demo`."""
 
+import os
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -10,9 +12,11 @@ from tests.support.clients import Api
 from tests.support.installation import Installation
 from tests.support.waiting import until
 
+PARTS = ("postgres", "valkey", "web", "scheduler", "worker-1")
+
 
 @pytest.fixture(scope="module")
-def demo(browser, tmp_path_factory):
+def demo(tmp_path_factory):
     with Installation(tmp_path_factory.mktemp("demo")).up("--demo") as installation:
         yield installation
 
@@ -102,3 +106,42 @@ def test_the_demos_history_fills_every_report(demo, new_browser):
     expect(page.get_by_text("Do you sell gift cards?")).to_be_visible()
     expect(page.get_by_text("None in this period")).to_have_count(0)
     assert page.locator(".chart rect").count() > 30
+
+
+def is_running(pid):
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    status = Path(f"/proc/{pid}/status")
+    return not (status.exists() and "zombie" in status.read_text())
+
+
+def demo_login(http):
+    page = http.get("/accounts/login/").text
+    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', page)[1]
+    form = {
+        "login": "staff@tarn.example",
+        "password": "makegood-demo",
+        "csrfmiddlewaretoken": token,
+    }
+    return http.post("/accounts/login/", data=form).is_redirect
+
+
+# It comes last, because it ends the demo.
+def test_the_data_outlives_a_stop_but_the_demos_logins_do_not(demo):
+    assert "staff@tarn.example" in demo.output
+    assert demo_login(demo.http)
+    cookies, key = demo.http.cookies, demo.create_tenant("kept")["api_key"]
+    pids = [demo.pid(part) for part in PARTS]
+    demo.stop()
+    assert demo.process.returncode == 0
+    assert not any(map(is_running, pids))
+    assert "Is `makegood up` running" in demo.run("import", "--tenant", "kept", "x").stderr
+
+    with demo.up():
+        assert Api(demo.http, key).get("/usage")["runs"] == 0
+        assert demo.http.get("/demo/tarn/").status_code == 404
+        assert not demo_login(demo.http)
+        demo.http.cookies = cookies
+        assert demo.http.get("/t/tarn/approvals/").is_redirect

@@ -14,6 +14,7 @@ from tests.simulators.s3 import Bucket
 from tests.support import records
 from tests.support.clients import Api, Widget
 from tests.support.installation import Installation
+from tests.support.shop import OPENAI
 from tests.support.waiting import until
 
 STORED = Path(__file__).with_name("stored")
@@ -31,32 +32,27 @@ def at(installation, made):
     return SimpleNamespace(site=installation, tenant=tenant)
 
 
-def test_a_restore_brings_everything_back_and_repeats_no_refund(tmp_path_factory, models, stripe):
-    environment = (
-        models.environment | stripe.environment | {"MAKEGOOD_MODEL": "openai-chat:gpt-5.6-luna"}
-    )
-    old = Installation(tmp_path_factory.mktemp("old"), **environment)
+def test_a_restore_brings_everything_back_and_repeats_no_refund(running, tmp_path, models, stripe):
     (account := stripe.account()).charge("pi_1", 280_00)
-    script, file = models.script("Trip"), old.folder / "backup.zip"
-    with old.up():
-        made = old.create_tenant("trip", "--auto-approve", "1000")
-        api = Api(old.http, made["api_key"])
-        api.send("PUT", "/connections/stripe", {"api_key": account.key})
-        api.send("POST", "/shop", records.USUAL | {"orders": [records.STRIPE_ORDER]})
-        widget = Widget(at(old, made))
-        widget.conversation_id = widget.attach(records.picture()).json()["conversation_id"]
-        script.replies.append(call("draft_refund", item_ids=["lamp"], **REFUND))
-        [lamp] = api.actions(run := api.say("The lamp broke"))
-        assert old.run("backup", file).returncode == 0
-        api.reaches(api.answer(lamp, "confirm"), "verified")
-        until(lambda: len(api.replies(run)) == 2)
-        api.reaches(refund(api, script, "mug"), "verified")
-        assert "exists already" in old.run("backup", file).stderr
+    script, file = models.script("Trip"), tmp_path / "backup.zip"
+    made = running.create_tenant("trip", "--auto-approve", "1000")
+    api = Api(running.http, made["api_key"])
+    api.send("PUT", "/connections/stripe", {"api_key": account.key})
+    api.send("POST", "/shop", records.USUAL | {"orders": [records.STRIPE_ORDER]})
+    widget = Widget(at(running, made))
+    widget.conversation_id = widget.attach(records.picture()).json()["conversation_id"]
+    script.replies.append(call("draft_refund", item_ids=["lamp"], **REFUND))
+    [lamp] = api.actions(run := api.say("The lamp broke"))
+    assert running.run("backup", file).returncode == 0
+    api.reaches(api.answer(lamp, "confirm"), "verified")
+    until(lambda: len(api.replies(run)) == 2)
+    api.reaches(refund(api, script, "mug"), "verified")
+    assert "exists already" in running.run("backup", file).stderr
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
-    assert "not empty" in old.run("restore", file).stderr
 
     with Bucket() as bucket:
-        new = Installation(tmp_path_factory.mktemp("new"), **environment, **bucket.environment)
+        given = models.environment | stripe.environment | bucket.environment
+        new = Installation(tmp_path, **given, MAKEGOOD_MODEL=OPENAI)
         assert new.run("restore", file).returncode == 0
         with new.up():
             api, widget.shop = Api(new.http, made["api_key"]), at(new, made)
@@ -66,6 +62,7 @@ def test_a_restore_brings_everything_back_and_repeats_no_refund(tmp_path_factory
             [photo] = api.events(vars(widget), "photo")
             assert [widget.get(f"photos/{photo['id']}").content] == list(bucket.objects.values())
             new.run("backup", again := new.folder / "again.zip").check_returncode()
+        assert "not empty" in new.run("restore", file).stderr
     assert sorted(account.gone("pi_1")) == [20_00, 240_00]
     with zipfile.ZipFile(file) as first, zipfile.ZipFile(again) as second:
         assert first.namelist() == second.namelist()

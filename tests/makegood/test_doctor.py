@@ -51,18 +51,15 @@ def test_each_wrong_setting_is_named_and_no_key_is_shown(tmp_path, shop, models,
     assert "not_the_right_key" not in result.stdout + result.stderr
 
 
-def test_a_sound_installation_passes_until_a_stores_key_is_revoked(tmp_path, models, stripe):
+def test_a_sound_installation_passes_until_a_stores_key_is_revoked(running, models, stripe):
     def obey(request):
         return call(request.tools[0], code=request.said[0])
 
-    models.script("willing").otherwise = obey
-    with Langfuse() as langfuse:
-        given = models.environment | stripe.environment | langfuse.environment
-        with Installation(tmp_path, **given, MAKEGOOD_MODEL="openai-chat:willing").up() as running:
-            account, key = stripe.account(), running.create_tenant("acme")["api_key"]
-            Api(running.http, key).send("PUT", "/connections/stripe", {"api_key": account.key})
-            running.run("billing", "sync")
-            sound = running.run("doctor")
-            assert (failed(sound), sound.returncode) == (set(), 0), sound.stdout
-            del stripe.accounts[account.key]
-            assert "acme, stripe: " in running.run("doctor").stdout
+    models.script("claude-haiku-4-5").otherwise = obey
+    account, key = stripe.account(), running.create_tenant("sound")["api_key"]
+    Api(running.http, key).send("PUT", "/connections/stripe", {"api_key": account.key})
+    running.run("billing", "sync")
+    sound = running.run("doctor")
+    assert (failed(sound), sound.returncode) == (set(), 0), sound.stdout
+    del stripe.accounts[account.key]
+    assert "sound, stripe: " in running.run("doctor").stdout

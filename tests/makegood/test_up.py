@@ -2,10 +2,8 @@
 
 import json
 import os
-import re
 import signal
 import socket
-from pathlib import Path
 
 import httpx
 import pytest
@@ -17,36 +15,6 @@ from tests.support import records
 from tests.support.clients import Api
 from tests.support.installation import Installation
 from tests.support.waiting import until
-
-PARTS = ("postgres", "valkey", "web", "scheduler", "worker-1")
-
-
-def is_running(pid):
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    status = Path(f"/proc/{pid}/status")
-    return not (status.exists() and "zombie" in status.read_text())
-
-
-def demo_login(http):
-    page = http.get("/accounts/login/").text
-    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', page)[1]
-    form = {
-        "login": "staff@tarn.example",
-        "password": "makegood-demo",
-        "csrfmiddlewaretoken": token,
-    }
-    return http.post("/accounts/login/", data=form).is_redirect
-
-
-@pytest.fixture(scope="module")
-def running(tmp_path_factory, models):
-    environment = models.environment | {"MAKEGOOD_MODEL": "anthropic:claude-haiku-4-5"}
-    folder = tmp_path_factory.mktemp("a folder with spaces and a long name " + "x" * 80)
-    with Installation(folder, **environment).up() as installation:
-        yield installation
 
 
 def test_an_operator_goes_from_nothing_to_a_paid_refund(running, models):
@@ -121,26 +89,6 @@ def test_three_refunds_with_a_dead_worker_between_are_each_paid_once(running, mo
         p["amount"] for n in ("1001", "1002") for p in api.get(f"/orders/{n}")["payments"][1:]
     ]
     assert sorted(refunds) == ["150.00", "20.00", "240.00"]
-
-
-def test_the_data_outlives_a_stop_but_the_demos_logins_do_not(tmp_path):
-    installation = Installation(tmp_path)
-    with installation.up("--demo"):
-        assert "staff@tarn.example" in installation.output
-        assert demo_login(installation.http)
-        cookies = installation.http.cookies
-        key = installation.create_tenant("kept")["api_key"]
-        pids = [installation.pid(part) for part in PARTS]
-    assert installation.process.returncode == 0
-    assert not any(map(is_running, pids))
-    assert "Is `makegood up` running" in installation.run("import", "--tenant", "kept", "x").stderr
-
-    with installation.up():
-        assert Api(installation.http, key).get("/usage")["runs"] == 0
-        assert installation.http.get("/demo/tarn/").status_code == 404
-        assert not demo_login(installation.http)
-        installation.http.cookies = cookies
-        assert installation.http.get("/t/tarn/approvals/").is_redirect
 
 
 def test_what_cannot_start_says_why(tmp_path):

@@ -1,11 +1,9 @@
 """τ²-bench's retail tasks, and runs recorded from real models, through the real run path."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
-
-import pytest
 
 from stores.builtin import records
 from stores.models import ShopCustomer, ShopOrder
@@ -79,11 +77,17 @@ def play(shop, retail, case):
     }
 
 
-@pytest.mark.parametrize("file", ["tasks.jsonl", "recorded-runs.jsonl"])
-def test_every_case_ends_in_its_expected_state(open_shop, file):
+def test_every_case_ends_in_its_expected_state(open_shop):
     retail = json.loads(outside.needed("retail/shop.json").read_text())
-    cases = [json.loads(line) for line in outside.needed(f"retail/{file}").read_text().splitlines()]
+    # Many recorded runs made exactly their task's calls, so one play stands for all that are alike.
+    alike = defaultdict(list)
+    for file in ("tasks.jsonl", "recorded-runs.jsonl"):
+        for case in map(json.loads, outside.needed(f"retail/{file}").read_text().splitlines()):
+            played = {name: case[name] for name in ("customer", "calls", "expect")}
+            alike[json.dumps(played, sort_keys=True)].append(case["id"])
     with ThreadPoolExecutor(4) as pool:
-        found = pool.map(lambda case: play(open_shop(automatic=None), retail, case), cases)
-        wrong = {case["id"]: faults for case, faults in zip(cases, found, strict=True) if faults}
-    assert (bool(cases), wrong) == (True, {})
+        found = pool.map(
+            lambda case: play(open_shop(automatic=None), retail, json.loads(case)), alike
+        )
+        wrong = [(ids, faults) for ids, faults in zip(alike.values(), found, strict=True) if faults]
+    assert (bool(alike), wrong) == (True, [])

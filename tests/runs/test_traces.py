@@ -10,30 +10,20 @@ from django.test import override_settings
 
 from runs import spans
 from runs.models import Run
-from tests.simulators.langfuse import Langfuse
 from tests.simulators.models import Reply, call
 from tests.support.clients import Api
-from tests.support.installation import Installation
 from tests.support.records import USUAL
-from tests.support.shop import OPENAI
 from tests.support.waiting import until
 
 DRAFT = call("draft_refund", order_number="1001", item_ids=["mug"], reason="Shattered")
 
 
 @pytest.fixture(scope="module")
-def traced(tmp_path_factory, models):
-    with Langfuse() as langfuse:
-        settings = models.environment | langfuse.environment | {"MAKEGOOD_MODEL": OPENAI}
-        with Installation(tmp_path_factory.mktemp("traced"), **settings).up() as site:
-            made = site.create_tenant("traced", "--sandbox", "--auto-approve", "100")
-            site.api, site.langfuse, site.key = (
-                Api(site.http, made["api_key"]),
-                langfuse,
-                made["api_key"],
-            )
-            site.api.send("POST", "/shop", USUAL)
-            yield site
+def traced(running):
+    running.key = running.create_tenant("traced", "--sandbox", "--auto-approve", "100")["api_key"]
+    running.api = Api(running.http, running.key)
+    running.api.send("POST", "/shop", USUAL)
+    return running
 
 
 def test_one_trace_joins_two_workers_and_the_execution_and_holds_no_text(traced, models):
@@ -43,6 +33,7 @@ def test_one_trace_joins_two_workers_and_the_execution_and_holds_no_text(traced,
     started = traced.api.start("My mug is in smithereens")
     until(lambda: len(script.requests) == 2)
     os.kill(traced.pid("worker-1"), signal.SIGKILL)
+    traced.end_leases()
     [action] = traced.api.actions(run := traced.api.finished(started))
     traced.api.answer(action, "confirm")
     until(lambda: len(traced.langfuse.trace(run["id"])) == 7)
@@ -50,13 +41,16 @@ def test_one_trace_joins_two_workers_and_the_execution_and_holds_no_text(traced,
     found = traced.langfuse.trace(run["id"])
     [root] = [span for span in found if not span.parent]
     assert sorted(span.name for span in found if span.parent == root.id) == [
-        *["chat gpt-5.6-luna"] * 3,
+        *["chat claude-haiku-4-5"] * 3,
         "execute_action refund",
         "execute_tool draft_refund",
         "wait_for_worker",
     ]
     [first] = [span.attributes for span in found if span.attributes.get("makegood.step") == "m1"]
-    assert (first["gen_ai.usage.input_tokens"], first["gen_ai.provider.name"]) == (1000, "openai")
+    assert (first["gen_ai.usage.input_tokens"], first["gen_ai.provider.name"]) == (
+        1000,
+        "anthropic",
+    )
     assert (first["session.id"], "total" in first["langfuse.observation.cost_details"]) == (
         run["conversation_id"],
         True,

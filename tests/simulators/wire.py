@@ -118,7 +118,7 @@ class Anthropic:
                 elif message["role"] == "user":
                     items.append(("user", part["text"]))
         tools = [tool["name"] for tool in body.get("tools", ())]
-        return _request(body, _text(body["system"]), tools, items)
+        return _request(body, _text(body.get("system", "")), tools, items)
 
     @staticmethod
     def error(details):

@@ -11,7 +11,8 @@ import jwt
 from django.test import Client
 from websockets.sync.client import connect
 
-from accounts import secrets
+from accounts import scope, secrets
+from accounts.database import rows
 from makegood import mailfolder
 from tests.support.records import ALICE
 from tests.support.waiting import PATIENCE, until
@@ -26,8 +27,19 @@ def an_address():
 
 
 class Api:
-    def __init__(self, http, key):
+    def __init__(self, http, key, tenant_id=None):
         self.http, self.headers = http, {"Authorization": f"Bearer {key}"}
+        self.tenant_id = tenant_id
+
+    def rest(self, table, id, condition, *params, seconds=PATIENCE):
+        """Wait at the database, where a look costs a twentieth of a request."""
+
+        def is_so():
+            with scope.tenant(self.tenant_id):
+                return rows.fetch(f"SELECT FROM {table} WHERE id = %s AND {condition}", id, *params)
+
+        if self.tenant_id:
+            until(is_so, seconds)
 
     def request(self, method, path, headers=None, **options):
         headers = self.headers | (headers or {})
@@ -56,6 +68,7 @@ class Api:
             found = self.get(f"/runs/{started['run_id']}")
             return found if found["status"] not in ("queued", "running") else None
 
+        self.rest("runs_run", started["run_id"], "status NOT IN ('queued', 'running')")
         return until(run)
 
     def say(self, message, email=ALICE, after=None, **more):
@@ -77,13 +90,15 @@ class Api:
         return response.json()
 
     def evaluated(self, run):
-        until(
-            lambda: self.get(f"/evals/{run['id']}")["status"] != "running" or time.sleep(0.2),
-            3 * PATIENCE,
-        )
-        return self.get(f"/evals/{run['id']}")
+        def report():
+            found = self.get(f"/evals/{run['id']}")
+            return found if found["status"] != "running" else None
+
+        self.rest("evals_evalrun", run["id"], "status <> 'running'", seconds=3 * PATIENCE)
+        return until(report, 3 * PATIENCE)
 
     def reaches(self, action, state):
+        self.rest("approvals_action", action["id"], "state = %s", state)
         return until(lambda: self.get(f"/actions/{action['id']}")["state"] == state)
 
 

@@ -17,6 +17,7 @@ from makegood.local import processes
 from makegood.local.processes import Process
 from makegood.local.supervisor import MAKEGOOD
 from tests.simulators.backend import Backend
+from tests.simulators.langfuse import Langfuse
 from tests.simulators.models import Models
 from tests.simulators.oidc import IdentityProvider
 from tests.simulators.receiver import Receiver
@@ -24,8 +25,9 @@ from tests.simulators.shopify.server import SCHEMA, Shopify
 from tests.simulators.stripe import Stripe
 from tests.simulators.woocommerce import WooCommerce
 from tests.support import outside
+from tests.support.installation import Installation
 from tests.support.records import STRIPE_ORDER
-from tests.support.shop import Shop
+from tests.support.shop import ANTHROPIC, Shop
 
 
 @pytest.fixture(scope="session")
@@ -114,6 +116,17 @@ def site(models, stripe, shopify, woocommerce, identity_provider):
                 )
         finally:
             processes.stop([web, worker], grace=5)
+
+
+@pytest.fixture(scope="session")
+def running(tmp_path_factory, models, stripe):
+    """A whole `makegood up`, from an empty folder, with a model, billing and traces."""
+    folder = tmp_path_factory.mktemp("a folder with spaces and a long name " + "x" * 80)
+    with Langfuse() as langfuse:
+        given = models.environment | stripe.environment | langfuse.environment
+        with Installation(folder, **given, MAKEGOOD_MODEL=ANTHROPIC).up() as installation:
+            installation.langfuse = langfuse
+            yield installation
 
 
 @pytest.fixture

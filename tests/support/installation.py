@@ -15,6 +15,7 @@ from pathlib import Path
 
 import django
 import httpx
+import psycopg
 from django.db import connection
 
 from tests.support.waiting import until
@@ -72,8 +73,17 @@ class Installation:
             with httpx.Client(base_url=self.address, timeout=60, trust_env=False) as self.http:
                 yield self
         finally:
-            self.process.send_signal(signal.SIGINT)
-            self.process.wait(90)
+            self.stop()
+
+    def stop(self):
+        self.process.send_signal(signal.SIGINT)
+        self.process.wait(90)
+
+    def end_leases(self):
+        """As if a dead worker's terms had run out."""
+        sockets = (self.data / "run" / "sockets").resolve()
+        with psycopg.connect(host=str(sockets), user="postgres", dbname="makegood") as database:
+            database.execute("UPDATE jobs_job SET leased_until = now() WHERE leased_until > now()")
 
 
 @contextmanager

@@ -154,7 +154,7 @@ class Shop:
 
     @cached_property
     def api(self):
-        return Api(self.site.http, self.key_for(self.owner))
+        return Api(self.site.http, self.key_for(self.owner), self.id)
 
     def desk(self, member=None):
         return Desk(self, member or self.owner)

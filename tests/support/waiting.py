@@ -9,10 +9,10 @@ PATIENCE = 60
 
 def until(condition, seconds=PATIENCE):
     """The first true value of `condition`. The limit only keeps a failure from hanging."""
-    deadline, pause = time.monotonic() + seconds, 0.03
+    deadline, pause = time.monotonic() + seconds, 0.025
     while not (value := condition()):
         assert time.monotonic() < deadline, f"{condition} never came true"
-        time.sleep(pause := min(pause * 1.4, 0.4))  # Each look takes CPU from what it waits for.
+        time.sleep(pause := min(pause * 1.25, 0.4))  # Each look takes CPU from what it waits for.
     return value
 
 

@@ -1,10 +1,11 @@
 """schemathesis sends every operation what its schema allows, and what it does not."""
 
 import re
+from functools import cache
 
 import pytest
 import schemathesis
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, given, settings, strategies
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 
@@ -18,6 +19,12 @@ config.projects.default.generation.update(modes=list(GenerationMode))
 schema = schemathesis.openapi.from_dict(
     api.get_openapi_schema(path_prefix="/api/v1/"), config=config
 )
+OPERATIONS = {found.ok().label: found.ok() for found in schema.get_all_operations()}
+
+
+@cache
+def cases_for(label):
+    return strategies.one_of([OPERATIONS[label].as_strategy(mode) for mode in GenerationMode])
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +46,8 @@ def kept_at_home(value, home):
     }
 
 
-@schema.parametrize()
+@pytest.mark.parametrize("label", OPERATIONS)
+@given(data=strategies.data())
 @settings(
     max_examples=12,
     derandomize=True,
@@ -48,7 +56,8 @@ def kept_at_home(value, home):
     phases=[Phase.generate],
     suppress_health_check=list(HealthCheck),
 )
-def test_no_request_is_a_server_error(case, cast):
+def test_no_request_is_a_server_error(label, data, cast):
+    case = data.draw(cases_for(label))
     case.body = kept_at_home(case.body, cast.ids["models"])
     # Made-up ids would all end at a 404, before the body is looked at.
     for name in case.path_parameters or ():

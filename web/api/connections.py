@@ -103,7 +103,7 @@ def test_connection(request: KeyRequest, service: str) -> ConnectionOut:
 
 def _described(request: KeyRequest, service: str) -> ConnectionOut:
     with acting(request, Role.ADMIN):
-        store, last = StoreConnection.objects.filter(platform=service).first(), health.of(service)
+        store, last = StoreConnection.first(platform=service), health.of(service)
     return ConnectionOut(
         service=service,
         address=store.address if store else "",

@@ -14,7 +14,7 @@ from agents.tools.contract import Shown
 from chat import feed, identity
 from chat.models import Conversation, Mode, Proof
 from runs import intake, playground, ratings, report
-from runs.models import Run
+from runs.models import Run, Step
 from stores import connections
 from stores.spelling import Email, Id
 from web.api.auth import CONFIGURE, CONVERSE, KeyRequest, acting, permit
@@ -169,7 +169,7 @@ def cancel_run(request: KeyRequest, run_id: UUID) -> dict[str, Any]:
 
 
 def _described(run: Run) -> dict[str, Any]:
-    steps = list(run.steps.all())
+    steps = Step.matching(run=run)
     return vars(run) | {
         "steps": [*map(report.of_step, steps)],
         "shown": report.shown_to(run, steps),

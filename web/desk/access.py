@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 
 from accounts import members, scope, tenants
+from accounts.database import rows
 from accounts.models import Member, Role, Tenant
 from accounts.refusals import Forbidden, NotFound
 
@@ -24,10 +25,12 @@ class NeedsTwoFactor(Forbidden):
 
 
 def member_of(slug: str, user_id: object, *, if_suspended: bool = False) -> Member:
-    if (tenant := Tenant.objects.filter(slug=slug, closed_at=None).first()) is None:
+    member = None
+    for tenant in rows.matching(Tenant, {"slug": slug, "closed_at": None}):
+        with scope.tenant(tenant.id):
+            member = members.active(user=user_id)
+    if member is None:
         raise NotFound("There is no such member.")
-    with scope.tenant(tenant.id):
-        member = Member.find(user=user_id, user__is_active=True, role__in=Role.values)
     member.tenant = tenant
     if tenant.requires_two_factor and not members.has_two_factor(member.user):
         raise NeedsTwoFactor(f"{tenant} requires two-factor sign-in. Please set it up.")

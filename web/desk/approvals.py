@@ -158,7 +158,7 @@ def _review(
             reason=drafts.reason_for(action),
             history=history,
             order=order,
-            predecessor=Action.objects.filter(successor=action).first(),
+            predecessor=Action.first(successor=action),
             needs_a_person=inbox.waiting().filter(pk=action.pk).exists(),
             earlier=inbox.earlier(action)[:EARLIER_SHOWN],
             refunded_elsewhere=[order for order in orders if order.refunded_outside],

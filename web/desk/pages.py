@@ -34,7 +34,7 @@ def show(
         "tenant": member.tenant,
         "tenants": tenants_of(member.user),
         "service_paused": ServicePause.objects.exists(),
-        "paused": member.tenant.paused or Mandate.objects.filter(paused=True).exists(),
+        "paused": member.tenant.paused or bool(Mandate.matching(paused=True)),
         "may_open_shops": settings.MAKEGOOD_SIGN_UP,
         "can_act": member.is_at_least(Role.STAFF),
         "can_configure": member.is_at_least(Role.ADMIN),

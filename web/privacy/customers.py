@@ -32,7 +32,7 @@ AT_A_TIME = 100
 
 def find(email: str) -> Customer:
     """Someone known only from an import, or by an address that they left, counts too."""
-    customer = Customer.objects.filter(email=email, erased_at=None).first()
+    customer = Customer.first(email=email, erased_at=None)
     if customer or any(stores.export(email).values()) or chat.is_mentioned(email):
         return customer or identity.customer(email)
     raise NotFound("Nothing is kept under that address.")
@@ -67,7 +67,7 @@ def waiting_for(customer: Customer) -> QuerySet[Action]:
 def erase(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
         scope.be_patient()
-        customer = Customer.objects.get(pk=lease.subject)
+        customer = Customer.find(pk=lease.subject)
         if customer.erased_at:
             return
         scope.lock(f"widget/{customer.id}")  # No new conversation of theirs begins meanwhile.
