@@ -9,9 +9,8 @@ from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.core.signals import request_started
 from django.http import HttpRequest, HttpResponseBase
-from servestatic.middleware import ServeStaticMiddleware
 
-from makegood import tuning
+from makegood import statics, tuning
 from makegood.proxies import BehindProxies
 
 MOST_AT_ONCE = 2000  # So many that requests which wait on a slow store hold up no others.
@@ -25,7 +24,7 @@ class Pages(ASGIHandler):
 
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
-        self.static = ServeStaticMiddleware(self.page)
+        self.static = statics.Server(self.page).respond
         threads = ThreadPoolExecutor(MOST_AT_ONCE, thread_name_prefix="request")
         self.in_a_thread = sync_to_async(self.respond, thread_sensitive=False, executor=threads)
         # They would run in another thread than the request, where there is nothing to tidy.

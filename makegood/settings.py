@@ -117,9 +117,9 @@ TEMPLATES = [
 ]
 MEDIA_ROOT = home.UPLOADS
 MAKEGOOD_S3_BUCKET = env.str("MAKEGOOD_S3_BUCKET", "")
+STORAGES = global_settings.STORAGES | {"staticfiles": {"BACKEND": "makegood.statics.Storage"}}
 if MAKEGOOD_S3_BUCKET:
-    _bucket = {"BACKEND": "storages.backends.s3.S3Storage"}
-    STORAGES = global_settings.STORAGES | {"default": _bucket}
+    STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage"}
     AWS_STORAGE_BUCKET_NAME = MAKEGOOD_S3_BUCKET
     AWS_S3_MAX_MEMORY_SIZE = 16 * 2**20
 MODELS_DIR = home.PROGRAMS / "models"

@@ -3,6 +3,7 @@
 Each test makes a tenant of its own, so nothing is rolled back or cleared between tests.
 """
 
+import gc
 import logging
 import os
 import tempfile
@@ -29,6 +30,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         item.add_marker(pytest.mark.xdist_group(groups[item.path]))
     items.sort(key=lambda item: [groups[item.path] != name for name in COSTLY])
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def pytest_configure(config):

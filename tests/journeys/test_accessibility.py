@@ -62,17 +62,25 @@ def cast(site, models):
     return cast
 
 
-@pytest.mark.parametrize("screen", SCREENS)
-def test_every_staff_page(cast, with_axe, screen):
-    page, found = open_desk(with_axe(**SCREENS[screen]), cast.shop, ""), {}
+def faults_on_each_screen(page):
+    found = []
+    for name, screen in SCREENS.items():
+        page.set_viewport_size(screen["viewport"])
+        page.emulate_media(color_scheme=screen["color_scheme"])
+        found += [f"{name}: {fault}" for fault in faults(page)]
+    return found
+
+
+def test_every_staff_page(cast, with_axe):
+    page, found = open_desk(with_axe(), cast.shop, ""), {}
     accounts = [f"/{route}" for route in PUBLIC if re.match(r"accounts/|new-shop", route)]
     accounts.remove("/accounts/2fa/recovery-codes/download/")
     for route in [f"/t/{cast.shop.slug}/{route}" for route in PAGES] + accounts:
         page.goto(cast.shop.site.address + cast.fill(route))
-        found[route] = faults(page)
+        found[route] = faults_on_each_screen(page)
     page.context.clear_cookies()
     page.goto(f"{cast.shop.site.address}/accounts/login/")
-    found["signing in"] = faults(page)
+    found["signing in"] = faults_on_each_screen(page)
     assert len(found) > 40
     assert {route: listed for route, listed in found.items() if listed} == {}
 

@@ -43,36 +43,49 @@ def check(responses, statuses, strangers):
     assert [who for who in strangers if PRIVATE.search(responses[who].text)] == []
 
 
-@pytest.mark.parametrize(("method", "route", "least", "status", "rivals", "body"), API)
-def test_the_api(cast, method, route, least, status, rivals, body):
-    shop = cast.shop
-    tokens = {role: shop.key_for(member) for role, member in cast.members.items()}
-    strangers = {
+@pytest.fixture(scope="module")
+def keys(cast):
+    return {role: cast.shop.key_for(member) for role, member in cast.members.items()}
+
+
+@pytest.fixture(scope="module")
+def strangers(cast):
+    return {
         "another tenant": cast.rival.key_for(cast.rival.owner),
-        "a customer": shop.widget(BOB).token,
-        "the widget's key": shop.tenant.widget_key,
+        "a customer": cast.shop.widget(BOB).token,
+        "the widget's key": cast.shop.tenant.widget_key,
     }
+
+
+@pytest.fixture(scope="module")
+def desks(cast, strangers):
+    desks = {role: cast.shop.desk(member) for role, member in cast.members.items()}
+    desks |= {"another tenant": Desk(cast.shop, cast.rival.owner), "nobody": Desk(cast.shop, None)}
+    desks["a customer"] = Desk(cast.shop, None)
+    desks["a customer"].headers["Authorization"] = f"Bearer {strangers['a customer']}"
+    return desks
+
+
+@pytest.mark.parametrize(("method", "route", "least", "status", "rivals", "body"), API)
+def test_the_api(cast, keys, strangers, desks, method, route, least, status, rivals, body):
+    shop = cast.shop
     sent = {"files": {"file": ("a.exe", b"")}} if body == "file" else {"json": cast.fill(body)}
     responses = {
         who: Api(shop.site.http, token).request(method, f"/{cast.fill(route)}", **sent)
-        for who, token in (tokens | strangers).items()
+        for who, token in (keys | strangers).items()
     }
-    responses["a session"] = shop.desk().request(method, f"/api/v1/{cast.fill(route)}")
+    responses["a session"] = desks["owner"].request(method, f"/api/v1/{cast.fill(route)}")
     refused = dict.fromkeys([*strangers, "a session"], 401) | {"another tenant": rivals}
     check(responses, expected(least, status) | refused, refused)
 
 
 @pytest.mark.parametrize(("method", "route", "least", "status"), DESK)
-def test_the_desk(cast, method, route, least, status):
-    desks = {role: cast.shop.desk(member) for role, member in cast.members.items()}
-    desks |= {"another tenant": Desk(cast.shop, cast.rival.owner), "nobody": Desk(cast.shop, None)}
-    desks["a customer"] = Desk(cast.shop, None)
-    desks["a customer"].headers["Authorization"] = f"Bearer {cast.shop.widget(BOB).token}"
+def test_the_desk(cast, desks, method, route, least, status):
     responses = {who: desk.request(method, cast.fill(route)) for who, desk in desks.items()}
     refused = {"another tenant": 404, "nobody": 302, "a customer": 302}
     if "_id>" in route:
-        responses["our id at their desk"] = cast.rival.desk().request(
-            method, cast.fill(route), text="Hi"
+        responses["our id at their desk"] = desks["another tenant"].request(
+            method, f"/t/{cast.rival.slug}/{cast.fill(route)}", text="Hi"
         )
         refused["our id at their desk"] = 404
     check(responses, expected(least, status) | refused, refused)
