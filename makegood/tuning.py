@@ -21,5 +21,5 @@ def collect_less_often() -> None:
 
 
 def spare_what_is_loaded() -> None:
-    gc.collect()
+    gc.collect(1)  # What is older was nearly all made by imports, and is in use.
     gc.freeze()

@@ -70,5 +70,7 @@ def way_in(user: User) -> str:
     if user.has_usable_password():
         return f"{user.email} can sign in at {settings.MAKEGOOD_URL}/"
     token = default_token_generator.make_token(user)
-    path = reverse("account_reset_password_from_key", args=(user_pk_to_url_str(user), token))
-    return f"{user.email} can choose a password at {settings.MAKEGOOD_URL}{path}"
+    # Among allauth's own routes, since loading all of ours would double the command's time.
+    names = user_pk_to_url_str(user), token
+    path = reverse("account_reset_password_from_key", "allauth.account.urls", names)
+    return f"{user.email} can choose a password at {settings.MAKEGOOD_URL}/accounts{path}"

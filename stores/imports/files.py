@@ -7,8 +7,6 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 from uuid import UUID
 
-from bs4 import UnicodeDammit
-
 from accounts import audit, scope
 from accounts.models import Member
 from accounts.refusals import Invalid, Refusal, TooLarge
@@ -73,6 +71,8 @@ def _as_text(file: IO[bytes], reading: Reading) -> tuple[str, io.TextIOWrapper]:
     if len(head) > 2**20:  # It must not end inside a character, of UTF-8 or of UTF-16.
         ends = range(len(head) // 2 * 2, 0, -2)
         head = head[: next((end for end in ends if head[end - 2 : end].isascii()), 2**20)]
+    from bs4 import UnicodeDammit  # Slow to import.
+
     found = UnicodeDammit(head, user_encodings=["utf-8", "windows-1252"])
     if not (encoding := found.original_encoding or "utf-8").startswith("utf"):
         reading.summary.notes.add(

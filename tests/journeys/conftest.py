@@ -6,6 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.journeys.pages import Chat, MerchantSite
 from tests.support.waiting import PATIENCE
 
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # The lightest first.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 # Chromium draws its own toolbar as web pages, which doubles the cost of each new window.
 LEAN = (
@@ -19,7 +20,7 @@ NO_THIRD_PARTY_COOKIES = "--test-third-party-cookie-phaseout"
 # Not for the whole session: Playwright keeps an event loop running in this thread.
 @pytest.fixture(scope="package")
 def browser(pytestconfig):
-    found = [path for name in ("chromium", "chromium-browser") if (path := shutil.which(name))]
+    found = [path for name in PROGRAMS if (path := shutil.which(name))]
     if not found:
         give_up = pytest.fail if pytestconfig.getoption("--require-browser") else pytest.skip
         give_up("Browser tests need Chromium, and there is none on PATH.")

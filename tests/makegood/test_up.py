@@ -18,7 +18,10 @@ from tests.support.waiting import until
 
 
 def test_an_operator_goes_from_nothing_to_a_paid_refund(running, models):
-    made = running.create_tenant("acme", "--sandbox", "--auto-approve", "50")
+    options = "--owner", "owner@acme.example", "--sandbox", "--auto-approve", "50"
+    *_, way_in, last = running.run("tenant", "create", "acme", *options).stdout.splitlines()
+    made, link = json.loads(last), way_in.split()[-1]
+    assert 'name="password1"' in running.http.get(link, follow_redirects=True).text
     assert set(made) == {"tenant", "api_key", "widget_key"}
     file = running.folder / "shop.json"
     file.write_text(json.dumps(records.USUAL))

@@ -2,13 +2,10 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError, call_command
-from pydantic_ai.exceptions import UserError
 
 from accounts import isolation
-from agents import providers
 from billing import catalog
 from evals import default_model
-from makegood.demo import seed
 from makegood.management.base import DataCommand
 from web import restoring
 
@@ -18,18 +15,25 @@ class Command(DataCommand):
 
     def handle(self, **_django: Any) -> None:
         isolation.require_a_bound_role()
-        for variable, name in providers.operators_models().items():
-            _check_model(variable, name)
+        if settings.MAKEGOOD_MODEL or settings.MAKEGOOD_FALLBACK_MODEL:
+            _check_models()
         call_command("migrate", verbosity=0, skip_checks=True)
         catalog.seed()
         restoring.begin()
         default_model.tell_admins()
         if settings.MAKEGOOD_DEMO:
+            from makegood.demo import seed
+
             seed.plant()
 
 
-def _check_model(variable: str, name: str) -> None:
-    try:
-        providers.language_model(name)
-    except (UserError, ImportError, ValueError) as error:
-        raise CommandError(f"{variable}={name} cannot be used. {error}") from None
+def _check_models() -> None:
+    from pydantic_ai.exceptions import UserError  # Slow to import.
+
+    from agents import providers
+
+    for variable, name in providers.operators_models().items():
+        try:
+            providers.language_model(name)
+        except (UserError, ImportError, ValueError) as error:
+            raise CommandError(f"{variable}={name} cannot be used. {error}") from None

@@ -14,7 +14,6 @@ function connect() {
   socket.onopen = () => attend();
   socket.onmessage = () => {
     failures = 0;
-    document.body.dispatchEvent(new Event("changed"));
     refresh();
   };
   // The server ends it with a 44xx once this person may no longer see the desk.
@@ -51,15 +50,16 @@ async function update(url) {
 let isRefreshing = false;
 let isStale = false;
 
-/** One fetch for each address, one round at a time, and a rest between rounds in a burst. */
+/** One fetch for each address, one round at a time, and a rest between rounds. */
 async function refresh() {
   isStale = true;
   if (isRefreshing) return;
   isRefreshing = true;
   while (isStale) {
     isStale = false;
+    document.body.dispatchEvent(new Event("changed"));
     await Promise.allSettled([...new Set(regions().map((region) => region.dataset.live ?? ""))].map(update));
-    if (isStale) await new Promise((resume) => setTimeout(resume, REST_MS));
+    await new Promise((resume) => setTimeout(resume, REST_MS));
   }
   isRefreshing = false;
 }
