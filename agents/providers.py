@@ -1,5 +1,6 @@
 """Models, on the operator's key or on a tenant's own."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache, lru_cache
@@ -79,6 +80,13 @@ def own_model(login: Login) -> Model:
     from pydantic_ai.providers.openai import OpenAIProvider
 
     return _without_retries(OpenAIChatModel(login.model, provider=OpenAIProvider(**given)))
+
+
+def rates_of(name: str, logins: Mapping[str, Login]) -> Rates | None:
+    """Those that an admin or the operator has entered."""
+    if name in logins:
+        return logins[name].rates
+    return Rates(*prices) if (prices := settings.MAKEGOOD_MODEL_PRICES.get(name)) else None
 
 
 def settings_for(model: Model) -> ModelSettings:

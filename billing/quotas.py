@@ -105,8 +105,9 @@ def reserve(call: Call) -> str | None:
     for limit in limits(
         account,
         used.runs + sum(hold.meter == Meter.RUN for hold in holds),
-        used.model_cost + dollars(sum(hold.micros for hold in holds)),
-        used.on_operators_key + dollars(sum(h.micros for h in holds if h.is_on_operators_key)),
+        used.counted + dollars(sum(hold.micros for hold in holds)),
+        used.counted_on_operators_key
+        + dollars(sum(h.micros for h in holds if h.is_on_operators_key)),
     ):
         if limit.stops and bearing[limit.name] and limit.used > limit.allowed:
             _note_refusal(limit)

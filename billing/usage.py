@@ -5,8 +5,8 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from uuid import UUID
 
-from django.db.models import Count, Q, QuerySet, Sum
-from django.db.models.functions import TruncDate
+from django.db.models import BigIntegerField, Count, F, Q, QuerySet, Sum
+from django.db.models.functions import Coalesce, TruncDate
 from django.utils import timezone
 
 from billing import accounts
@@ -16,10 +16,19 @@ from jobs import queue
 OWN = "own/"  # How the name of a model on the tenant's own key begins.
 REPORT = "billing.report"
 GATHER = timedelta(seconds=10)
+# US dollars for a million tokens. So that a model with no known price cannot run past a limit.
+ASSUMED_INPUT, ASSUMED_OUTPUT = 5, 25
+COUNTED = Coalesce(
+    "cost_micros",
+    F("input_tokens") * ASSUMED_INPUT + F("output_tokens") * ASSUMED_OUTPUT,
+    output_field=BigIntegerField(),
+)
 SUMS = {
     "runs": Count("id", filter=Q(meter=Meter.RUN)),
     "cost": Sum("cost_micros", default=0),
     "operators": Sum("cost_micros", filter=~Q(model__startswith=OWN), default=0),
+    "counted": Sum(COUNTED, default=0),
+    "counted_operators": Sum(COUNTED, filter=~Q(model__startswith=OWN), default=0),
 }
 
 
@@ -37,6 +46,9 @@ class Period:
     runs: int
     model_cost: Decimal
     on_operators_key: Decimal
+    # Those two as the limits count them, with assumed prices where none is known.
+    counted: Decimal
+    counted_on_operators_key: Decimal
 
 
 def dollars(micros: int) -> Decimal:
@@ -72,7 +84,8 @@ def this_period() -> Period:
 
 def between(start: datetime, end: datetime) -> Period:
     sums = within(start, end).aggregate(**SUMS)
-    return Period(start, end, sums["runs"], dollars(sums["cost"]), dollars(sums["operators"]))
+    costs = (dollars(sums[name]) for name in ("cost", "operators", "counted", "counted_operators"))
+    return Period(start, end, sums["runs"], *costs)
 
 
 def daily(start: datetime, end: datetime) -> dict[date, tuple[int, Decimal]]:

@@ -39,7 +39,7 @@ def review(lease: Lease) -> None:
 
 def _of_limits(account: Account) -> list[News]:
     used, found = usage.between(*accounts.period_of(account)), []
-    for limit in quotas.limits(account, used.runs, used.model_cost, used.on_operators_key):
+    for limit in quotas.limits(account, used.runs, used.counted, used.counted_on_operators_key):
         mark = quotas.mark_of(account, limit)
         detail = FALLS_BACK if limit.stops else "Further runs are charged at your plan's price."
         if limit.share >= 100 or mark in account.refused:

@@ -1,15 +1,18 @@
 """docs/configuration.md describes each environment variable."""
 
+from decimal import Decimal
 from ipaddress import ip_network
 from operator import methodcaller
 from pathlib import Path
 from secrets import token_urlsafe
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 import environ
 from cryptography.fernet import Fernet
 from django.conf import global_settings
+from django.core.exceptions import ImproperlyConfigured
+from pydantic import Field, TypeAdapter
 
 from makegood import home
 
@@ -17,6 +20,16 @@ env = environ.Env()
 
 MAKEGOOD_MODEL = env.str("MAKEGOOD_MODEL", "").strip()
 MAKEGOOD_FALLBACK_MODEL = env.str("MAKEGOOD_FALLBACK_MODEL", "").strip()
+_price = Annotated[Decimal, Field(ge=0, lt=100_000)]
+try:
+    MAKEGOOD_MODEL_PRICES = TypeAdapter(dict[str, tuple[_price, _price]]).validate_json(
+        env.str("MAKEGOOD_MODEL_PRICES", "") or "{}"
+    )
+except ValueError:
+    raise ImproperlyConfigured(
+        'MAKEGOOD_MODEL_PRICES is JSON, such as {"ollama:llama3": [0.2, 0.8]}: US dollars for '
+        "a million input and a million output tokens."
+    ) from None
 MAKEGOOD_MODEL_TIMEOUT = env.float("MAKEGOOD_MODEL_TIMEOUT", 60)
 MAKEGOOD_STRIPE_API_BASE = env.str("MAKEGOOD_STRIPE_API_BASE", "").rstrip("/")
 MAKEGOOD_SHOPIFY_API_BASE = env.str("MAKEGOOD_SHOPIFY_API_BASE", "") or "https://{shop}"

@@ -31,7 +31,7 @@ class Server:
         """While a release rolls out, another edition's pages get this one's files, for now."""
         asked, _, name = request.path.removeprefix(settings.STATIC_URL).partition("/")
         request.path_info = settings.STATIC_URL + name
-        response = await self.files(request)
+        response: HttpResponseBase = await self.files(request)
         if asked == edition() and response.status_code == 200:
             response["Cache-Control"] = "public, max-age=31536000, immutable"
         return response

@@ -49,7 +49,7 @@ class Attempt:
     is_limited: bool  # By a plan or a spend cap, so that each model call has to be reserved.
 
     def rates_of(self, model: str) -> Rates | None:
-        return self.logins[model].rates if model in self.logins else None
+        return providers.rates_of(model, self.logins)
 
     def take_lost_call(self) -> bool:
         """True once after a crash, which may have cut off a model call that was never recorded."""

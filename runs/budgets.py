@@ -10,7 +10,7 @@ from pydantic_ai.usage import RequestUsage
 
 from agents.providers import Rates
 from agents.spec import Budgets
-from billing.usage import Spend, dollars
+from billing.usage import ASSUMED_INPUT, ASSUMED_OUTPUT, Spend, dollars
 from runs import records
 from runs.models import Step, StepKind, Stop
 
@@ -45,17 +45,20 @@ def _estimate(provider: str, model: str, rates: Rates | None, prompt: int, reply
     return _price(ModelResponse([], usage=usage, model_name=model, provider_name=provider), rates)
 
 
-@lru_cache(maxsize=1024)
+_recall_estimate = lru_cache(maxsize=1024)(_estimate)
+
+
 def _most_it_costs(
     provider: str, model: str, rates: Rates | None, prompt: int, reply: int
 ) -> Decimal:
-    return dollars(_estimate(provider, model, rates, prompt, reply).cost_micros or 0)
+    return dollars(_recall_estimate(provider, model, rates, prompt, reply).cost_micros or 0)
 
 
 def most_micros(model: Model, rates: Rates | None, prompt: int, reply: int) -> int:
     """With room for a prompt that has twice the tokens that its length suggests."""
     rounded = -(-2 * prompt // 256) * 256
-    return int(_most_it_costs(model.system, model.model_name, rates, rounded, reply).scaleb(6))
+    cost = _recall_estimate(model.system, model.model_name, rates, rounded, reply).cost_micros
+    return rounded * ASSUMED_INPUT + reply * ASSUMED_OUTPUT if cost is None else cost
 
 
 def spend_on(

@@ -9,7 +9,7 @@ from pydantic_ai.models import Model
 
 from accounts import scope
 from accounts.refusals import Conflict
-from agents import own_models
+from agents import own_models, providers
 from billing import quotas, usage
 from jobs import loop
 from runs import budgets, records, summaries
@@ -22,7 +22,7 @@ def ask(tenant_id: UUID, name: str, asking: ModelRequest, most_tokens: int, purp
     with scope.tenant(tenant_id):
         logins = own_models.logins([name])
     model = Streamed(model_named(name, logins), None, settings.MAKEGOOD_MODEL_TIMEOUT)
-    rates = logins[name].rates if name in logins else None
+    rates = providers.rates_of(name, logins)
     prompt = budgets.tokens_in(len(str(asking.parts)) + len(asking.instructions or ""))
     call = quotas.Call(uuid4(), name, budgets.most_micros(model, rates, prompt, most_tokens))
     with scope.tenant(tenant_id):

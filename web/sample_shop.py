@@ -28,6 +28,7 @@ from stores.models import (
     StoreConnection,
     StripeConnection,
 )
+from stores.stripe import connection as stripe
 
 ENTERED = "test_mode.entered"
 
@@ -68,10 +69,6 @@ def leave(*, by: Member) -> None:
     scope.lock(ledger.LIMIT)
     if not tenants.present().sandbox:
         raise Conflict("This shop is not in test mode.")
-    if StripeConnection.objects.exists():
-        raise Conflict(
-            "A Stripe test key is connected, so this shop stays in test mode. Open another shop."
-        )
     if Action.real().filter(state__in=OPEN).exclude(state__in=WAITING).exists():
         raise Conflict("A play refund is still under way. Try again when it has finished.")
     for conversation in conversations:
@@ -95,6 +92,7 @@ def leave(*, by: Member) -> None:
     for rows in (ShopOrder.objects.filter(copy=REAL), ShopCustomer.objects.filter(copy=REAL)):
         rows.delete()
     ShopProduct.objects.all().delete()
+    stripe.forget()  # A sandbox's is a test key, which would pay real orders with play money.
     for model in (Gap, Memory):
         model.objects.filter(created_at__gte=since).delete()
     Tenant.objects.filter(pk=by.tenant_id).update(sandbox=False)

@@ -25,6 +25,7 @@ STATUSES = {
     "failed": RefundStatus.FAILED,
     "canceled": RefundStatus.FAILED,
 }
+NO_REFUND = "re_makegood_tries_the_key"
 BAD_KEY = "Stripe does not accept the API key."
 NO_PERMISSION = "The Stripe key lacks a permission."
 
@@ -35,16 +36,18 @@ class Client:
 
     def objection(self) -> str | None:
         """Why this key will not do, if Stripe says that it will not."""
-        for resource, service in (
-            ("Charges and Refunds", self.api.refunds),
-            ("PaymentIntents", self.api.payment_intents),
+        for access, call in (
+            ("access to Charges and Refunds", lambda: self.api.refunds.list({"limit": 1})),
+            ("access to PaymentIntents", lambda: self.api.payment_intents.list({"limit": 1})),
+            # It needs the same permission as paying, and changes nothing.
+            ("write access to Charges and Refunds", lambda: self.api.refunds.update(NO_REFUND)),
         ):
             try:
-                service.list({"limit": 1})
+                call()
             except stripe.AuthenticationError:
                 return BAD_KEY
             except stripe.PermissionError:
-                return f"The key needs access to {resource}."
+                return f"The key needs {access}."
             except stripe.InvalidRequestError:
                 continue
             except stripe.StripeError as error:

@@ -6,7 +6,7 @@ from accounts import audit, members, scope, secrets
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from stores import health
-from stores.models import StripeConnection
+from stores.models import StripeConnection, StripePayment
 from stores.stripe.store import API_KEY, STRIPE
 
 WEBHOOK_SECRET = "stripe_webhook_secret"
@@ -35,6 +35,14 @@ def connect(api_key: str, *, by: Member) -> StripeConnection:
         facts = {"live": live, "restricted": api_key.startswith("rk_"), "last_four": api_key[-4:]}
         audit.record("stripe.connected", by, **facts)
         return StripeConnection.objects.update_or_create(defaults=facts)[0]
+
+
+def forget() -> None:
+    """Only once no action depends on it."""
+    for name in (API_KEY, WEBHOOK_SECRET):
+        secrets.forget(name)
+    for rows in (StripeConnection.objects, StripePayment.objects):
+        rows.all().delete()
 
 
 def set_webhook_secret(secret: str, *, by: Member) -> None:

@@ -93,3 +93,12 @@ def test_admins_are_warned_once_at_80_and_once_when_it_stops(still_shop):
         "You have used 80% of your spend cap",
         "You have reached your spend cap",
     ]
+
+
+def test_a_model_with_no_known_price_cannot_run_past_the_cap(shop):
+    script = shop.script(Reply("One.", tokens=(30_000, 0)), model="openai-chat:unheard-of")
+    cap(shop, "0.25")
+    assert shop.api.say("Hi")["reply"] == "One."
+    assert shop.api.say("Hi")["reply"].startswith(STANDING_IN)
+    assert (len(script.requests), shop.api.get("/usage")["model_cost"]) == (1, "0.000000")
+    assert "no known price" in shop.desk().get("billing/").text

@@ -87,3 +87,9 @@ def test_no_key_reaches_a_log_line_or_its_traceback(monkeypatch):
     for path in ("/join/acme/hunter2/", "/accounts/password/reset/key/1-hunter2/"):
         assert "hunter2" not in logs.Formatter().format(logging.makeLogRecord({"msg": path}))
     assert ([key for key in keys if key in line], line.count("[hidden]")) == ([], 10)
+
+
+def test_prices_that_cannot_be_read_are_refused():
+    refused = run("up", MAKEGOOD_MODEL_PRICES='{"ollama:llama3": [1]}')
+    assert (refused.returncode, "Traceback" in refused.stderr) == (1, False)
+    assert "MAKEGOOD_MODEL_PRICES is JSON" in refused.stderr

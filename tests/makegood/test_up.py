@@ -30,7 +30,8 @@ def test_an_operator_goes_from_nothing_to_a_paid_refund(running, models):
     arguments = {"reason": "Unwanted", "category": "changed_mind", "item_ids": ["mug"]}
     models.script("Acme", call("draft_refund", order_number="1001", **arguments))
     api = Api(running.http, made["api_key"])
-    [action] = api.actions(api.say("Refund a mug"))
+    [action] = api.actions(run := api.say("Refund a mug"))
+    assert run["usage"]["cost"] == "0.006700"  # Two calls, at the operator's own prices.
     api.reaches(api.answer(action, "confirm"), "verified")
     assert [payment["amount"] for payment in api.get("/orders/1001")["payments"]] == [
         "280.00",
@@ -85,6 +86,7 @@ def test_three_refunds_with_a_dead_worker_between_are_each_paid_once(running, mo
     mug, lamp, chair = (api.answer(a, "confirm") for a in api.actions(api.say("All three broke")))
     api.answer(lamp, "approve")
     kill_and_await_restart(running, "worker-1")
+    running.end_leases()
     api.answer(chair, "approve")
     for action in (mug, lamp, chair):
         api.reaches(action, "verified")

@@ -127,10 +127,11 @@ class Stripe(Server):
             web.get("/v1/payment_intents/{id}", self._guard(_intent)),
             web.get("/v1/refunds", self._guard(_list_refunds)),
             web.post("/v1/refunds", self._guard(_create_refund)),
+            web.post("/v1/refunds/{id}", self._guard(_no_such_refund, takes_faults=False)),
             *self.billing.routes(),
         ]
 
-    def _guard(self, handler):
+    def _guard(self, handler, *, takes_faults=True):
         async def serve(request):
             key = request.headers.get("Authorization", "").removeprefix("Bearer ")
             try:
@@ -138,7 +139,7 @@ class Stripe(Server):
                     raise Error(401, f"Invalid API Key provided: {key[:12]}***{key[-4:]}")
                 if f"{request.method} {request.path}".startswith(account.denied):
                     raise Error(403, f"The provided key '{key[:12]}***' lacks the permission.")
-                fault = account.next_fault(acts=request.method == "POST")
+                fault = account.next_fault(acts=request.method == "POST") if takes_faults else ""
                 await interfere(request, fault, "before")
                 if fault == "429":
                     raise Error(429, "Too many requests.", code="rate_limit")
@@ -151,6 +152,10 @@ class Stripe(Server):
             return web.json_response(body, status=status)
 
         return serve
+
+
+async def _no_such_refund(_account, request, _fault):
+    raise Error(404, f"No such refund: '{request.match_info['id']}'", code="resource_missing")
 
 
 async def _no_intents(_account, request, _fault):

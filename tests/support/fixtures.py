@@ -1,3 +1,4 @@
+import json
 import os
 import socket
 from contextlib import suppress
@@ -124,6 +125,7 @@ def running(tmp_path_factory, models, stripe):
     folder = tmp_path_factory.mktemp("a folder with spaces and a long name " + "x" * 80)
     with Langfuse() as langfuse:
         given = models.environment | stripe.environment | langfuse.environment
+        given["MAKEGOOD_MODEL_PRICES"] = json.dumps({ANTHROPIC: [3, 7]})
         with Installation(folder, **given, MAKEGOOD_MODEL=ANTHROPIC).up() as installation:
             installation.langfuse = langfuse
             yield installation

@@ -1,10 +1,12 @@
 import pytest
 
+from accounts import secrets
 from accounts.refusals import Conflict
 from approvals.models import Action
 from chat.models import Conversation
 from stores.models import ShopOrder
-from tests.support.records import order
+from stores.stripe.store import API_KEY
+from tests.support.records import STRIPE_ORDER, order
 from web import sample_shop
 
 
@@ -34,3 +36,14 @@ def test_leaving_test_mode_keeps_what_was_real_and_holds_nothing_of_real_orders(
         assert (modes, Action.real().count()) == (["live", "playground"], 0)
     shop.load(orders=[same])
     assert shop.draft("lamp", order="#7").amount == 20_00
+
+
+def test_a_stripe_test_key_goes_with_test_mode(still_shop, stripe):
+    shop, account = still_shop, still_shop.connect_stripe(stripe, STRIPE_ORDER)
+    assert (played := shop.pay(shop.draft("mug"))).state == "verified"
+    with shop.scope():
+        sample_shop.leave(by=shop.owner)
+        assert not secrets.has(API_KEY)
+    assert shop.advance(played).state == "verified"
+    shop.load(orders=[STRIPE_ORDER])
+    assert (shop.pay(shop.draft("mug")).state, account.gone("pi_1")) == ("awaiting_shop", [20_00])

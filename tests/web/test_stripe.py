@@ -51,13 +51,15 @@ def test_the_key_is_in_no_table_page_or_answer(shop, account):
 
 
 def test_a_key_that_will_not_do_is_refused_with_the_cause(shop, open_shop, stripe):
-    narrow, flaky = stripe.account(), stripe.account()
+    narrow, flaky, read_only = stripe.account(), stripe.account(), stripe.account()
+    read_only.denied = ("POST",)
     narrow.denied, flaky.read_faults = ("GET /v1/payment_intents",), ["500"]
     for tenant, key, status, cause in [
         (shop, "pk_live_abc", 422, "starts with rk_live_"),
         (shop, "rk_test_a\r\nX-Evil: 1", 422, "starts with rk_live_"),
         (shop, "rk_test_unknown", 422, "does not accept"),
         (shop, narrow.key, 422, "needs access to PaymentIntents"),
+        (shop, read_only.key, 422, "needs write access"),
         (shop, flaky.key, 503, "HTTP 500"),
         (open_shop(), "rk_live_abc", 422, "only a test key"),
     ]:

@@ -79,7 +79,7 @@ def _show(request: HttpRequest, member: Member, **context: Any) -> HttpResponse:
         "standing": standing,
         "used": used,
         "days": days,
-        "limits": quotas.limits(account, used.runs, used.model_cost, used.on_operators_key),
+        "limits": quotas.limits(account, used.runs, used.counted, used.counted_on_operators_key),
         "run_chart": charts.stacked(days, runs, ["runs"]),
         "cost_chart": cost_chart,
         "dearest_day": usage.dollars(cost_chart.tallest),
