@@ -39,7 +39,7 @@ class Api:
                 return rows.fetch(f"SELECT FROM {table} WHERE id = %s AND {condition}", id, *params)
 
         if self.tenant_id:
-            until(is_so, seconds)
+            until(is_so, seconds, pause=0.008)
 
     def request(self, method, path, headers=None, **options):
         headers = self.headers | (headers or {})

@@ -7,12 +7,12 @@ from accounts.refusals import Refusal
 PATIENCE = 60
 
 
-def until(condition, seconds=PATIENCE):
+def until(condition, seconds=PATIENCE, pause=0.03):
     """The first true value of `condition`. The limit only keeps a failure from hanging."""
-    deadline, pause = time.monotonic() + seconds, 0.025
+    deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"{condition} never came true"
-        time.sleep(pause := min(pause * 1.25, 0.4))  # Each look takes CPU from what it waits for.
+        time.sleep(pause := min(pause * 1.15, 0.25))  # Each look takes CPU from what it waits for.
     return value
 
 
