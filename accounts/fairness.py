@@ -22,5 +22,8 @@ class SharedThreads:
         turn = self._turns.get(tenant_id)
         if turn is None:
             turn = self._turns[tenant_id] = asyncio.Semaphore(self._share)
-        async with turn:
-            return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+        await turn.acquire()
+        loop, running = asyncio.get_running_loop(), self._threads.submit(work)
+        # A caller can be cancelled and its thread cannot, so the turn lasts as long as the thread.
+        running.add_done_callback(lambda _: loop.call_soon_threadsafe(turn.release))
+        return await asyncio.wrap_future(running)

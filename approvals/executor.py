@@ -21,7 +21,11 @@ def advance(lease: Lease) -> None:
         action = Action.find(pk=lease.subject)
         email = action.customer.email  # Read here, because the rest is outside any transaction.
         store = connections.present(action.trial_id)
-        if action.state in SETTLED and action.store == BUILTIN != store.identity:
+        if (
+            action.state in SETTLED
+            and action.store == BUILTIN != store.identity
+            and not action.trial_id
+        ):
             store = connections.built_in()  # Stripe can still return a refund from before a switch.
         if action.state == State.APPROVED and pauses.is_on(action):
             pauses.wait_out(action)

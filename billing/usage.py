@@ -5,8 +5,8 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from uuid import UUID
 
-from django.db.models import BigIntegerField, Count, F, Q, QuerySet, Sum
-from django.db.models.functions import Coalesce, TruncDate
+from django.db.models import BigIntegerField, Count, Q, QuerySet, Sum
+from django.db.models.functions import Cast, Coalesce, TruncDate
 from django.utils import timezone
 
 from billing import accounts
@@ -20,7 +20,8 @@ GATHER = timedelta(seconds=10)
 ASSUMED_INPUT, ASSUMED_OUTPUT = 5, 25
 COUNTED = Coalesce(
     "cost_micros",
-    F("input_tokens") * ASSUMED_INPUT + F("output_tokens") * ASSUMED_OUTPUT,
+    Cast("input_tokens", BigIntegerField()) * ASSUMED_INPUT
+    + Cast("output_tokens", BigIntegerField()) * ASSUMED_OUTPUT,
     output_field=BigIntegerField(),
 )
 SUMS = {

@@ -10,6 +10,7 @@ from agents.guided.model import STANDING_IN
 from billing import accounts, quotas, usage, warnings
 from billing.models import Account, Hold
 from billing.usage import Spend
+from runs.budgets import MOST_BELIEVED
 from tests.simulators.models import Reply
 from tests.support.waiting import at_once, until
 
@@ -102,3 +103,9 @@ def test_a_model_with_no_known_price_cannot_run_past_the_cap(shop):
     assert shop.api.say("Hi")["reply"].startswith(STANDING_IN)
     assert (len(script.requests), shop.api.get("/usage")["model_cost"]) == (1, "0.000000")
     assert "no known price" in shop.desk().get("billing/").text
+
+
+def test_the_largest_believed_call_can_be_counted(still_shop):
+    with still_shop.scope():
+        usage.record_model_call(uuid4(), "m1", "own/odd", Spend(MOST_BELIEVED, MOST_BELIEVED))
+        assert usage.this_period().counted == 3000

@@ -37,3 +37,5 @@ def test_a_stalled_store_does_not_use_up_the_threads_that_call_stores(shop, open
     assert len(account.read_faults) > 40
     for run in started:
         shop.api.post(f"/runs/{run['run_id']}/cancel")
+    check_is_served(open_shop())
+    assert len(account.read_faults) > 40

@@ -2,6 +2,7 @@ import pytest
 
 from accounts import secrets
 from accounts.refusals import Conflict
+from approvals import ledger
 from approvals.models import Action
 from chat.models import Conversation
 from stores.models import ShopOrder
@@ -44,6 +45,9 @@ def test_a_stripe_test_key_goes_with_test_mode(still_shop, stripe):
     with shop.scope():
         sample_shop.leave(by=shop.owner)
         assert not secrets.has(API_KEY)
-    assert shop.advance(played).state == "verified"
     shop.load(orders=[STRIPE_ORDER])
     assert (shop.pay(shop.draft("mug")).state, account.gone("pi_1")) == ("awaiting_shop", [20_00])
+
+    shop.connect_stripe(stripe)
+    assert shop.advance(played).state == "verified"
+    assert played.id not in [job.subject for job in shop.jobs(ledger.ADVANCE)]

@@ -6,6 +6,7 @@ const ATTENTION_MS = 25000;
 const BUSY_MS = 700;
 const REST_MS = 400;
 let failures = 0;
+let hasNews = false;
 /** @type {WebSocket} */
 let socket;
 
@@ -14,6 +15,7 @@ function connect() {
   socket.onopen = () => attend();
   socket.onmessage = () => {
     failures = 0;
+    hasNews = true;
     refresh();
   };
   // The server ends it with a 44xx once this person may no longer see the desk.
@@ -57,7 +59,8 @@ async function refresh() {
   isRefreshing = true;
   while (isStale) {
     isStale = false;
-    document.body.dispatchEvent(new Event("changed"));
+    if (hasNews) document.body.dispatchEvent(new Event("changed"));
+    hasNews = false;
     await Promise.allSettled([...new Set(regions().map((region) => region.dataset.live ?? ""))].map(update));
     await new Promise((resume) => setTimeout(resume, REST_MS));
   }
