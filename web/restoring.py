@@ -4,9 +4,9 @@ from accounts import audit, members, scope, tenants
 from accounts.models import Role, Tenant
 from approvals import catching_up
 from billing import reporting, syncing
-from jobs import notices, queue
+from jobs import leases, notices, queue
 from jobs.leases import Lease
-from jobs.models import Topic
+from jobs.models import Job, Topic
 from stores import connections
 from stores.interface import StoreUnavailable
 from stores.stripe import records
@@ -46,4 +46,6 @@ def reconcile(lease: Lease) -> None:
         syncing.soon()
         notices.settle(PAGE)
         Tenant.objects.filter(pk=lease.tenant_id).update(restored_at=None)
+        held = Job.objects.filter(task__in=leases.outward).select_for_update(skip_locked=True)
+        Job.objects.filter(pk__in=held).update(woken_at=None)  # The next sweep then wakes them.
         audit.record("tenant.restored", None, open_actions=len(actions))

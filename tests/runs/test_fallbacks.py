@@ -7,7 +7,7 @@ import pytest
 from agents.guided.model import STANDING_IN
 from runs.fallbacks import LONGEST_WAIT_SECONDS
 from tests.simulators.models import Failure, Reply, call
-from tests.support.shop import ANTHROPIC, OPENAI
+from tests.support.shop import ANTHROPIC, OPENAI, Shop
 
 OTHER = {OPENAI: ANTHROPIC, ANTHROPIC: OPENAI}
 TIER_CAP = {"type": "rate_limit_error", "details": {"error_code": "enforced_spend_limit_reached"}}
@@ -18,32 +18,41 @@ def tried(run):
     return [step["name"] for step in run["steps"] if step["kind"] == "model"]
 
 
-@pytest.mark.parametrize(
-    ("model", "failure"),
-    [
-        (OPENAI, Failure(429, {"code": "rate_limit_exceeded"}, {"retry-after": "1"})),
-        (OPENAI, Failure(503, {"code": "server_is_overloaded"})),
-        (OPENAI, Failure(500, {"type": "server_error"})),
-        (ANTHROPIC, Failure(429, {"type": "rate_limit_error"})),
-        (ANTHROPIC, Failure(529, {"type": "overloaded_error"})),
-        (ANTHROPIC, Failure(504, {"type": "timeout_error"})),
-        *(
-            (model, reply)
-            for model in OTHER
-            for reply in (
-                Reply("Half of. It", fault="error"),
-                Reply("Half of. It", fault="drop"),
-                Reply("Half of. It", fault="early"),
-                Reply("Half of. It", calls=(("search_orders", {}),), cut_off=True),
-            )
-        ),
-    ],
-)
-def test_a_passing_error_is_tried_again_once_and_its_partial_output_is_dropped(
-    shop, model, failure
-):
-    script = shop.script(failure, "Whole.", model=model, fallback_model=OTHER[model])
-    run = shop.api.say("Hi")
+PASSING = [
+    (OPENAI, Failure(429, {"code": "rate_limit_exceeded"}, {"retry-after": "1"})),
+    (OPENAI, Failure(503, {"code": "server_is_overloaded"})),
+    (OPENAI, Failure(500, {"type": "server_error"})),
+    (ANTHROPIC, Failure(429, {"type": "rate_limit_error"})),
+    (ANTHROPIC, Failure(529, {"type": "overloaded_error"})),
+    (ANTHROPIC, Failure(504, {"type": "timeout_error"})),
+    *(
+        (model, reply)
+        for model in OTHER
+        for reply in (
+            Reply("Half of. It", fault="error"),
+            Reply("Half of. It", fault="drop"),
+            Reply("Half of. It", fault="early"),
+            Reply("Half of. It", calls=(("search_orders", {}),), cut_off=True),
+        )
+    ),
+]
+
+
+@pytest.fixture(scope="module")
+def backing_off(site, models):
+    """A run for each, all begun at once, so that they wait out their backoffs together."""
+    begun = []
+    for model, failure in PASSING:
+        shop = Shop(site=site, models=models)
+        script = shop.script(failure, "Whole.", model=model, fallback_model=OTHER[model])
+        begun.append((shop, model, script, shop.api.start("Hi")))
+    return begun
+
+
+@pytest.mark.parametrize("case", range(len(PASSING)))
+def test_a_passing_error_is_tried_again_once_and_its_partial_output_is_dropped(backing_off, case):
+    shop, model, script, started = backing_off[case]
+    run = shop.api.finished(started)
     assert [step["key"] for step in run["steps"]] == ["m1.x0", "m1"]
     assert (tried(run), len(script.requests), shop.api.replies(run)) == ([model] * 2, 2, ["Whole."])
 

@@ -19,6 +19,7 @@ from tests.support.waiting import PATIENCE, until
 
 CSRF = "c" * 32
 PASSWORD = "a long passphrase"
+TLS = httpx.create_ssl_context()  # A client would otherwise read every certificate again.
 
 
 def an_address():
@@ -139,7 +140,7 @@ class Person:
 
     def request(self, method, path, **form):
         with httpx.Client(
-            base_url=self.site.address, cookies=self.cookies, trust_env=False
+            base_url=self.site.address, cookies=self.cookies, trust_env=False, verify=TLS
         ) as http:
             http.headers["X-Forwarded-For"] = self.address
             if method == "POST":
