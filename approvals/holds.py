@@ -65,7 +65,7 @@ class Holds:
 
 def on(order: Order, store: str, besides: Action | None = None) -> Holds:
     """`store` is its identity. Needs the order's lock, if the answer is to be relied on."""
-    holds = Holds(order, shipping=order.shipping * order.shipping_refunded)
+    holds = Holds(order, shipping=order.shipping_refunded)
     for entry in order.returns:
         if entry.key is None and entry.status != ReturnStatus.CANCELLED:
             holds.claimed.update(entry.item_ids)

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from approvals.models import Leg
 from approvals.states import LegState
-from stores.changes import CallEndpoint, Change
+from stores.changes import CallEndpoint, Cancel, Change
 from stores.endpoints import calls
 from stores.interface import ChangeOrder, Outcome, RefundOrder, Store, StoreBusy
 from stores.orders import Order
@@ -108,4 +108,5 @@ def _refund_order(leg: Leg, send_by: datetime | None = None) -> RefundOrder:
         asked_at=leg.created_at,
         units=tuple((item.item_id, item.quantity, item.amount) for item in items),
         shipping=effect.shipping if is_itemised else 0,
+        is_for_cancellation=isinstance(effect.change, Cancel),
     )

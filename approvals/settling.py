@@ -156,6 +156,5 @@ def _without_its_units(order: Order, action: Action, first: Leg) -> Order:
         return order
     own = Counter({item.item_id: item.quantity for item in effect.items})
     lines = tuple(replace(x, refunded=max(0, x.refunded - own[x.item_id])) for x in order.lines)
-    return replace(
-        order, lines=lines, shipping_refunded=order.shipping_refunded and not effect.shipping
-    )
+    shipping = max(0, order.shipping_refunded - effect.shipping)
+    return replace(order, lines=lines, shipping_refunded=shipping)

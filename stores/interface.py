@@ -63,6 +63,7 @@ class RefundOrder(Instruction):
     # What it is for. Of several refunds for the same things, only the first names them.
     units: tuple[tuple[str, int, int], ...] = ()  # Each item's id, quantity and amount.
     shipping: int = 0
+    is_for_cancellation: bool = False  # It is for all that is left, so it names nothing.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +72,7 @@ class ChangeOrder(Instruction):
     currency: str
     change: Change
     ticket: str = ""  # What `change` returned, if it has.
+    reason: str = ""  # The customer's own words, for the merchant. Only `change` is given it.
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,8 @@ class Store(Protocol):
 
     def search_products(self, words: list[str], limit: int) -> list[Product]: ...
 
-    def find_refund(self, refund: RefundOrder) -> Refund | None: ...
+    def find_refund(self, refund: RefundOrder) -> Refund | None:
+        """None only if the store showed all of the payment's refunds, and this is not one."""
 
     def refund(self, refund: RefundOrder) -> None:
         """Only `find_refund` says what came of it."""

@@ -44,6 +44,7 @@ class Line:
     # Where the store keeps them by line: its total after discount and tax, and its refunded units.
     paid: int | None = None
     refunded: int = 0
+    shipped: int | None = None  # Units that have left, where the store counts them by line.
 
     @property
     def detail(self) -> str:
@@ -69,6 +70,7 @@ class Refund:
     made_by: datetime  # The latest that it can have been made; some records carry no date.
     key: str | None = None  # Makegood's idempotency key. A refund made elsewhere has none.
     detail: str = ""  # Why it is pending, or failed.
+    is_itemised: bool = False  # The store says which items or shipping all of it was for.
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ class Order:
     id: str = ""  # The store's own, where that is not the number.
     refunds: tuple[Refund, ...] = ()
     shipping: int = 0
-    shipping_refunded: bool = False
+    shipping_refunded: int = 0
     tax: int = 0
     tax_included: bool = False  # In the prices.
     discount: int = 0
@@ -114,6 +116,9 @@ class Order:
     delivery_options: tuple[DeliveryOption, ...] = ()
     tracking: tuple[str, ...] = ()
     tracks_delivery: bool = True  # If not, it stays "shipped" after it has arrived.
+    is_being_packed: bool = False  # A warehouse has it, so a change would come too late.
+    total: int | None = None  # What the store says that it comes to now, paid or not.
+    paid_is_unclear: bool = False  # It was edited after payment, and no record shows the payment.
 
     @classmethod
     def for_account(cls, email: str, currency: str) -> "Order":

@@ -78,7 +78,8 @@ def whole(node: Any, lines: list[Any], return_nodes: list[Any]) -> Order:
         lines=tuple(map(priced, lines)),
         returns=tuple(map(returned, return_nodes)),
         shipping=sum(minor(entry["discountedPriceSet"]) + added_tax(entry) for entry in carriage),
-        shipping_refunded=minor(node["totalRefundedShippingSet"]) > 0,
+        shipping_refunded=sum(minor(e["discountedPriceSet"]) + added_tax(e) for e in carriage)
+        * (minor(node["totalRefundedShippingSet"]) > 0),
         tax=sum(map(added_tax, lines)),
         discount=sum(map(discount, lines)),
         disputed=any(dispute["status"] != "WON" for dispute in node["disputes"]),

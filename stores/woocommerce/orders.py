@@ -49,7 +49,8 @@ def as_order(given: Any, refund_records: list[Any], refunding: Collection[str] =
         payments=_payments(given, refunds, refunding),
         refunds=refunds,
         shipping=total([given], "shipping_total", "shipping_tax"),
-        shipping_refunded=any(record.get("shipping_lines") for record in refund_records),
+        shipping_refunded=total([given], "shipping_total", "shipping_tax")
+        * any(record.get("shipping_lines") for record in refund_records),
         tax=total(lines, "total_tax"),
         discount=total([given], "discount_total"),
         address=address_of(given),
