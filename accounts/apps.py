@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 from django.db.models import ForeignKey
-from django.db.models.signals import post_migrate
+from django.db.models.signals import post_migrate, pre_migrate
 
 
 class AccountsConfig(AppConfig):
@@ -10,6 +10,7 @@ class AccountsConfig(AppConfig):
         from accounts import isolation
         from accounts.database import rows
 
+        pre_migrate.connect(isolation.admit_migrations, sender=self)
         post_migrate.connect(isolation.enforce, sender=self)
         for model in isolation.tenant_models():
             for field in model._meta.fields:

@@ -3,32 +3,48 @@
 It is derived from the models after each `migrate`, so a new table cannot be forgotten.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from secrets import token_hex
 
 from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection, transaction
-from django.db.backends.utils import truncate_name
+from django.db.backends.utils import names_digest, truncate_name
 
 from accounts.models import TenantModel
 
 OWN_ROWS = "tenant_id = NULLIF(current_setting('makegood.tenant', true), '')::uuid"
+IN_DIRECTORY = "current_setting('makegood.directory', true) = 'on'"
 # History goes only with the whole of a tenant that its owner has deleted.
 REFUSE_CHANGE = """
     CREATE OR REPLACE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
     BEGIN
-        IF TG_OP = 'DELETE' AND EXISTS (
+        IF {is_migrating} OR (TG_OP = 'DELETE' AND EXISTS (
             SELECT FROM accounts_tenant WHERE closed_at IS NOT NULL
             AND id::text = current_setting('makegood.tenant', true)
-        ) THEN RETURN NULL; END IF;
+        )) THEN RETURN NULL; END IF;
         RAISE integrity_constraint_violation USING MESSAGE = TG_TABLE_NAME || ' is append-only';
     END $$
 """
-EXISTING = """
-    SELECT polrelid::regclass::text, polname FROM pg_policy
-    UNION SELECT conrelid::regclass::text, conname FROM pg_constraint
-    UNION SELECT tgrelid::regclass::text, tgname FROM pg_trigger
+INSTALLED = """
+    SELECT 'POLICY', polrelid::regclass::text, polname, obj_description(oid, 'pg_policy')
+    FROM pg_policy WHERE polname IN ('own_rows', 'directory', 'migration')
+    UNION ALL SELECT 'TRIGGER', tgrelid::regclass::text, tgname, obj_description(oid, 'pg_trigger')
+    FROM pg_trigger WHERE tgname = 'append_only'
 """
+FORCED = "SELECT oid::regclass::text FROM pg_class WHERE relrowsecurity AND relforcerowsecurity"
+CONSTRAINTS = "SELECT conrelid::regclass::text, conname FROM pg_constraint"
+
+
+@dataclass(frozen=True)
+class Guard:
+    kind: str
+    table: str
+    name: str
+
+    def drop(self) -> str:
+        return f"DROP {self.kind} IF EXISTS {self.name} ON {self.table}"
 
 
 def tenant_models() -> list[type[TenantModel]]:
@@ -48,58 +64,104 @@ def require_a_bound_role() -> None:
 
 
 @transaction.atomic
-def enforce(**_signal: object) -> None:
-    tables = set(connection.introspection.table_names())
+def admit_migrations(plan: Sequence[object], **_signal: object) -> None:
+    """Let this connection, and no other, change every tenant's rows until `enforce` runs.
+
+    Other processes may still be serving, so the guards stay on. If the migration fails, what is
+    left opens only to a random value that no connection has.
+    """
+    if not plan:
+        return
+    token = token_hex()
+    is_migrating = f"current_setting('makegood.migration', true) = '{token}'"
     with connection.cursor() as cursor:
-        cursor.execute(REFUSE_CHANGE)
-        cursor.execute(EXISTING)
-        existing = set(cursor.fetchall())
-        for model in tenant_models():
-            if model._meta.db_table not in tables:
-                continue
-            for table, name, statement in _guards(model):
-                if (table, name) not in existing:
-                    cursor.execute(statement)
-                    existing.add((table, name))
+        cursor.execute("SELECT set_config('makegood.migration', %s, false)", [token])
+        cursor.execute(REFUSE_CHANGE.format(is_migrating=is_migrating))
+        cursor.execute(INSTALLED)
+        for table in [table for _, table, name, _ in cursor.fetchall() if name == "own_rows"]:
+            cursor.execute(Guard("POLICY", table, "migration").drop())
+            cursor.execute(f"CREATE POLICY migration ON {table} USING ({is_migrating})")
 
 
-def _guards(model: type[TenantModel]) -> Iterator[tuple[str, str, str]]:
+@transaction.atomic
+def enforce(**_signal: object) -> None:
+    """It locks only the tables whose guards are missing or out of date."""
+    tables = set(connection.introspection.table_names())
+    models = [model for model in tenant_models() if model._meta.db_table in tables]
+    with connection.cursor() as cursor:
+        cursor.execute(REFUSE_CHANGE.format(is_migrating="false"))
+    # First, because a new constraint checks only the rows that this connection can see.
+    _add_constraints(models)
+    _force_row_security(models)
+    _replace_guards({guard: sql for model in models for guard, sql in _guards(model)})
+
+
+def _force_row_security(models: list[type[TenantModel]]) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(FORCED)
+        forced = {table for (table,) in cursor.fetchall()}
+        for table in sorted({model._meta.db_table for model in models} - forced):
+            cursor.execute(
+                f"ALTER TABLE {table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY"
+            )
+
+
+def _replace_guards(wanted: dict[Guard, str]) -> None:
+    """PostgreSQL rewords a definition, so each one's comment holds a digest of ours."""
+    digests = {guard: names_digest(sql, length=16) for guard, sql in wanted.items()}
+    with connection.cursor() as cursor:
+        cursor.execute(INSTALLED)
+        installed = {Guard(*row[:3]): row[3] for row in cursor.fetchall()}
+        for guard in installed.keys() - wanted.keys():
+            cursor.execute(guard.drop())
+        for guard, digest in digests.items():
+            if installed.get(guard) != digest:
+                cursor.execute(guard.drop())
+                cursor.execute(wanted[guard])
+                cursor.execute(
+                    f"COMMENT ON {guard.kind} {guard.name} ON {guard.table} IS '{digest}'"
+                )
+
+
+def _guards(model: type[TenantModel]) -> Iterator[tuple[Guard, str]]:
     table = model._meta.db_table
     yield (
-        table,
-        "own_rows",
-        f"ALTER TABLE {table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;"
+        Guard("POLICY", table, "own_rows"),
         f"CREATE POLICY own_rows ON {table} USING ({OWN_ROWS})",
     )
     if model.in_directory:
         yield (
-            table,
-            "directory",
-            f"CREATE POLICY directory ON {table} FOR SELECT"
-            " USING (current_setting('makegood.directory', true) = 'on')",
+            Guard("POLICY", table, "directory"),
+            f"CREATE POLICY directory ON {table} FOR SELECT USING ({IN_DIRECTORY})",
         )
     if model.append_only:
         yield (
-            table,
-            "append_only",
+            Guard("TRIGGER", table, "append_only"),
             f"CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON {table}"
             " FOR EACH STATEMENT EXECUTE FUNCTION refuse_change()",
         )
-    # A plain foreign key ignores row-level security, and could point at another tenant's row.
+
+
+def _add_constraints(models: list[type[TenantModel]]) -> None:
+    wanted = {(table, name): sql for model in models for table, name, sql in _constraints(model)}
+    with connection.cursor() as cursor:
+        cursor.execute(CONSTRAINTS)
+        existing = set(cursor.fetchall())
+        for (table, name), definition in wanted.items():
+            if (table, name) not in existing:
+                cursor.execute(f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")
+
+
+def _constraints(model: type[TenantModel]) -> Iterator[tuple[str, str, str]]:
+    """A plain foreign key ignores row-level security, and could point at another tenant's row."""
     for field in model._meta.fields:
         related = field.related_model
         if isinstance(related, type) and issubclass(related, TenantModel):
             target = related._meta.db_table
-            unique = truncate_name(f"{target}_tenant_row", 63)
+            yield target, truncate_name(f"{target}_tenant_row", 63), "UNIQUE (id, tenant_id)"
             yield (
-                target,
-                unique,
-                f"ALTER TABLE {target} ADD CONSTRAINT {unique} UNIQUE (id, tenant_id)",
-            )
-            name = f"{field.column}_same_tenant"
-            yield (
-                table,
-                name,
-                f"ALTER TABLE {table} ADD CONSTRAINT {name} FOREIGN KEY ({field.column}, tenant_id)"
-                f" REFERENCES {target} (id, tenant_id) DEFERRABLE INITIALLY DEFERRED",
+                model._meta.db_table,
+                f"{field.column}_same_tenant",
+                f"FOREIGN KEY ({field.column}, tenant_id) REFERENCES {target} (id, tenant_id)"
+                " DEFERRABLE INITIALLY DEFERRED",
             )

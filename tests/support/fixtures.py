@@ -25,7 +25,7 @@ from tests.simulators.receiver import Receiver
 from tests.simulators.shopify.server import SCHEMA, Shopify
 from tests.simulators.stripe import Stripe
 from tests.simulators.woocommerce import WooCommerce
-from tests.support import outside
+from tests.support import migrating, outside
 from tests.support.installation import Installation
 from tests.support.records import STRIPE_ORDER
 from tests.support.shop import ANTHROPIC, Shop
@@ -154,6 +154,13 @@ def lost_tasks(monkeypatch):
 def still_shop(lost_tasks):
     """A shop where nothing happens unless the test does it."""
     return Shop()
+
+
+@pytest.fixture
+def released(lost_tasks):
+    """The test runs on the stored backup's database, which it fills and then migrates."""
+    with migrating.released_database() as database:
+        yield database
 
 
 @pytest.fixture
