@@ -141,3 +141,18 @@ def test_money_and_dates_follow_the_locale_and_other_text_is_left_alone(wishes, 
 )
 def test_a_plain_claim_with_no_record_is_held_in_each_language(claim, promise):
     assert (checking.unsupported(claim, []), checking.unsupported(promise, [])) == ([claim], [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "This is a test. No money moved, and no real order was changed.",
+        "Order #7 is being packed, so it is too late to change it here. You can ask for a person.",
+        "Lamp has not shipped yet, so it cannot be sent back.",
+        "That date has passed.",
+        "The payment did not go through. Our team is paying it again.",
+        "Our team has closed this without paying it. You can ask for a person.",
+    ],
+)
+def test_notices_of_test_mode_late_changes_and_unpaid_refunds_are_translated(text):
+    assert in_english(languages.speech("ja").say(text)) == []
