@@ -1,22 +1,15 @@
 """A Shopify shop's own records, and what its staff do in the admin."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from decimal import Decimal
-from itertools import count
 from uuid import uuid4
 
 from tests.simulators.faults import Faulty
+from tests.simulators.shopify import sales
+from tests.simulators.shopify.sales import gid, now
 
-serials = count(5000)
-
-
-def gid(kind):
-    return f"gid://shopify/{kind}/{next(serials)}"
-
-
-def now():
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+FAILED = ("FAILURE", "ERROR")
+GATEWAYS = {"bank": "manual", "gift": "gift_card"}
 
 
 class UserError(Exception):
@@ -46,52 +39,45 @@ class Books(Faulty):
     searches: list = field(default_factory=list)
     new_status: str = "SUCCESS"
     jobs_wait: bool = False
+    cut_lists: dict = field(default_factory=dict)  # How many "refunds" or "transactions" it shows.
+    # Where prices include tax, the schema does not say whether refunded shipping does.
+    refunded_shipping_is_net: bool = False
 
     def add(self, order):
-        """From a shop file's row. Discount and tax are spread over the lines."""
-        lines = [(line, Decimal(line["unit_price"]) * line["quantity"]) for line in order["lines"]]
-
-        def part(name, price):
-            return round(Decimal(order.get(name, 0)) * price / sum(p for _, p in lines), 2)
-
+        """From a shop file's row, with the extras that `sales.of` takes."""
         place = order.get("address")
-        made = self.orders[gid("Order")] = {
+        made = self.orders[gid("Order")] = sales.of(order) | {
             "name": order["number"],
             "email": order["email"],
             "currency": order["currency"],
             "confirmation": uuid4().hex[:9].upper(),
-            "created": now(),
+            "created": order.get("placed_at") or now(),
             "cancelled": None,
-            "shipping": Decimal(order.get("shipping", 0)),
             "address": place and {"firstName": "Ada", "lastName": "Amsel", "phone": "+15555550100"}
             | {name: place[name] for name in ("address1", "city", "zip")}
             | {"provinceCode": place["state"], "countryCode": place["country"]},
-            "lines": [
-                line | {"id": gid("LineItem"), "sent_as": gid("FulfillmentLineItem")}
-                | {"discount": part("discount", price), "tax": part("tax", price)}
-                for line, price in lines
-            ],
             "parcels": [],
+            "shown_as": None,  # In place of the fulfilment status that its parcels give it.
+            "fulfillment_orders": [{"status": "OPEN", "requestStatus": "UNSUBMITTED"}],
             "transactions": [],
             "refunds": [],
             "returns": [],
             "disputes": [],
         }  # fmt: skip
         for charge in order["payments"]:
-            gateway = "manual" if charge["method_id"] == "bank" else "shopify_payments"
-            self._transaction(made, "SALE", charge["amount"], gateway=gateway)
+            self._charge(made, charge["amount"], charge["method_id"])
         if order["status"] != "unfulfilled":
-            self.ship(order["number"], order.get("tracking", ()), order["status"] == "delivered")
+            arrived = order["status"] == "delivered" and (order.get("delivered_at") or True)
+            due = order.get("delivery_date") and f"{order['delivery_date']}T12:00:00Z"
+            self._ship(made, order.get("tracking", ()), arrived, None, due)
         return made
 
     def named(self, number):
         return next(order for order in self.orders.values() if order["name"] == number)
 
-    def ship(self, number, tracking=(), arrived=False):
-        parcel = {"status": "SUCCESS", "deliveredAt": now() if arrived else None}
-        self.named(number)["parcels"] += [
-            parcel | {"trackingInfo": [{"number": n} for n in tracking]}
-        ]
+    def ship(self, number, tracking=(), arrived=False, units=None, due=None):
+        """All that is waiting, unless `units` names some. `arrived` may say when."""
+        return self._ship(self.named(number), tracking, arrived, units, due)
 
     def gone(self, number):
         return [int(t["amount"] * 100) for t in self._refunded(self.named(number))]
@@ -103,47 +89,70 @@ class Books(Faulty):
         address = self.named(number)["address"]
         return address.get("firstName"), address["address1"]
 
+    def edit(self, number, **changes):
+        sales.edit(self.named(number), **changes)
+
+    def collect(self, number, amount):
+        self._charge(self.named(number), amount, "visa")
+
     def refund_by_hand(self, number, amount, units=None, **fields):
-        order = self.named(number)
-        payment = {"parentId": order["transactions"][0]["id"], "amount": amount, "kind": "REFUND"}
+        """Out of each payment in turn. With no amount, it only marks the units as refunded."""
+        order, rest, payments = self.named(number), Decimal(amount), []
+        for paid in (t for t in order["transactions"] if t["kind"] == "SALE"):
+            if part := min(rest, self._left_of(order, paid)):
+                payments.append({"parentId": paid["id"], "amount": part, "kind": "REFUND"})
+                rest -= part
+        if rest:
+            raise UserError("Refund amount is greater than net payment received")
         items = [
             {"lineItemId": line["id"], "quantity": units[line["name"]]}
             for line in order["lines"]
             if line["name"] in (units or ())
         ]
-        self.refund(order, {"transactions": [payment], "refundLineItems": items, **fields})
+        return self.refund(order, {"transactions": payments, "refundLineItems": items, **fields})
+
+    def fail_late(self, number):
+        """The bank sends back the newest refund that had been paid."""
+        paid = [t for t in self._refunded(self.named(number)) if t["status"] == "SUCCESS"]
+        paid[-1] |= {"status": "FAILURE", "errorCode": "CARD_DECLINED"}
+        return paid[-1]
 
     def refund(self, order, given):
         items = {
             item["lineItemId"]: item["quantity"] for item in given.get("refundLineItems") or ()
         }
         lines = {line["id"]: line for line in order["lines"]}
-        if any(n > self.refundable(order, lines[id]) for id, n in items.items()):
+        if any(not 0 < n <= sales.refundable(order, lines[id]) for id, n in items.items()):
             raise UserError("Quantity cannot refund more items than were purchased")
         if given.get("currency", order["currency"]) != order["currency"]:
             raise UserError("Currency must match parent transaction")
+        shipping = sales.shipping_to_refund(order, given.get("shipping") or {})
+        if given.get("shipping") and not shipping:
+            raise UserError("Shipping has been refunded already")
+        duties = sales.duties_to_refund(order, given.get("refundDuties") or (), items)
+        if not all(duties.values()):
+            raise UserError("There is nothing to refund of that duty")
         payments = given.get("transactions") or ()
         for payment in payments:
             [parent] = [t for t in order["transactions"] if t["id"] == payment["parentId"]]
-            gone = sum(t["amount"] for t in self._refunded(order) if t["parent"] == parent["id"])
-            if payment["kind"] != "REFUND" or Decimal(payment["amount"]) > parent["amount"] - gone:
+            is_too_much = Decimal(payment["amount"]) > self._left_of(order, parent)
+            if payment["kind"] != "REFUND" or is_too_much:
                 raise UserError("Refund amount is greater than net payment received")
         made = [
             self._transaction(order, "REFUND", p["amount"], p["parentId"], self.new_status)
             for p in payments
         ]
-        refund = {"id": gid("Refund"), "note": given.get("note"), "items": items, "paid": made}
-        refund |= {"shipping": bool(given.get("shipping")), "return": given.get("return")}
-        order["refunds"].append(refund)
-        return refund
-
-    def refundable(self, order, line):
-        return line["quantity"] - sum(r["items"].get(line["id"], 0) for r in order["refunds"])
+        if not (items or shipping or duties):  # It first pays what an edit left owing.
+            order["outstanding"] += min(
+                sum(t["amount"] for t in made), max(0, -order["outstanding"])
+            )
+        facts = {"note": given.get("note"), "paid": made, "return": given.get("return")}
+        return sales.book_refund(order, items, shipping, duties=duties, **facts)
 
     def returnable(self, order, line):
         standing = [r for r in order["returns"] if r["status"] in ("REQUESTED", "OPEN")]
         held = sum(e["quantity"] for r in standing for e in r["lines"] if e["line"] is line)
-        return self.refundable(order, line) - held
+        return min(sales.refundable(order, line), sales.shipped(order, line)) - held
 
     def process_return(self, number, amount):
         order = self.named(number)
@@ -156,13 +165,43 @@ class Books(Faulty):
         for job in (job for job in self.jobs.values() if job["status"] == "STARTED"):
             job["status"] = "FAILED" if error else "SUCCEEDED"
             job["errors"] = [{"message": error}] if error else []
-            job["subject"]["cancelled"] = None if error else now()
+            if not error:
+                order = job["subject"]
+                order["cancelled"] = now()
+                left = {line["id"]: sales.refundable(order, line) for line in order["lines"]}
+                sales.book_refund(order, {id: n for id, n in left.items() if n}, {})
+
+    def _ship(self, order, tracking, arrived, units, due):
+        sent = {
+            line["id"]: units.get(line["name"], 0) if units else sales.waiting(order, line)
+            for line in order["lines"]
+        }
+        parcel = {
+            "id": gid("Fulfillment"),
+            "status": "SUCCESS",
+            "requiresShipping": True,
+            "deliveredAt": now() if arrived is True else arrived or None,
+            "estimatedDeliveryAt": due,
+            "trackingInfo": [{"number": n} for n in tracking],
+            "units": {id: n for id, n in sent.items() if n},
+        }
+        order["parcels"].append(parcel)
+        return parcel
 
     def _refunded(self, order):
         refunds = (t for t in order["transactions"] if t["kind"] == "REFUND")
-        return [t for t in refunds if t["status"] not in ("FAILURE", "ERROR")]
+        return [t for t in refunds if t["status"] not in FAILED]
+
+    def _left_of(self, order, payment):
+        gone = sum(t["amount"] for t in self._refunded(order) if t["parent"] == payment["id"])
+        return payment["amount"] - gone
+
+    def _charge(self, order, amount, method):
+        self._transaction(order, "SALE", amount, gateway=GATEWAYS.get(method, "shopify_payments"))
+        order["outstanding"] -= Decimal(amount)
 
     def _transaction(self, order, kind, amount, parent=None, status="SUCCESS", gateway=None):
+        gateway = gateway or next(t["gateway"] for t in order["transactions"] if t["id"] == parent)
         made = {"id": gid("OrderTransaction"), "kind": kind, "amount": Decimal(amount)}
         made |= {"status": status, "parent": parent, "gateway": gateway, "createdAt": now()}
         order["transactions"].append(made)

@@ -1,27 +1,31 @@
-"""The books as the schema's objects. A field with arguments is a function."""
+"""The schema's queries and mutations, over a shop's books."""
 
 import re
-from decimal import Decimal
 
 from graphql import GraphQLError
 
-from tests.simulators.shopify.books import UserError, gid
+from tests.simulators.shopify import objects
+from tests.simulators.shopify.books import UserError
+from tests.simulators.shopify.objects import connection
+from tests.simulators.shopify.sales import gid
 
 TERM = re.compile(r'(\w+):(?:"((?:[^"\\]|\\.)*)"|(\S+))|\S+')
 FILTERS = {"name": "name", "email": "email", "confirmation_number": "confirmation"}
+REASONS = {
+    gid("ReturnReasonDefinition"): handle
+    for handle in (
+        "damaged-or-defective",
+        "received-the-wrong-item",
+        "arrived-late",
+        "changed-my-mind",
+        "too-small",
+        "other-reason",
+    )
+}
 
 
 def denied(message):
     return GraphQLError(message, extensions={"code": "ACCESS_DENIED"})
-
-
-def connection(nodes):
-    def page(_info, first, after=None, **_options):
-        start = int(after or 0)
-        more = {"hasNextPage": start + first < len(nodes), "endCursor": str(start + first)}
-        return {"nodes": nodes[start : start + first], "pageInfo": more}
-
-    return page
 
 
 class Graph:
@@ -37,6 +41,19 @@ class Graph:
     def order(self, _info, id):
         self._need("write_orders")
         return self._order(id) if id in self.books.orders else None
+
+    def refund(self, _info, id):
+        every = ((order, one) for order in self.books.orders.values() for one in order["refunds"])
+        return next(objects.refund(self.books, *pair) for pair in every if pair[1]["id"] == id)
+
+    def fulfillment(self, _info, id):
+        every = (one for order in self.books.orders.values() for one in order["parcels"])
+        return next(objects.fulfillment(one) for one in every if one["id"] == id)
+
+    def returnReasonDefinitions(self, info, handles, **paging):  # noqa: N802
+        self._need("write_returns")
+        found = [{"id": id, "deleted": False} for id, name in REASONS.items() if name in handles]
+        return connection(found)(info, **paging)
 
     def orders(self, info, query="", **paging):
         """Loose, as Shopify's is: a filter that it does not know matches everything."""
@@ -64,7 +81,8 @@ class Graph:
         self._need("write_returns")
         order = self.books.orders[orderId]
         lines = [
-            {"quantity": self.books.returnable(order, line), "fulfillmentLineItem": _sent(line)}
+            {"quantity": self.books.returnable(order, line)}
+            | {"fulfillmentLineItem": objects.sent(line)}
             for line in order["lines"]
         ]
         parcels = [{"returnableFulfillmentLineItems": connection(lines)}] * bool(order["parcels"])
@@ -118,6 +136,10 @@ class Graph:
         asked = [e | {"line": lines[e["fulfillmentLineItemId"]]} for e in input["returnLineItems"]]
         if any(e["quantity"] > self.books.returnable(order, e["line"]) for e in asked):
             return _refused("Return line item has an invalid quantity.")
+        if any(len(e.get("customerNote") or "") > 300 for e in asked):
+            return _refused("Customer note is too long (maximum is 300 characters).")
+        for entry in asked:
+            entry["reason"] = REASONS.get(entry.get("returnReasonDefinitionId"))
         name = f"{order['name']}-R{len(order['returns']) + 1}"
         order["returns"] += [
             {"id": gid("Return"), "name": name, "status": "REQUESTED", "lines": asked}
@@ -139,73 +161,20 @@ class Graph:
     def _order(self, id):
         order = self.books.orders[id]
 
-        def money(amount):
-            # The shop's own currency differs, so reading the wrong one would show.
-            return {"presentmentMoney": {"amount": str(amount)}, "shopMoney": {"amount": "1.0"}}
+        def fulfillment_orders(info, **paging):
+            if not any(scope.endswith("_fulfillment_orders") for scope in self.books.scopes):
+                raise denied("Access denied for fulfillmentOrders field.")
+            return connection(order["fulfillment_orders"])(info, **paging)
 
-        def line(given):
-            return given | {
-                "title": given["name"],
-                "refundableQuantity": self.books.refundable(order, given),
-                "originalUnitPriceSet": money(Decimal(given["unit_price"])),
-                "discountAllocations": [{"allocatedAmountSet": money(given["discount"])}],
-                "taxLines": [{"priceSet": money(given["tax"])}],
-            }
-
-        def transaction(given):
-            is_manual = given["gateway"] == "manual"
-            card = {"__typename": "CardPaymentDetails", "company": "Visa", "number": "•••• 4242"}
-            return given | {
-                "amountSet": money(given["amount"]),
-                "parentTransaction": given["parent"] and {"id": given["parent"]},
-                "manualPaymentGateway": is_manual,
-                "formattedGateway": "Bank deposit" if is_manual else "Shopify Payments",
-                "paymentDetails": None if is_manual else card,
-            }
-
-        def returned(given):
-            lines = [
-                entry
-                | {"__typename": "ReturnLineItem", "fulfillmentLineItem": _sent(entry["line"])}
-                | {"refundedQuantity": entry["quantity"] * (given["status"] == "CLOSED")}
-                for entry in given["lines"]
-            ]
-            return given | {"returnLineItems": connection(lines)}
-
-        address, is_refunded = order["address"], any(r["shipping"] for r in order["refunds"])
-        carriage = {"discountedPriceSet": money(order["shipping"]), "taxLines": []}
-        return {
+        address = order["address"]
+        return objects.order(self.books, order) | {
             "id": id,
-            "name": order["name"],
             "email": self._protected(order["email"]),
-            "confirmationNumber": order["confirmation"],
-            "createdAt": order["created"],
-            "cancelledAt": order["cancelled"],
-            "presentmentCurrencyCode": order["currency"],
-            "taxesIncluded": False,
-            "displayFulfillmentStatus": "FULFILLED" if order["parcels"] else "UNFULFILLED",
-            "fulfillments": order["parcels"],
-            "disputes": order["disputes"],
             "shippingAddress": self._protected(
                 address and address | {"countryCodeV2": address["countryCode"]}
             ),
-            "shippingLines": connection([carriage]),
-            "totalRefundedShippingSet": money(order["shipping"] * is_refunded),
-            "lineItems": connection([*map(line, order["lines"])]),
-            "transactions": [*map(transaction, order["transactions"])],
-            "refunds": [
-                given
-                | {"transactions": connection(given["paid"])}
-                | {"return": given["return"] and {"id": given["return"]}}
-                for given in order["refunds"]
-            ],
-            "returnStatus": "IN_PROGRESS" if order["returns"] else "NO_RETURN",
-            "returns": connection([*map(returned, order["returns"])]),
+            "fulfillmentOrders": fulfillment_orders,
         }
-
-
-def _sent(line):
-    return {"id": line["sent_as"], "lineItem": {"id": line["id"]}}
 
 
 def _refused(message):

@@ -1,0 +1,156 @@
+"""An order's records as the schema's objects. A field with arguments is a function."""
+
+from tests.simulators.shopify import sales
+
+
+def connection(nodes):
+    def page(_info, first, after=None, **_options):
+        start = int(after or 0)
+        more = {"hasNextPage": start + first < len(nodes), "endCursor": str(start + first)}
+        return {"nodes": nodes[start : start + first], "pageInfo": more}
+
+    return page
+
+
+def money(amount):
+    # The shop's own currency differs, so reading the wrong one would show.
+    return {"presentmentMoney": {"amount": str(amount)}, "shopMoney": {"amount": "1.0"}}
+
+
+def order(books, given):
+    """Without the fields that need a permission of their own."""
+    carriage = [_shipping_line(given, one) for one in given["shipping_lines"]]
+    transactions = [*map(_transaction, given["transactions"])]
+    refunds = [refund(books, given, one) for one in given["refunds"]]
+    agreements = [{"__typename": "OrderAgreement"}, *map(_edit, given["edits"])]
+    return {
+        "name": given["name"],
+        "confirmationNumber": given["confirmation"],
+        "createdAt": given["created"],
+        "cancelledAt": given["cancelled"],
+        "presentmentCurrencyCode": given["currency"],
+        "taxesIncluded": given["tax_included"],
+        "dutiesIncluded": given["duties_included"],
+        "edited": bool(given["edits"]),
+        "agreements": connection(agreements),
+        "currentTotalPriceSet": money(sales.current_total(given)),
+        "totalOutstandingSet": money(given["outstanding"]),
+        "originalTotalAdditionalFeesSet": money(given["fees"]) if given["fees"] else None,
+        "displayFulfillmentStatus": given["shown_as"] or _fulfillment_status(given),
+        "fulfillments": [*map(fulfillment, given["parcels"])],
+        "totalRefundedShippingSet": money(
+            sum(gone["price"] for one in given["refunds"] for gone in one["shipping"].values())
+        ),
+        "disputes": given["disputes"],
+        "shippingLines": connection([one for one in carriage if not one["isRemoved"]]),
+        "lineItems": connection([_line(given, one) for one in given["lines"]]),
+        "transactions": transactions[: books.cut_lists.get("transactions")],
+        "transactionsCount": {"count": len(transactions)},
+        "refunds": refunds[: books.cut_lists.get("refunds")],
+        "returnStatus": "IN_PROGRESS" if given["returns"] else "NO_RETURN",
+        "returns": connection([*map(_return, given["returns"])]),
+    }
+
+
+def fulfillment(parcel):
+    return parcel | {"fulfillmentLineItems": _units(parcel["units"])}
+
+
+def refund(books, order, given):
+    is_net = order["tax_included"] and books.refunded_shipping_is_net
+    carriage = {entry["id"]: entry for entry in order["shipping_lines"]}
+    shipping = [
+        {
+            "shippingLine": carriage[id],
+            "subtotalAmountSet": money(gone["price"] - gone["tax"] * is_net),
+            "taxAmountSet": money(gone["tax"]),
+        }
+        for id, gone in given["shipping"].items()
+    ]
+    return given | {
+        "transactions": connection([*map(_transaction, given["paid"])]),
+        "return": given["return"] and {"id": given["return"]},
+        "refundLineItems": _units(given["items"]),
+        "refundShippingLines": connection(shipping),
+        "duties": [
+            {"originalDuty": {"id": id}, "amountSet": money(amount)}
+            for id, amount in given["duties"].items()
+        ],
+    }
+
+
+def sent(line):
+    return {"id": line["sent_as"], "lineItem": {"id": line["id"]}}
+
+
+def _units(counts):
+    return connection([{"lineItem": {"id": id}, "quantity": n} for id, n in counts.items()])
+
+
+def _taxes(amount):
+    return [{"priceSet": money(amount)}] if amount else []
+
+
+def _fulfillment_status(order):
+    if not any(sales.shipped(order, line) for line in order["lines"]):
+        return "UNFULFILLED"
+    is_waiting = any(sales.waiting(order, line) for line in order["lines"])
+    return "PARTIALLY_FULFILLED" if is_waiting else "FULFILLED"
+
+
+def _line(order, given):
+    duty = {"id": given["duty_id"], "price": money(given["duty"])}
+    return given | {
+        "title": given["name"],
+        "currentQuantity": sales.refundable(order, given),
+        "refundableQuantity": sales.refundable(order, given),
+        "originalUnitPriceSet": money(given["unit_price"]),
+        "discountAllocations": [{"allocatedAmountSet": money(given["discount"])}],
+        "taxLines": _taxes(given["tax"]),
+        "duties": [duty | {"taxLines": _taxes(given["duty_tax"])}] if given["duty"] else [],
+    }
+
+
+def _shipping_line(order, given):
+    return given | {
+        "discountedPriceSet": money(given["price"]),
+        "currentDiscountedPriceSet": money(sales.shipping_left(order, given)["price"]),
+        "taxLines": _taxes(given["tax"]),
+    }
+
+
+def _transaction(given):
+    names = {"manual": "Bank deposit", "gift_card": "Gift card"}
+    card = {"__typename": "CardPaymentDetails", "company": "Visa", "number": "•••• 4242"}
+    return given | {
+        "amountSet": money(given["amount"]),
+        "parentTransaction": given["parent"] and {"id": given["parent"]},
+        "manualPaymentGateway": given["gateway"] == "manual",
+        "formattedGateway": names.get(given["gateway"], "Shopify Payments"),
+        "paymentDetails": None if given["gateway"] in names else card,
+    }
+
+
+def _edit(made):
+    nodes = [
+        {
+            "__typename": "ProductSale" if "line" in sale else "ShippingLineSale",
+            "lineType": "PRODUCT" if "line" in sale else "SHIPPING",
+            "actionType": "RETURN" if (sale["quantity"] or sale["amount"]) < 0 else "ORDER",
+            "quantity": sale["quantity"],
+            "totalAmount": money(sale["amount"]),
+            "lineItem": sale.get("line"),
+        }
+        for sale in made
+    ]
+    return {"__typename": "OrderEditAgreement", "sales": connection(nodes)}
+
+
+def _return(given):
+    lines = [
+        entry
+        | {"__typename": "ReturnLineItem", "fulfillmentLineItem": sent(entry["line"])}
+        | {"refundedQuantity": entry["quantity"] * (given["status"] == "CLOSED")}
+        for entry in given["lines"]
+    ]
+    return given | {"returnLineItems": connection(lines)}
