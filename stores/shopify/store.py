@@ -1,13 +1,13 @@
 import re
-from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 from accounts.refusals import Invalid
 from stores import changes, remote
+from stores.addresses import Address
 from stores.interface import (
     Ability,
     ChangeOrder,
@@ -19,11 +19,13 @@ from stores.interface import (
 )
 from stores.models import Platform
 from stores.orders import Order, Refund, RefundStatus, Status, match_key
-from stores.shopify import operations, orders
+from stores.shopify import fulfillment, itemising, operations, orders, payments, returns
 from stores.shopify.client import Client
-from stores.shopify.orders import gid
+from stores.shopify.fields import gid
 
 SCOPES = ("write_orders", "write_returns")
+# Optional: with both, the app sees a warehouse's work on part of an order.
+WAREHOUSE_SCOPES = ("merchant_managed_fulfillment_orders", "third_party_fulfillment_orders")
 NEWEST_ORDERS = 60
 understood = remote.understanding(Platform.SHOPIFY)
 
@@ -50,8 +52,7 @@ class ShopifyStore(remote.RemoteStore):
 
     @understood
     def problems(self) -> list[str]:
-        app = self.client.ask(operations.ACCESS)["currentAppInstallation"]
-        granted = {entry["handle"] for entry in app["accessScopes"]}
+        granted = _scopes(self.client.ask(operations.ACCESS))
         if missing := [name for name in SCOPES if name not in granted]:
             return [f"The app needs the scope {name}." for name in missing]
         try:
@@ -77,16 +78,7 @@ class ShopifyStore(remote.RemoteStore):
             and orders.email_of(node)
             and email in (None, orders.email_of(node))
         ]
-        if len(exact) != 1:
-            return None
-        if (node := self.client.ask(operations.ORDER, id=exact[0])["order"]) is None:
-            return None
-        lines, page = node["lineItems"]["nodes"], node["lineItems"]["pageInfo"]
-        if page["hasNextPage"]:
-            path = ("order", "lineItems")
-            lines += self._nodes(operations.MORE_LINES, path, page["endCursor"], id=exact[0])
-        returns = [] if node["returnStatus"] == "NO_RETURN" else self._returns(exact[0])
-        return orders.whole(node, lines, returns)
+        return self._whole(exact[0]) if len(exact) == 1 else None
 
     @understood
     def orders_of(self, email: str) -> list[Order]:
@@ -96,14 +88,25 @@ class ShopifyStore(remote.RemoteStore):
 
     @understood
     def find_refund(self, refund: RefundOrder) -> Refund | None:
-        node = self._read(operations.MONEY, refund)
-        made = [entry for entry in orders.refunds(node) if entry.key == refund.key]
-        if not made and any(remote.key_in(r["note"]) == refund.key for r in node["refunds"]):
-            raise StoreUnavailable("Shopify has the refund, and no payment for it.")
-        return made[-1] if made else None
+        return payments.find(self._read(operations.MONEY, refund)["order"], refund)
 
     @understood
     def refund(self, refund: RefundOrder) -> None:
+        wanted: dict[str, Any] = {
+            "orderId": _order_id(refund),
+            "currency": refund.money.currency,
+            "note": refund.key,
+            "notify": False,
+            "refundLineItems": [],
+            "shipping": None,
+        }
+        # A cancellation has closed the order's lines already, so its refund goes as an amount.
+        if (refund.units or refund.shipping) and not refund.is_for_cancellation:
+            with remote.before_acting():
+                node = self._with_every_page(self._read(operations.ORDER, refund)["order"])
+            if payments.has_note(node, refund.key):
+                return  # An earlier send has arrived, and has changed what this one would name.
+            wanted |= itemising.naming(node, refund)
         payment = {
             "orderId": _order_id(refund),
             "gateway": refund.route.partition("/")[2],
@@ -111,58 +114,100 @@ class ShopifyStore(remote.RemoteStore):
             "amount": str(refund.money.decimal),
             "parentId": gid("OrderTransaction", refund.payment_id),
         }
-        wanted = {
-            "orderId": _order_id(refund),
-            "currency": refund.money.currency,
-            "note": refund.key,
-            "notify": False,
-            "refundLineItems": [
-                {"lineItemId": gid("LineItem", item), "quantity": n, "restockType": "NO_RESTOCK"}
-                for item, n, _amount in refund.units
-            ],
-            "shipping": {"fullRefund": True} if refund.shipping else None,
-            "transactions": [payment],
-        }
+        wanted["transactions"] = [payment]
         self._act(operations.REFUND, refund, input=wanted, key=refund.key)
 
     @understood
     def find_change(self, order: ChangeOrder) -> Outcome | None:
-        if isinstance(order.change, changes.OpenReturn):
-            found = map(orders.returned, self._returns(_order_id(order)))
-            ours = next((entry for entry in found if entry.key == order.key), None)
-            return Outcome(RefundStatus.PAID, ours.reference) if ours else None
-        node = self._read(operations.STATE, order)
-        if isinstance(order.change, changes.SetAddress):
-            is_done = order.change.after.is_kept_as(orders.address_of(node))
-        elif not (is_done := bool(node["cancelledAt"])) and order.ticket:
-            return self._cancelling(order.ticket)
-        return Outcome(RefundStatus.PAID, node["name"]) if is_done else None
+        match order.change:
+            case changes.OpenReturn():
+                found = map(returns.read, self._returns(_order_id(order)))
+                ours = next((entry for entry in found if entry.key == order.key), None)
+                return Outcome(RefundStatus.PAID, ours.reference) if ours else None
+            case changes.SetAddress(after=address):
+                node = self._read(operations.STATE, order)["order"]
+                is_done = address.is_kept_as(orders.address_of(node))
+                return Outcome(RefundStatus.PAID, node["name"]) if is_done else None
+            case changes.Cancel():
+                if (node := self._read(operations.STATE, order)["order"])["cancelledAt"]:
+                    return Outcome(RefundStatus.PAID, node["name"])
+                return self._cancelling(order.ticket) if order.ticket else None
+            case _:
+                return None  # `change` refuses it, so it was never made.
 
     @understood
     def change(self, order: ChangeOrder) -> str:
-        if isinstance(order.change, changes.OpenReturn):
-            self._request_return(order, order.change)
-            return ""
-        # Shopify itself would readdress a parcel that has left.
+        match order.change:
+            case changes.OpenReturn(item_ids=item_ids, swaps=()):
+                self._request_return(order, item_ids)
+                return ""
+            case changes.SetAddress(after=address):
+                self._set_address(order, address)
+                return ""
+            case changes.Cancel():
+                self._still_in_the_shop(order)
+                done = self._act(operations.CANCEL, order, id=_order_id(order), note=order.key)
+                return str((done["jobResult"] or {}).get("id", ""))
+            case _:
+                raise StoreRefused("Makegood cannot make that change in Shopify.")
+
+    def _whole(self, order_id: str) -> Order | None:
+        answer = self.client.ask(operations.ORDER, id=order_id)
+        if (node := answer["order"]) is None:
+            return None
+        payments.require_all(node)
+        edits = self._nodes(operations.EDITS, ("order", "agreements"), id=order_id)
+        return orders.whole(
+            self._with_every_page(node),
+            [] if node["returnStatus"] == "NO_RETURN" else self._returns(order_id),
+            list(edits) if node["edited"] else [],
+            self._fulfillment_orders(answer),
+        )
+
+    def _outline(self, node: Any) -> Order:
+        # Only the whole order tells units that an edit removed from those that were refunded.
+        has_fewer = any(x["currentQuantity"] < x["quantity"] for x in node["lineItems"]["nodes"])
+        if node["edited"] and has_fewer and (whole := self._whole(node["id"])):
+            return whole
+        # Only the return says whether its refund is for one that Makegood opened.
+        has_paid_a_return = any(refund["return"] for refund in node["refunds"])
+        return orders.outline(node, self._returns(node["id"]) if has_paid_a_return else [])
+
+    def _with_every_page(self, node: Any) -> Any:
+        owners = {"order": [node], "refund": node["refunds"], "fulfillment": node["fulfillments"]}
+        for kind, queries in operations.NEXT_PAGES.items():
+            for owner, (name, query) in product(owners[kind], queries.items()):
+                if (page := owner[name]["pageInfo"])["hasNextPage"]:
+                    rest = self._nodes(query, (kind, name), page["endCursor"], id=owner["id"])
+                    owner[name]["nodes"] += rest
+        return node
+
+    def _fulfillment_orders(self, answer: Any) -> list[Any] | None:
+        """None if the app may not see them all, or it is too late for them to matter."""
+        node, readable = answer["order"], {name.partition("_")[2] for name in _scopes(answer)}
+        if fulfillment.status_of(node) != Status.UNFULFILLED or set(WAREHOUSE_SCOPES) - readable:
+            return None
+        path = ("order", "fulfillmentOrders")
+        return list(self._nodes(operations.FULFILLMENT_ORDERS, path, id=node["id"]))
+
+    def _still_in_the_shop(self, order: ChangeOrder) -> Any:
+        """Shopify itself would readdress a parcel that has left, or that a warehouse has."""
         with remote.before_acting():
-            node = self._read(operations.STATE, order)
-        if (status := orders.status_of(node)) != Status.UNFULFILLED:
+            answer = self._read(operations.STATE, order)
+            at_warehouses = self._fulfillment_orders(answer)
+        if (status := fulfillment.status_of(answer["order"])) != Status.UNFULFILLED:
             raise StoreRefused(f"The order is now {status}.")
-        if not isinstance(order.change, changes.SetAddress):
-            done = self._act(operations.CANCEL, order, id=_order_id(order), note=order.key)
-            return str((done["jobResult"] or {}).get("id", ""))
+        if fulfillment.is_being_packed(answer["order"], at_warehouses):
+            raise StoreRefused("The order is now being packed.")
+        return answer["order"]
+
+    def _set_address(self, order: ChangeOrder, new: Address) -> None:
         # An update replaces the whole address, so the recipient has to be given again.
-        old, new = node["shippingAddress"] or {}, order.change.after
+        old = self._still_in_the_shop(order)["shippingAddress"] or {}
         address = {name: old.get(name) for name in ("firstName", "lastName", "company", "phone")}
         address |= {name: getattr(new, name) for name in ("address1", "address2", "city", "zip")}
         address |= {"provinceCode": new.state or None, "countryCode": new.country}
         self._act(operations.SET_ADDRESS, order, id=_order_id(order), address=address)
-        return ""
-
-    def _outline(self, node: Any) -> Order:
-        """Only the return says whether its refund is for one that Makegood opened."""
-        has_paid_a_return = any(refund["return"] for refund in node["refunds"])
-        return orders.outline(node, self._returns(node["id"]) if has_paid_a_return else [])
 
     def _cancelling(self, ticket: str) -> Outcome | None:
         job = self.client.ask(operations.CANCEL_JOB, id=ticket)["node"] or {}
@@ -170,22 +215,15 @@ class ShopifyStore(remote.RemoteStore):
             return Outcome(RefundStatus.FAILED, ticket, _said(job["errors"]).rstrip("."))
         return Outcome(RefundStatus.PENDING, ticket) if job else None
 
-    def _request_return(self, order: ChangeOrder, change: changes.OpenReturn) -> None:
-        path, wanted, lines = ("returnableFulfillments",), Counter(change.item_ids), []
+    def _request_return(self, order: ChangeOrder, item_ids: tuple[str, ...]) -> None:
+        path = ("returnableFulfillments",)
         with remote.before_acting():
             parcels = list(self._nodes(operations.RETURNABLE, path, id=_order_id(order)))
-        for entry in (e for p in parcels for e in p["returnableFulfillmentLineItems"]["nodes"]):
-            sent = entry["fulfillmentLineItem"]
-            item = orders.number_in(sent["lineItem"]["id"])
-            if count := min(wanted[item], entry["quantity"]):
-                wanted[item] -= count
-                # A return takes no idempotency key, so the note is how it is found again.
-                lines.append(
-                    {"fulfillmentLineItemId": sent["id"], "quantity": count}
-                    | {"customerNote": order.key}
-                )
-        if wanted.total():
-            raise StoreRefused("Shopify does not list all of those items as returnable.")
+            library = self.client.ask(operations.RETURN_REASON, handle=returns.OTHER_REASON)
+        why = {"customerNote": returns.note(order.reason, order.key)}
+        for reason in library["returnReasonDefinitions"]["nodes"]:
+            why |= {} if reason["deleted"] else {"returnReasonDefinitionId": reason["id"]}
+        lines = [line | why for line in returns.lines_for(item_ids, parcels)]
         request = {"orderId": _order_id(order), "returnLineItems": lines}
         self._act(operations.REQUEST_RETURN, order, input=request)
 
@@ -198,9 +236,9 @@ class ShopifyStore(remote.RemoteStore):
         return result
 
     def _read(self, query: str, instruction: Instruction) -> Any:
-        if (node := self.client.ask(query, id=_order_id(instruction))["order"]) is None:
+        if (answer := self.client.ask(query, id=_order_id(instruction)))["order"] is None:
             raise StoreUnavailable("Shopify no longer shows the order to this app.")
-        return node
+        return answer
 
     def _returns(self, order_id: str) -> list[Any]:
         return list(self._nodes(operations.RETURNS, ("order", "returns"), id=order_id))
@@ -220,6 +258,10 @@ class ShopifyStore(remote.RemoteStore):
 
 def _order_id(instruction: Instruction) -> str:
     return gid("Order", instruction.route.partition("/")[0])
+
+
+def _scopes(answer: Any) -> set[str]:
+    return {entry["handle"] for entry in answer["currentAppInstallation"]["accessScopes"]}
 
 
 def _quoted(text: str) -> str:

@@ -1,0 +1,81 @@
+"""Where an order's goods are."""
+
+from collections import Counter
+from datetime import date, datetime
+from typing import Any
+
+from stores.orders import Status
+from stores.shopify.fields import moment, number_in
+
+# Any other status, a new one included, may mean that a warehouse has some of it.
+NOT_BEGUN = {"UNFULFILLED", "OPEN", "RESTOCKED", "ON_HOLD", "SCHEDULED", "FULFILLMENT_NOT_REQUIRED"}
+WITH_A_SERVICE = {"SUBMITTED", "ACCEPTED", "CANCELLATION_REQUESTED", "CANCELLATION_REJECTED"}
+
+
+def status_of(order: Any) -> Status:
+    if order["cancelledAt"]:
+        return Status.CANCELLED
+    if not _sent(order):
+        return Status.UNFULFILLED
+    is_whole = order["displayFulfillmentStatus"] == "FULFILLED"
+    return Status.DELIVERED if is_whole and delivered_at(order) else Status.SHIPPED
+
+
+def is_being_packed(order: Any, fulfillment_orders: list[Any] | None = None) -> bool:
+    """The order's own status shows only work on all of it. Its fulfillment orders show the rest."""
+    if status_of(order) != Status.UNFULFILLED:
+        return False
+    shown = order["displayFulfillmentStatus"]
+    # A service may have declined some items and accepted others.
+    is_known_declined = shown == "REQUEST_DECLINED" and fulfillment_orders is not None
+    return (
+        not (shown in NOT_BEGUN or is_known_declined)
+        or any(parcel["status"] in ("OPEN", "PENDING") for parcel in order["fulfillments"])
+        or any(map(_is_under_way, fulfillment_orders or ()))
+    )
+
+
+def shipped_units(order: Any) -> Counter[str]:
+    units = Counter[str]()
+    for entry in (e for parcel in _sent(order) for e in parcel["fulfillmentLineItems"]["nodes"]):
+        units[number_in(entry["lineItem"]["id"])] += entry["quantity"] or 0
+    return units
+
+
+def delivered_at(order: Any) -> datetime | None:
+    """When the last parcel arrived, if all that were sent have."""
+    return _latest([moment(parcel["deliveredAt"]) for parcel in _parcels(order)])
+
+
+def due_on(order: Any) -> date | None:
+    """When the last parcel is due, if that is known of all that are still on their way."""
+    dates = [
+        moment(parcel["estimatedDeliveryAt"])
+        for parcel in _parcels(order)
+        if parcel["estimatedDeliveryAt"] or not parcel["deliveredAt"]
+    ]
+    return due.date() if (due := _latest(dates)) else None
+
+
+def tracking(order: Any) -> tuple[str, ...]:
+    return tuple(t["number"] for p in _sent(order) for t in p["trackingInfo"] if t["number"])
+
+
+def _is_under_way(entry: Any) -> bool:
+    is_over = entry["status"] in ("CLOSED", "CANCELLED", "INCOMPLETE")
+    is_asked_for = entry["requestStatus"] in WITH_A_SERVICE and not is_over
+    return is_asked_for or bool(entry["status"] == "IN_PROGRESS")
+
+
+def _sent(order: Any) -> list[Any]:
+    return [parcel for parcel in order["fulfillments"] if parcel["status"] == "SUCCESS"]
+
+
+def _parcels(order: Any) -> list[Any]:
+    """A download is never reported as delivered, so it is not waited for."""
+    return [one for one in _sent(order) if one["requiresShipping"] or one["deliveredAt"]]
+
+
+def _latest(moments: list[datetime | None]) -> datetime | None:
+    known = [at for at in moments if at]
+    return max(known) if known and len(known) == len(moments) else None

@@ -1,0 +1,122 @@
+"""What an order's refunds were for, and how a new one says so.
+
+Shopify counts a refund's units and shipping as refunded even when its money fails, and will not
+take them in another refund. So the next one goes as an amount, and lists them in its note.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from stores import remote
+from stores.interface import RefundOrder
+from stores.shopify import payments, prices
+from stores.shopify.fields import gid, minor, number_in
+
+SHIPPING = "shipping"
+REPAID = re.compile(rf" (\d+|{SHIPPING})=(\d+)")
+ROUNDING = 3  # Minor units a line: Shopify rounds its discount, tax and duty each by itself.
+
+
+@dataclass
+class Tally:
+    """Units by line id, and an amount under `SHIPPING`."""
+
+    paid: Counter[str] = field(default_factory=Counter)  # At least in part, or on its way.
+    failed: Counter[str] = field(default_factory=Counter)  # And not paid since.
+    # With no transaction: taken back for nothing, cancelled, or removed by an edit.
+    closed: Counter[str] = field(default_factory=Counter)
+
+
+def tally(order: Any) -> Tally:
+    found, repaid = Tally(), Counter[str]()
+    for refund in order["refunds"]:
+        if not (transactions := refund["transactions"]["nodes"]):
+            found.closed += _named(order, refund)
+        elif all(map(payments.has_failed, transactions)):
+            found.failed += _named(order, refund)
+        else:
+            found.paid += _named(order, refund)
+            listed = REPAID.findall(refund["note"]) if remote.key_in(refund["note"]) else []
+            repaid.update({name: int(count) for name, count in listed})
+    return Tally(found.paid + (found.failed & repaid), found.failed - repaid, found.closed)
+
+
+def itemised(order: Any) -> set[str]:
+    """The ids of the refunds whose lines and shipping account for all of their money."""
+    lines = {number_in(line["id"]): line for line in order["lineItems"]["nodes"]}
+
+    def worth(name: str, count: int) -> int:
+        if name == SHIPPING:
+            return count
+        line = lines[name]
+        cost = prices.goods(order, line) + prices.duty(order, line)
+        return int(cost * count // line["quantity"]) + ROUNDING
+
+    def amount(refund: Any) -> int:
+        ids = {entry["id"] for entry in refund["transactions"]["nodes"]}
+        going = (t for t in order["transactions"] if t["id"] in ids and not payments.has_failed(t))
+        return minor(order, *(entry["amountSet"] for entry in going))
+
+    return {
+        refund["id"]
+        for refund in order["refunds"]
+        if 0 < amount(refund) <= sum(worth(*entry) for entry in _named(order, refund).items())
+    }
+
+
+def naming(order: Any, refund: RefundOrder) -> dict[str, Any]:
+    """The fields of `RefundInput` that say what it is for."""
+    wanted = Counter({item: n for item, n, _amount in refund.units} | {SHIPPING: refund.shipping})
+    again = wanted & tally(order).failed
+    units = wanted - again
+    has_shipping = bool(units.pop(SHIPPING, 0))
+    duties = [
+        {"dutyId": duty["id"], "refundType": "PROPORTIONAL"}
+        for line in order["lineItems"]["nodes"]
+        if number_in(line["id"]) in units
+        for duty in line["duties"]
+        if _refunded_of(order, duty) < minor(order, duty["price"])
+    ]
+    return {
+        "note": " ".join([refund.key, *(f"{name}={count}" for name, count in again.items())]),
+        "refundLineItems": [
+            {"lineItemId": gid("LineItem", item), "quantity": n, "restockType": "NO_RESTOCK"}
+            for item, n in units.items()
+        ],
+        "shipping": {"fullRefund": True} if has_shipping else None,
+    } | ({"refundDuties": duties} if duties else {})
+
+
+def _named(order: Any, refund: Any) -> Counter[str]:
+    named = Counter[str]()
+    for entry in refund["refundLineItems"]["nodes"]:
+        named[number_in(entry["lineItem"]["id"])] += entry["quantity"]
+    for entry in _shipping_lines(refund):
+        tax = None if _subtotals_include_tax(order) else entry["taxAmountSet"]
+        named[SHIPPING] += minor(order, entry["subtotalAmountSet"], tax)
+    return named
+
+
+def _shipping_lines(refund: Any) -> list[Any]:
+    every = refund["refundShippingLines"]["nodes"]
+    return [entry for entry in every if not entry["shippingLine"]["isRemoved"]]
+
+
+def _subtotals_include_tax(order: Any) -> bool:
+    """The schema does not say, but it does for the shipping price that these refunds lowered."""
+    if not order["taxesIncluded"]:
+        return False
+    lowered_by = sum(
+        minor(order, entry["discountedPriceSet"]) - minor(order, entry["currentDiscountedPriceSet"])
+        for entry in order["shippingLines"]["nodes"]
+    )
+    entries = (entry for refund in order["refunds"] for entry in _shipping_lines(refund))
+    return minor(order, *(entry["subtotalAmountSet"] for entry in entries)) >= lowered_by
+
+
+def _refunded_of(order: Any, duty: Any) -> int:
+    entries = (entry for refund in order["refunds"] for entry in refund["duties"] or ())
+    same = (entry for entry in entries if (entry["originalDuty"] or {}).get("id") == duty["id"])
+    return minor(order, *(entry["amountSet"] for entry in same))

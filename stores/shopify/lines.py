@@ -1,0 +1,109 @@
+"""What was bought on an order, and how much was paid for each part of it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from stores.orders import Line
+from stores.shopify import fulfillment, itemising, prices
+from stores.shopify.edits import Edits
+from stores.shopify.fields import minor, number_in
+from stores.shopify.itemising import SHIPPING, Tally
+
+
+@dataclass
+class Bought:
+    lines: list[Line]
+    shipping: int
+    shipping_refunded: int
+    tax: int = 0
+    discount: int = 0
+    paid_is_unclear: bool = False
+
+
+def unpriced(line: Any) -> Line:
+    options = {"variant": line["variantTitle"]} if line["variantTitle"] else {}
+    return Line(number_in(line["id"]), line["title"], line["quantity"], 0, options)
+
+
+def bought(order: Any, edits: Edits, received: int) -> Bought:
+    tally, shipped = itemising.tally(order), fulfillment.shipped_units(order)
+    found = Bought([], prices.shipping(order), tally.paid[SHIPPING] + tally.closed[SHIPPING])
+    for node in order["lineItems"]["nodes"]:
+        if line := _line(order, node, tally, edits):
+            found.lines.append(replace(line, shipped=min(line.quantity, shipped[line.item_id])))
+            found.tax += prices.tax(order, node) * line.quantity // node["quantity"]
+            found.discount += prices.discount(order, node) * line.quantity // node["quantity"]
+    if received:
+        _leave_out_the_unpaid(found, order, edits, received)
+    found.shipping_refunded = min(found.shipping_refunded, found.shipping)
+    return found
+
+
+def _line(order: Any, node: Any, tally: Tally, edits: Edits) -> Line | None:
+    """None if an edit removed all of it."""
+    item, ordered = number_in(node["id"]), node["quantity"]
+    # Like `currentQuantity`, this is lowered by refunds, edits and cancellations alike.
+    gone = ordered - node["refundableQuantity"]
+    with_no_money = max(0, gone - tally.paid[item] - tally.failed[item])
+    in_no_refund = 0 if order["cancelledAt"] else with_no_money - tally.closed[item]
+    removed = max(in_no_refund, min(with_no_money, edits.removed.units[item]))
+    if removed == ordered:
+        return None
+    goods, duty = prices.goods(order, node), prices.duty(order, node)
+    is_recorded = removed == edits.removed.units[item]
+    goods -= edits.removed.amounts[item] if is_recorded else goods * removed // ordered
+    return replace(
+        unpriced(node),
+        quantity=ordered - removed,
+        unit_price=minor(order, node["originalUnitPriceSet"]),
+        paid=goods + duty * (ordered - removed) // ordered,
+        refunded=max(0, gone - removed - tally.failed[item]),
+        product_id=node["sku"] or "",
+    )
+
+
+def _leave_out_the_unpaid(found: Bought, order: Any, edits: Edits, received: int) -> None:
+    """What the payments fall short by comes off what edits added, the newest first."""
+    due = sum(line.paid or 0 for line in found.lines) + found.shipping
+    short = rest = max(0, due + minor(order, order["originalTotalAdditionalFeesSet"]) - received)
+    for name, amount in reversed(edits.added.amounts.items()):
+        if name == SHIPPING:
+            unpaid = min(rest, amount, found.shipping)
+            found.shipping -= unpaid
+        else:
+            unpaid = _split_off(found.lines, name, edits, rest)
+        rest -= unpaid
+    # They differ if, say, a removed item's money was refunded, and so cannot pay for an added one.
+    outstanding = max(0, minor(order, order["totalOutstandingSet"]))
+    shopify_disagrees = bool(edits.added.amounts) and outstanding != short
+    found.paid_is_unclear = bool(rest) or shopify_disagrees or not edits.is_whole
+
+
+def _split_off(lines: list[Line], item: str, edits: Edits, short: int) -> int:
+    """Give an item's unpaid units a line of their own. Returns how much of them is unpaid."""
+    added, amount = edits.added.units[item], edits.added.amounts[item]
+    line = next((line for line in lines if line.item_id == item), None)
+    if line is None or not (short and added and amount):
+        return 0
+    paid, shipped = line.paid or 0, line.shipped or 0
+    units = min(added, line.quantity, -(-short * added // amount))
+    others = line.quantity - units
+    cost = min(paid, amount * units // added) if others else paid
+    unpaid = min(short, cost)
+    first = replace(
+        line,
+        quantity=others,
+        paid=paid - cost,
+        refunded=min(others, line.refunded),
+        shipped=min(others, shipped),
+    )
+    last = replace(
+        line,
+        quantity=units,
+        paid=cost - unpaid,
+        refunded=max(0, line.refunded - others),
+        shipped=max(0, shipped - others),
+    )
+    at = lines.index(line)
+    lines[at : at + 1] = [first, last] if others else [last]
+    return unpaid

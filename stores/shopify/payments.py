@@ -1,0 +1,132 @@
+"""An order's money, from its transactions: a Refund by itself moves none."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import Any
+
+from stores import remote
+from stores.interface import RefundOrder, StoreUnavailable
+from stores.orders import Payment, Refund, RefundStatus
+from stores.shopify.fields import minor, number_in
+
+REFUND_STATUSES = {
+    "SUCCESS": RefundStatus.PAID,
+    "FAILURE": RefundStatus.FAILED,
+    "ERROR": RefundStatus.FAILED,
+}
+CUT_SHORT = "Shopify did not show all of the order's payments and refunds."
+
+
+def has_failed(transaction: Any) -> bool:
+    return REFUND_STATUSES.get(transaction["status"]) == RefundStatus.FAILED
+
+
+def payments(order: Any) -> tuple[Payment, ...]:
+    received = [
+        entry
+        for entry in order["transactions"]
+        if entry["kind"] in ("SALE", "CAPTURE") and entry["status"] == "SUCCESS"
+    ]
+    tendered = {entry["id"]: minor(order, entry["amountSet"]) for entry in received}
+    kept = _less(order, "CHANGE", received, tendered)
+    left = _less(order, "REFUND", received, kept)
+    return tuple(
+        Payment(
+            id=number_in(entry["id"]),
+            method_id=number_in(entry["id"]),
+            label=_label(entry),
+            amount=kept[entry["id"]],
+            refundable=left[entry["id"]],
+            intent=f"{number_in(order['id'])}/{entry['gateway']}",
+            # Shopify would record a manual payment's refund, and nobody would pay it.
+            is_at_provider=not entry["manualPaymentGateway"],
+        )
+        for entry in received
+    )
+
+
+def refunds(
+    order: Any,
+    return_keys: Mapping[str, str | None] | None = None,
+    itemised: Collection[str] = (),
+) -> tuple[Refund, ...]:
+    """One for each transaction. `itemised` has the ids of Shopify's Refunds that are so."""
+    owners = {
+        entry["id"]: refund
+        for refund in order["refunds"]
+        for entry in refund["transactions"]["nodes"]
+    }
+
+    def key_of(refund: Any) -> str | None:
+        of_return = refund["return"] and (return_keys or {}).get(refund["return"]["id"])
+        return remote.key_in(refund["note"]) or of_return
+
+    return tuple(
+        Refund(
+            reference=number_in(entry["id"]),
+            amount=minor(order, entry["amountSet"]),
+            status=REFUND_STATUSES.get(entry["status"], RefundStatus.PENDING),
+            made_by=datetime.fromisoformat(entry["createdAt"]),
+            key=key_of(owners[entry["id"]]) if entry["id"] in owners else None,
+            detail=(entry["errorCode"] or "").replace("_", " ").lower(),
+            is_itemised=entry["id"] in owners and owners[entry["id"]]["id"] in itemised,
+        )
+        for entry in order["transactions"]
+        if entry["kind"] == "REFUND"
+    )
+
+
+def find(order: Any, wanted: RefundOrder) -> Refund | None:
+    """None only if the record is whole, so that the refund cannot be in a part that is missing."""
+    shown = refunds(order)
+    if ours := [entry for entry in shown if entry.key == wanted.key]:
+        return ours[-1]
+    if has_note(order, wanted.key):
+        raise StoreUnavailable("Shopify has the refund, and no payment for it.")
+    require_all(order)
+    # Shopify gives no count of its Refunds, but a missing one leaves its transaction behind.
+    owned = {number_in(t["id"]) for r in order["refunds"] for t in r["transactions"]["nodes"]}
+    since = wanted.asked_at.replace(microsecond=0)
+    if any(
+        entry.reference not in owned
+        and entry.amount == wanted.money.minor
+        and entry.made_by >= since
+        for entry in shown
+    ):
+        raise StoreUnavailable(CUT_SHORT)
+    return None
+
+
+def has_note(order: Any, key: str) -> bool:
+    return any(remote.key_in(refund["note"]) == key for refund in order["refunds"])
+
+
+def require_all(order: Any) -> None:
+    if (counted := order["transactionsCount"]) and counted["count"] > len(order["transactions"]):
+        raise StoreUnavailable(CUT_SHORT)
+
+
+def _less(order: Any, kind: str, received: list[Any], balances: dict[str, int]) -> dict[str, int]:
+    """Each comes off its parent or, failing that, off its gateway's payments and then the rest."""
+    left = dict(balances)
+    going = [t for t in order["transactions"] if t["kind"] == kind and not has_failed(t)]
+    for entry in sorted(going, key=lambda t: _parent(t) not in balances):
+        rest = minor(order, entry["amountSet"])
+        for paid in sorted(
+            received, key=lambda p: (p["id"] != _parent(entry), p["gateway"] != entry["gateway"])
+        ):
+            part = min(rest, left[paid["id"]])
+            left[paid["id"]] -= part
+            rest -= part
+    return left
+
+
+def _parent(transaction: Any) -> str | None:
+    return parent["id"] if (parent := transaction["parentTransaction"]) else None
+
+
+def _label(paid: Any) -> str:
+    card = paid["paymentDetails"] or {}
+    if card.get("company") and card.get("number"):
+        return f"{card['company']} {card['number'][-4:]}"
+    return str(paid["formattedGateway"] or "the original payment method")

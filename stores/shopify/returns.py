@@ -1,0 +1,54 @@
+"""Returns. One takes no idempotency key, so the customer's note is how ours is found again."""
+
+from collections import Counter
+from typing import Any
+
+from stores import remote
+from stores.interface import StoreRefused
+from stores.orders import Return, ReturnStatus
+from stores.shopify.fields import number_in
+
+MAX_NOTE = 300
+OTHER_REASON = "other-reason"  # Its handle in Shopify's library of return reasons.
+STATUSES = {
+    "CLOSED": ReturnStatus.DONE,
+    "CANCELED": ReturnStatus.CANCELLED,
+    "DECLINED": ReturnStatus.CANCELLED,
+}
+
+
+def read(node: Any) -> Return:
+    lines = node["returnLineItems"]["nodes"]
+    return Return(
+        item_ids=tuple(
+            number_in(line["fulfillmentLineItem"]["lineItem"]["id"])
+            for line in lines
+            if "fulfillmentLineItem" in line
+            for _ in range(line["quantity"] - line["refundedQuantity"])
+        ),
+        key=remote.key_in(" ".join(line["customerNote"] or "" for line in lines)),
+        status=STATUSES.get(node["status"], ReturnStatus.OPEN),
+        reference=node["name"],
+    )
+
+
+def note(reason: str, key: str) -> str:
+    # Words that look like a key would be taken for this return's.
+    words = " ".join(remote.KEY.sub(" ", reason).split())
+    room = MAX_NOTE - len(f" ({key})")
+    shown = words if len(words) <= room else f"{words[: room - 1]}…"
+    return f"{shown} ({key})" if shown else key
+
+
+def lines_for(item_ids: tuple[str, ...], parcels: list[Any]) -> list[dict[str, Any]]:
+    """A return names each unit by the parcel that it came in."""
+    wanted, lines = Counter(item_ids), []
+    for entry in (e for p in parcels for e in p["returnableFulfillmentLineItems"]["nodes"]):
+        sent = entry["fulfillmentLineItem"]
+        item = number_in(sent["lineItem"]["id"])
+        if count := min(wanted[item], entry["quantity"]):
+            wanted[item] -= count
+            lines.append({"fulfillmentLineItemId": sent["id"], "quantity": count})
+    if wanted.total():
+        raise StoreRefused("Shopify does not list all of those items as returnable.")
+    return lines

@@ -1,0 +1,150 @@
+"""Where a Shopify order's goods are, and what can still be done to it."""
+
+from dataclasses import replace
+from datetime import date, datetime
+from uuid import uuid4
+
+import pytest
+
+from stores import changes
+from stores.addresses import Address
+from stores.interface import ChangeOrder, StoreRefused
+from tests.support.records import ALICE, HOME, LAMP_ORDER, order
+
+WAITING = order("#5", items={"Rug": "80", "Mat": ("10", 3)}, status="unfulfilled", address=HOME)
+MOVE = changes.SetAddress(before=None, after=Address(**HOME | {"address1": "9 Elm Street"}))
+WAREHOUSE_SCOPES = (
+    "read_merchant_managed_fulfillment_orders",
+    "read_third_party_fulfillment_orders",
+)
+MAY_3, MAY_9 = "2026-05-03T10:00:00Z", "2026-05-09T10:00:00Z"
+
+
+@pytest.fixture
+def books(real_shop, open_shopify):
+    return real_shop.connect(open_shopify(), LAMP_ORDER, WAITING)
+
+
+def asking(shop, number, change, **fields):
+    return ChangeOrder(
+        key=f"makegood-{uuid4()}",
+        action_id=str(uuid4()),
+        order_number=number,
+        route=shop.store.order(number).id,
+        email=ALICE,
+        currency="USD",
+        change=change,
+        **fields,
+    )
+
+
+def a_return(shop, **fields):
+    change = changes.OpenReturn(item_ids=shop.ids("1001", ["Mug"]), method_id="", amount=20_00)
+    return asking(shop, "1001", change, **fields)
+
+
+def assert_out_of_reach(shop, books):
+    found = shop.store.order("5")
+    assert (found.status, found.is_being_packed) == ("unfulfilled", True)
+    for change in (MOVE, changes.Cancel()):
+        with pytest.raises(StoreRefused, match="being packed"):
+            shop.store.change(asking(shop, "5", change))
+    assert books.posts == []
+
+
+@pytest.mark.parametrize("status", ["IN_PROGRESS", "PENDING_FULFILLMENT", "REQUEST_DECLINED"])
+def test_an_order_at_the_warehouse_is_not_changed(real_shop, books, status):
+    books.named("#5")["shown_as"] = status
+    assert_out_of_reach(real_shop, books)
+    assert real_shop.store.orders_of(ALICE)[0].is_being_packed
+
+
+@pytest.mark.parametrize("status", ["OPEN", "PENDING"])
+def test_nor_is_one_whose_parcel_a_service_is_preparing(real_shop, books, status):
+    books.ship("#5")["status"] = status
+    assert_out_of_reach(real_shop, books)
+
+
+@pytest.mark.parametrize(
+    ("status", "asked"), [("IN_PROGRESS", "UNSUBMITTED"), ("OPEN", "SUBMITTED")]
+)
+def test_nor_is_one_with_only_a_part_at_the_warehouse(real_shop, books, status, asked):
+    books.scopes += WAREHOUSE_SCOPES
+    books.named("#5")["fulfillment_orders"] += [{"status": status, "requestStatus": asked}]
+    assert_out_of_reach(real_shop, books)
+
+
+@pytest.mark.parametrize("status", ["ON_HOLD", "SCHEDULED", "UNFULFILLED", "REQUEST_DECLINED"])
+def test_an_order_that_nobody_is_packing_is_changed(real_shop, books, status):
+    books.scopes += WAREHOUSE_SCOPES
+    books.named("#5")["shown_as"] = status
+    books.ship("#5")["status"] = "CANCELLED"
+    real_shop.store.change(asking(real_shop, "5", MOVE))
+    assert books.recipient("#5") == ("Ada", "9 Elm Street")
+
+
+def test_each_line_says_how_much_of_it_has_left(real_shop, books):
+    books.ship("#5", units={"Mat": 1})
+    books.ship("#5", units={"Mat": 1})
+    books.ship("#5", units={"Rug": 1})["status"] = "CANCELLED"
+    assert [line.shipped for line in real_shop.store.order("5").lines] == [0, 2]
+
+
+@pytest.mark.parametrize(
+    ("second", "status", "delivered_at", "due"),
+    [
+        (None, "shipped", MAY_3, date(2026, 5, 20)),
+        ({"arrived": MAY_9, "due": MAY_9}, "delivered", MAY_9, date(2026, 5, 20)),
+        ({"due": MAY_9}, "shipped", None, date(2026, 5, 20)),
+        ({}, "shipped", None, None),
+    ],
+)
+def test_an_order_has_arrived_or_is_due_only_when_all_its_parcels_are(
+    real_shop, books, second, status, delivered_at, due
+):
+    books.ship("#5", units={"Rug": 1}, arrived=MAY_3, due="2026-05-20T10:00:00Z")
+    if second is not None:
+        books.ship("#5", **second)
+    found = real_shop.store.order("5")
+    assert (found.status, found.delivery_date) == (status, due)
+    assert found.delivered_at == (delivered_at and datetime.fromisoformat(delivered_at))
+
+
+def test_a_download_is_not_waited_for(real_shop, books):
+    books.ship("#5", units={"Rug": 1})["requiresShipping"] = False
+    books.ship("#5", arrived=True)
+    assert real_shop.store.order("5").status == "delivered"
+
+
+def test_a_change_that_shopify_cannot_make_cancels_nothing(real_shop, books):
+    asked = asking(real_shop, "5", changes.SetPayment())
+    with pytest.raises(StoreRefused, match="cannot"):
+        real_shop.store.change(asked)
+    assert not books.is_cancelled("#5")
+    real_shop.store.change(replace(asked, change=changes.Cancel()))
+    assert real_shop.store.find_change(asked) is None
+
+
+@pytest.mark.parametrize(
+    ("reason", "shown"),
+    [
+        ("The handle came off", "The handle came off"),
+        ("Zerbrochen \U0001f61e " * 99, "Zerbrochen \U0001f61e Zerbrochen"),
+        (f"Like makegood-{uuid4()} it leaks", "Like it leaks"),
+        ("", "makegood-"),
+    ],
+    ids=["short", "long", "with a key", "empty"],
+)
+def test_a_return_carries_the_customers_reason_and_is_found_again(real_shop, books, reason, shown):
+    asked = a_return(real_shop, reason=reason)
+    real_shop.store.change(asked)
+    [line] = books.named("#1001")["returns"][0]["lines"]
+    assert (line["customerNote"].startswith(shown), line["reason"]) == (True, "other-reason")
+    assert real_shop.store.find_change(replace(asked, reason="")).reference == "#1001-R1"
+
+
+def test_a_return_whose_only_note_is_its_key_is_found(real_shop, books):
+    asked = a_return(real_shop, reason="It leaks")
+    real_shop.store.change(asked)
+    books.named("#1001")["returns"][0]["lines"][0]["customerNote"] = asked.key
+    assert real_shop.store.find_change(asked).reference == "#1001-R1"
