@@ -14,9 +14,11 @@ from approvals.states import State
 from chat import masking
 from jobs import broadcast
 from stores import connections
+from stores.orders import Order
 
 MAX_NOTE = 2000
 OUTSIDE_REFUND = "The order was refunded outside Makegood after this was drafted."
+NEW_DISPUTE = "The payment has been disputed since this was drafted."
 
 AFTER_CONFIRMING = {
     Ruling.ALLOW: State.APPROVED,
@@ -43,9 +45,8 @@ def confirm(tenant_id: UUID, action_id: UUID, digest: str) -> Action:
         verdict, order = limits.judge(action, found), found.order
         ruling, reasons = verdict.ruling, verdict.reasons
         action.disputed, action.needs_two = order.disputed, ruling == Ruling.ASK_TWO
-        if order.refunded_outside > action.refunded_outside and ruling != Ruling.DENY:
-            action.refunded_outside = order.refunded_outside
-            reasons = (OUTSIDE_REFUND, *(() if ruling == Ruling.ALLOW else reasons))
+        if ruling != Ruling.DENY and (news := take_in_news(action, order)):
+            reasons = (*news, *(() if ruling == Ruling.ALLOW else reasons))
             ruling = max(ruling, Ruling.ASK_STAFF)
         ledger.move(action, AFTER_CONFIRMING[ruling], Party.CUSTOMER, reasons)
         return action
@@ -91,6 +92,14 @@ def reject(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Actio
     action = answerable(action_id, digest, State.AWAITING_STAFF)
     ledger.move(action, State.REJECTED, by, remark=checked(note))
     return action
+
+
+def take_in_news(action: Action, order: Order) -> list[str]:
+    """What has happened to its order since anyone looked. The caller must show it to staff."""
+    news = [OUTSIDE_REFUND] * (order.refunded_outside > action.refunded_outside)
+    news += [NEW_DISPUTE] * (order.disputed and not action.disputed)
+    action.refunded_outside, action.disputed = order.refunded_outside, order.disputed
+    return news
 
 
 def answerable(action_id: UUID, digest: str, state: State) -> Action:

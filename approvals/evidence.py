@@ -66,6 +66,13 @@ def gather(store: Store, email: str, order_number: str, *, fresh: bool = False) 
     return Evidence(store, order, tuple(others), store.account(email), products, has_forgotten)
 
 
+def units_shipped(order: Order, item_id: str) -> int:
+    """A store that does not count by line is taken to ship an order whole."""
+    lines = [line for line in order.lines if line.item_id == item_id]
+    is_whole = order.status != Status.UNFULFILLED
+    return sum(x.quantity * is_whole if x.shipped is None else x.shipped for x in lines)
+
+
 def _forgotten(store: Store, orders: list[Order]) -> set[str]:
     """Keys paid after the backup that was restored. Their refunds count as made elsewhere."""
     if not (keys := _keys_in(orders)):

@@ -199,7 +199,8 @@ def _put_forward(
         action.overridden = [*action.overridden, *verdict.reasons]
         audit.record("policy.overridden", by, action=str(action.id), rules=verdict.reasons)
         verdict = limits.judge(action, found)
-    action.reasons, action.needs_two = list(verdict.reasons), verdict.ruling == Ruling.ASK_TWO
+    news = decisions.take_in_news(action, found.order)
+    action.reasons, action.needs_two = [*news, *verdict.reasons], verdict.ruling == Ruling.ASK_TWO
     change = action.terms.change
     if action.amount < 0 or (change and change.charge):  # Nobody is charged without their own yes.
         action.state = State.AWAITING_CUSTOMER
@@ -210,7 +211,7 @@ def _put_forward(
     if note := decisions.checked(note):
         ledger.record(action, action.state, Party.STAFF, note, owe=False)
     cards.show(action.conversation, action.id, is_news=action.state == State.AWAITING_CUSTOMER)
-    is_informed = seen.issuperset(verdict.doubts)
+    is_informed = not news and seen.issuperset(verdict.doubts)
     if action.state == State.AWAITING_STAFF and is_informed and not limits.beyond(by, action):
         action = decisions.approve(action.id, action.digest, by=by)
     alerts.tell_staff(action)

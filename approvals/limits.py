@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from accounts import hours
 from accounts.models import Member
 from approvals import mandates, policy, totals
-from approvals.evidence import Evidence
+from approvals.evidence import Evidence, units_shipped
 from approvals.models import Action
-from approvals.states import State
+from approvals.states import UNDONE, State
 from stores import addresses
 from stores.changes import CallEndpoint, SetAddress
 from stores.money import Money
@@ -59,6 +60,7 @@ def _proposal(action: Action, order: Order) -> policy.Proposal:
             for item in effect.items
         ),
         is_return=effect.is_return,
+        pays=action.amount > 0 or (effect.is_return and action.value > 0),
         leaves_the_country=isinstance(change, SetAddress)
         and bool(change.before and change.before.country)
         and not addresses.same_country(change.before or change.after, change.after),
@@ -76,10 +78,16 @@ def _facts(action: Action, evidence: Evidence) -> policy.Facts:
     def outside_within(window: timedelta) -> int:
         return sum(refund.amount for _one, refund in elsewhere if refund.made_by > now - window)
 
+    has_shipped = _has_shipped(action, order)
+    has_arrived = has_shipped and _has_arrived(order)
+    earlier = _earlier_on_its_order(action)
+    is_unitemised = any(one is order and not refund.is_itemised for one, refund in elsewhere)
     return policy.Facts(
         order_total=ahead.order + outside,
         kind_total=ahead.kind + (outside if action.kind == "refund" else 0),
-        has_shipped=order.status != Status.UNFULFILLED,
+        has_shipped=has_shipped,
+        has_arrived=has_arrived,
+        days_late=_days_late(order, now),
         since_delivery=asked_at - order.delivered_at if order.delivered_at else None,
         since_order=asked_at - order.placed_at if order.placed_at else None,
         customer_total=ahead.customer + outside_within(totals.CUSTOMER_WINDOW),
@@ -88,7 +96,46 @@ def _facts(action: Action, evidence: Evidence) -> policy.Facts:
         repeat=ahead.repeats > 0,
         forgotten=evidence.has_forgotten,
         doubt=ahead.doubts > 0,
+        unitemised_refund=is_unitemised or any(map(_paid_a_bare_amount, earlier)),
+        paid_is_unclear=order.paid_is_unclear,
+        rejected=any(one.state == State.REJECTED and _overlap(one, action) for one in earlier),
     )
+
+
+def _has_shipped(action: Action, order: Order) -> bool:
+    """Of a part shipment, only the action's own items matter."""
+    shipped = [(units_shipped(order, item.item_id), item.quantity) for item in action.terms.items]
+    return order.status != Status.UNFULFILLED and all(left >= asked for left, asked in shipped)
+
+
+def _has_arrived(order: Order) -> bool | None:
+    if order.status == Status.SHIPPED and not order.tracks_delivery:
+        return None
+    return order.status == Status.DELIVERED
+
+
+def _days_late(order: Order, now: datetime) -> int | None:
+    moment = order.delivered_at if order.status == Status.DELIVERED else now
+    if not (order.delivery_date and moment):
+        return None
+    return (moment.astimezone(hours.present().zone).date() - order.delivery_date).days
+
+
+def _earlier_on_its_order(action: Action) -> list[Action]:
+    others = Action.objects.filter(order_key=action.order_key, store=action.store)
+    return list(others.exclude(pk=action.pk).exclude(reserved_at=None))
+
+
+def _paid_a_bare_amount(action: Action) -> bool:
+    is_bare = action.kind == "refund" and not (action.terms.items or action.terms.shipping)
+    return is_bare and action.state not in (*UNDONE, State.FAILED)
+
+
+def _overlap(one: Action, other: Action) -> bool:
+    """Whether they ask for any of the same things, under whatever kind or reason."""
+    first, second = one.terms, other.terms
+    items = {item.item_id for item in first.items} & {item.item_id for item in second.items}
+    return bool(items or (first.shipping and second.shipping) or one.effect_key == other.effect_key)
 
 
 def _first_asked(action: Action) -> datetime:

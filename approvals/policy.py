@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 from stores.money import Money
 
 NOT_OFFERED = "The policy does not offer this in chat."
+AUTOMATIC_DAYS = 90  # Where no return window applies.
 
 
 class Category(StrEnum):
@@ -22,6 +23,10 @@ class Category(StrEnum):
     @property
     def label(self) -> str:
         return self.replace("_", " ").capitalize()
+
+
+# "Other" is what a model gets by naming no reason, so it must not be a way round "changed mind".
+FAULTS = frozenset(Category) - {Category.CHANGED_MIND, Category.OTHER}
 
 
 class Authority(StrEnum):
@@ -49,7 +54,7 @@ class Rules(Frozen):
     authority: dict[str, Authority] = {}  # By kind of action.
     limits: dict[str, Limits] = {}  # By currency.
     two_approvers_above: dict[str, NonNegativeInt] = {}  # By currency, for one order.
-    automatic_categories: frozenset[Category] = frozenset(Category) - {Category.CHANGED_MIND}
+    automatic_categories: frozenset[Category] = FAULTS
     refunds_before_shipping: bool = False  # Whether they may be automatic.
     return_days: int | None = Field(None, ge=0, le=3650)  # From delivery.
     excluded_items: tuple[str, ...] = ()  # Item ids, product ids, SKUs or names.
@@ -57,6 +62,10 @@ class Rules(Frozen):
     return_instructions: str = "Pack the items securely, and put the order number in the parcel."
     confirm_hours: int = Field(24, ge=1, le=720)
     decide_working_days: int = Field(3, ge=1, le=60)
+
+    @property
+    def automatic_days(self) -> int:
+        return AUTOMATIC_DAYS if self.return_days is None else self.return_days
 
 
 @dataclass(frozen=True)
@@ -73,6 +82,7 @@ class Proposal:
     itemised: bool = True
     goods: tuple[Goods, ...] = ()
     is_return: bool = False
+    pays: bool = False  # The customer gets money back, now or later.
     leaves_the_country: bool = False
     by_staff: bool = False
     overridden: tuple[str, ...] = ()  # Denials that an admin has set aside.
@@ -87,6 +97,8 @@ class Facts:
     customer_total: int = 0
     day_total: int = 0
     has_shipped: bool = True
+    has_arrived: bool | None = None  # None: the store does not track delivery.
+    days_late: int | None = None  # When it arrived, or else so far. None: a date is missing.
     # How long the goods had been with the customer, or at the most had, when they asked.
     since_delivery: timedelta | None = None
     since_order: timedelta | None = None
@@ -94,6 +106,9 @@ class Facts:
     repeat: bool = False
     doubt: bool = False
     forgotten: bool = False
+    unitemised_refund: bool = False
+    paid_is_unclear: bool = False
+    rejected: bool = False
     model_is_granted: bool = True
 
 
@@ -137,6 +152,8 @@ def decide(rules: Rules, proposal: Proposal, facts: Facts) -> Verdict:
         reasons = ["The policy has a person decide each request of this kind."]
     else:
         reasons = _past_limits(rules, proposal, facts) + _not_granted(rules, proposal, facts)
+    if not proposal.by_staff and (unsupported := _unsupported(proposal.category, facts)):
+        reasons.append(unsupported)
     doubts = tuple(_doubts(rules, proposal, facts))
     reasons += doubts
     if second := _needs_two(rules, proposal.value, facts):
@@ -166,11 +183,18 @@ def _doubts(rules: Rules, proposal: Proposal, facts: Facts) -> list[str]:
     in_time = _is_in_time(rules, facts.since_delivery) or _is_in_time(rules, facts.since_order)
     excluded = _excluded(rules, proposal) if proposal.category else []
     closed_in_doubt = "An earlier refund of this order was closed in doubt, and may yet be paid."
+    unitemised = "This order has an earlier refund whose items are unknown."
+    unclear = "The order was edited after it was paid, and the store does not show what was paid."
     checks = (
         (facts.disputed, "The payment is disputed."),
         (facts.repeat, "The same thing was done in the last 30 days."),
         (facts.doubt, closed_in_doubt),
-        (facts.forgotten, "Makegood has refunded this order before, and has lost what for."),
+        (facts.forgotten or (facts.unitemised_refund and proposal.pays), unitemised),
+        (facts.paid_is_unclear and proposal.pays, unclear),
+        (
+            facts.rejected and not proposal.by_staff,
+            "Staff have rejected a request for this before.",
+        ),
         (not proposal.itemised, "It is a bare amount, with no items behind it."),
         (proposal.is_return and not in_time, "No date shows that it is within the return window."),
         (bool(excluded), f"The policy excludes {', '.join(excluded)}."),
@@ -185,9 +209,46 @@ def _not_granted(rules: Rules, proposal: Proposal, facts: Facts) -> list[str]:
         reasons.append(f"The reason “{proposal.category.label}” is never automatic.")
     if proposal.category and not (facts.has_shipped or rules.refunds_before_shipping):
         reasons.append("The order has not shipped, and a refund would not stop it.")
+    if too_old := _too_old(rules, proposal, facts):
+        reasons.append(too_old)
     if not facts.model_is_granted:
         reasons.append("Automatic actions were granted to another model than this one.")
     return reasons
+
+
+def _too_old(rules: Rules, proposal: Proposal, facts: Facts) -> str | None:
+    if not proposal.pays or (proposal.is_return and rules.return_days is not None):
+        return None  # A return window has checks of its own.
+    days = rules.automatic_days if proposal.category else AUTOMATIC_DAYS
+    if facts.since_delivery is not None:
+        age, since = facts.since_delivery.days, "delivered"
+    elif facts.has_arrived is False and facts.days_late is not None:
+        age, since = facts.days_late, "due"
+    elif facts.since_order is not None:
+        age, since = facts.since_order.days, "placed"
+    else:
+        # Only a refund pays with nothing in return: no goods come back, and no order is stopped.
+        return (
+            "The store has no date that shows the order is recent." if proposal.category else None
+        )
+    return f"The order was {since} more than {days} days ago." if age > days else None
+
+
+def _unsupported(category: Category | None, facts: Facts) -> str | None:
+    """Where the store's record contradicts the stated reason, or cannot back it up."""
+    late = facts.days_late
+    match category:
+        case Category.DAMAGED | Category.WRONG_ITEM if facts.has_arrived is False:
+            return "The store does not show it as delivered."
+        case Category.DAMAGED | Category.WRONG_ITEM if not facts.has_arrived and (late or 0) < 0:
+            return "The parcel is not due yet."
+        case Category.NOT_RECEIVED if facts.has_arrived:
+            return "The store shows it as delivered."
+        case Category.NOT_RECEIVED | Category.LATE if late is None or facts.has_arrived is None:
+            return "The store does not show whether the parcel is late."
+        case Category.NOT_RECEIVED | Category.LATE if (late or 0) <= 0:
+            return "It arrived on time." if facts.has_arrived else "The parcel is not overdue yet."
+    return None
 
 
 def _past_limits(rules: Rules, proposal: Proposal, facts: Facts) -> list[str]:

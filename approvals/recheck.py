@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from accounts.models import Role
 from approvals import cards, drafts, holds, ledger, limits, mandates
-from approvals.decisions import OUTSIDE_REFUND
+from approvals.decisions import take_in_news
 from approvals.evidence import Evidence
 from approvals.kinds import DRAFTED, KINDS
 from approvals.kinds.base import Case
@@ -64,12 +64,8 @@ def objection(action: Action, evidence: Evidence | None) -> Objection | None:
     if verdict.ruling == Ruling.DENY:
         return State.DENIED, *verdict.reasons
     action.needs_two = verdict.ruling == Ruling.ASK_TWO
-    if evidence.order.refunded_outside > action.refunded_outside:
-        action.refunded_outside = evidence.order.refunded_outside
-        return State.AWAITING_STAFF, OUTSIDE_REFUND
-    if evidence.order.disputed and not action.disputed:
-        action.disputed = True
-        return State.AWAITING_STAFF, "The payment has been disputed since this was drafted."
+    if news := take_in_news(action, evidence.order):
+        return State.AWAITING_STAFF, *news, *verdict.doubts
     return _lack_of_approval(action, verdict)
 
 

@@ -1,8 +1,9 @@
 """The built-in store's present records: what was imported, and what has happened since."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 from stores import changes, shopfile
@@ -130,7 +131,7 @@ def as_order(stored: Stored, customer: ShopCustomer | None, takes_one_change: bo
     methods = customer.record["payment_methods"] if customer else []
     labels = {m["id"]: m.get("label") or METHOD_NAMES[m["kind"]] for m in methods}
     ours = {made.key: made.change.type for made in stored.changes}
-    return Order(
+    order = Order(
         number=record.number,
         email=record.email,
         currency=record.currency,
@@ -188,6 +189,21 @@ def as_order(stored: Stored, customer: ShopCustomer | None, takes_one_change: bo
         tracking=tuple(record.tracking),
         tracks_delivery=record.tracks_delivery is not False,
     )
+    return _itemised(order, stored.refunds_changed_at)
+
+
+def _itemised(order: Order, listed_at: datetime) -> Order:
+    """A file names no refund's items. Its lines' refunded units may still account for them all."""
+    refunded: Counter[str] = Counter()
+    for line in (line for line in order.lines if line.refunded):
+        refunded[line.item_id] += line.refunded
+    accounted = sum(order.worth(item_id, units) for item_id, units in refunded.items())
+    # The file may count units that Makegood refunded before it was made.
+    ours = [r for r in order.refunds if r.key and r.status != RefundStatus.FAILED]
+    accounted -= sum(refund.amount for refund in ours if refund.made_by <= listed_at)
+    if not 0 < order.refunded_outside <= accounted:
+        return order
+    return replace(order, refunds=tuple(replace(r, is_itemised=True) for r in order.refunds))
 
 
 def _refunds(stored: Stored) -> tuple[Refund, ...]:

@@ -61,7 +61,7 @@ def test_an_order_with_a_refund_that_the_ledger_has_lost_goes_to_staff(real_shop
     with real_shop.scope():
         decisions.decline(action.id, action.digest)
     again = real_shop.confirm(real_shop.draft("Mug"))
-    assert (again.state, "has lost what for" in again.reasons[-1]) == ("awaiting_staff", True)
+    assert (again.state, "items are unknown" in again.reasons[-1]) == ("awaiting_staff", True)
     assert gone() == [20_00]
 
 

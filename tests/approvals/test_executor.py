@@ -136,7 +136,7 @@ def test_narrowing_the_policy_stops_an_automatic_refund(still_shop):
 def test_a_refund_made_elsewhere_sends_it_back_to_staff(still_shop, approved, outside, state):
     still_shop.load(orders=[LAMP_ORDER | {"payments": [charge("280"), refund(outside)]}])
     action = still_shop.advance(approved)
-    assert (action.state, action.reasons) == ("awaiting_staff", [decisions.OUTSIDE_REFUND])
+    assert (action.state, action.reasons[0]) == ("awaiting_staff", decisions.OUTSIDE_REFUND)
     assert still_shop.advance(still_shop.approve(action)).state == state
 
 

@@ -102,7 +102,7 @@ def test_what_an_outside_refund_left_can_be_approved_and_no_more(still_shop):
     with pytest.raises(CannotQuote, match=r"only \$80"):
         reduce(still_shop, asked, "81")
     less = still_shop.advance(reduce(still_shop, asked, "80"))
-    assert (less.state, less.reasons) == ("awaiting_staff", [OUTSIDE_REFUND])
+    assert (less.state, less.reasons[0]) == ("awaiting_staff", OUTSIDE_REFUND)
     assert still_shop.advance(still_shop.approve(less)).state == "verified"
 
 

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from datetime import timedelta
+
 import pytest
 
 from approvals.policy import Category, Facts, Goods, Limits, Proposal, Rules, Ruling, decide
@@ -16,7 +19,8 @@ RULES = Rules(
 def verdict(rules=RULES, minor=50_00, currency="USD", category="damaged", itemised=True, **facts):
     goods = (Goods("Mug", ("mug",)),)
     proposal = Proposal("refund", Money(minor, currency), Category(category), itemised, goods)
-    return decide(rules, proposal, Facts(**facts))
+    recent = {"since_delivery": timedelta(days=2)}
+    return decide(rules, replace(proposal, pays=True), Facts(**recent | facts))
 
 
 def test_a_refund_that_exactly_meets_every_limit_is_allowed():
@@ -37,6 +41,8 @@ def test_a_refund_that_exactly_meets_every_limit_is_allowed():
         ({"has_shipped": False}, "has not shipped"),
         ({"kind_total": 25_01}, "of this kind to $75.01"),
         ({"rules": RULES.model_copy(update={"excluded_items": ("MUG",)})}, "excludes Mug"),
+        ({"category": "not_received", "has_arrived": False, "days_late": 0}, "not overdue"),
+        ({"paid_is_unclear": True}, "does not show what was paid"),
         ({"disputed": True}, "disputed"),
         ({"repeat": True}, "same thing"),
         ({"doubt": True}, "closed in doubt"),

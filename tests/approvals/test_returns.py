@@ -138,7 +138,7 @@ def test_the_window_runs_from_delivery_and_staff_decide_where_no_date_shows_it(
     still_shop, dates, state
 ):
     ago = {name: (timezone.now() - timedelta(days)).isoformat() for name, days in dates.items()}
-    still_shop.load(orders=[LAMP_ORDER | ago])
+    still_shop.load(orders=[LAMP_ORDER | {"placed_at": None, "delivered_at": None} | ago])
     limits = {"USD": {"per_customer": 100_00}}
     still_shop.set_policy(authority={"return": "automatic"}, limits=limits, return_days=30)
     action = still_shop.request("return", order_number="1001", item_ids=["mug"])

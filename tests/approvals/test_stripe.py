@@ -225,7 +225,7 @@ def test_a_refund_in_stripes_dashboard_lowers_the_balance_and_recalls_an_approva
     action = real_shop.draft("mug")
     real_shop.confirm(action)
     account.refund("pi_1", 50_00)
-    assert real_shop.advance(action).reasons == [decisions.OUTSIDE_REFUND]
+    assert real_shop.advance(action).reasons[0] == decisions.OUTSIDE_REFUND
     with pytest.raises(CannotQuote, match=r"only \$210\.00"):
         real_shop.draft("lamp")
 

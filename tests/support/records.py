@@ -2,6 +2,7 @@
 
 import io
 import json
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 from PIL import Image
@@ -31,7 +32,13 @@ def order(number, email=ALICE, items=None, **fields):
         "status": "delivered",
         "lines": lines,
         "payments": [charge(str(total))],
+        "placed_at": days_ago(6),
+        "delivered_at": days_ago(2) if fields.get("status", "delivered") == "delivered" else None,
     } | fields
+
+
+def days_ago(days):
+    return (datetime.now(UTC).date() - timedelta(days)).isoformat()
 
 
 def charge(amount, method="visa", intent=None):
