@@ -1,0 +1,29 @@
+"""What the released version stored, after the migrations."""
+
+import pytest
+
+from approvals import mandates
+
+OLD_DEFAULT = ["damaged", "late", "not_received", "other", "wrong_item"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (OLD_DEFAULT, ["damaged", "late", "not_received", "wrong_item"]),
+        (["damaged", "other"], ["damaged"]),
+        (["changed_mind", *OLD_DEFAULT], ["changed_mind", *OLD_DEFAULT]),
+    ],
+)
+def test_other_goes_to_staff_unless_every_change_of_mind_is_automatic(released, before, after):
+    with released.scope():
+        old = released.model("approvals.PolicyRevision").objects.latest("number")
+        old.id, old.number, old.granted_model = None, old.number + 1, "guided"
+        old.rules |= {"automatic_categories": before, "return_days": 14}
+        old.save(force_insert=True)
+    released.migrate()
+    with released.scope():
+        present = mandates.present(old.mandate_id)
+        kept = type(present).objects.get(pk=old.id)
+    assert present.rules == old.rules | {"automatic_categories": after}
+    assert (present.granted_model, kept.rules) == ("guided", old.rules)
