@@ -25,6 +25,8 @@ PASSING = [
     (ANTHROPIC, Failure(429, {"type": "rate_limit_error"})),
     (ANTHROPIC, Failure(529, {"type": "overloaded_error"})),
     (ANTHROPIC, Failure(504, {"type": "timeout_error"})),
+    (OPENAI, Reply("Half of. It", calls=(("search_orders", {}),), ending="length")),
+    (ANTHROPIC, Reply("Half of. It", calls=(("search_orders", {}),), ending="max_tokens")),
     *(
         (model, reply)
         for model in OTHER
@@ -32,7 +34,6 @@ PASSING = [
             Reply("Half of. It", fault="error"),
             Reply("Half of. It", fault="drop"),
             Reply("Half of. It", fault="early"),
-            Reply("Half of. It", calls=(("search_orders", {}),), cut_off=True),
         )
     ),
 ]

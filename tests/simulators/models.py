@@ -1,4 +1,4 @@
-"""Scripted language models, behind OpenAI's Chat Completions and Anthropic's Messages APIs."""
+"""Scripted language models, behind OpenAI's Chat Completions, Anthropic's and Google's APIs."""
 
 import asyncio
 import json
@@ -17,7 +17,9 @@ class Reply:
     text: str = ""
     calls: tuple = ()  # Each a tool's name, and its arguments as a dict or as raw text.
     tokens: tuple = (1000, 50)
-    cut_off: bool = False
+    # The finish reason in the provider's own word, if not the usual one. Empty sends none.
+    ending: str | None = None
+    refusal: str = ""  # OpenAI's field of that name.
     # The stream stops after the first sentence, or at its start if it has none, until this is set.
     gate: threading.Event | None = None
     seconds: float = 0
@@ -72,11 +74,13 @@ class Models(Server):
         return [
             web.post("/v1/chat/completions", self._serve),
             web.post("/v1/messages", self._serve),
+            web.post("/v1beta/models/{model}:streamGenerateContent", self._serve),
         ]
 
     async def _serve(self, http):
-        dialect = wire.Anthropic if http.path == "/v1/messages" else wire.OpenAI
-        request = dialect.read(await http.json())
+        dialects = {"/v1/messages": wire.Anthropic, "/v1/chat/completions": wire.OpenAI}
+        dialect = dialects.get(http.path, wire.Google)
+        request = dialect.read(await http.json() | dict(http.match_info))
         request.headers, shop = (
             dict(http.headers),
             re.search(r'"shop": "([^"]+)"', request.instructions),
@@ -107,7 +111,7 @@ class Models(Server):
         if reply.fault == "drop":
             http.transport.abort()
         elif reply.fault == "error":
-            await send([dialect.error({"type": "overloaded_error", "message": "Overloaded"})])
+            await send([dialect.error(dialect.OVERLOADED)])
         elif not reply.fault:
             calls = [
                 (name, given if isinstance(given, str) else json.dumps(given))

@@ -1,4 +1,4 @@
-"""The two providers' request and stream formats."""
+"""The providers' request and stream formats."""
 
 import json
 import re
@@ -51,7 +51,13 @@ def _pieces(text):
     return re.findall(r"\s*\S+\s*", text)
 
 
+def _ending(reply, usual):
+    return usual if reply.ending is None else reply.ending or None
+
+
 class OpenAI:
+    OVERLOADED = (("type", "overloaded_error"), ("message", "Overloaded"))
+
     @staticmethod
     def read(body):
         items, instructions = [], ""
@@ -68,7 +74,7 @@ class OpenAI:
 
     @staticmethod
     def error(details):
-        return {"error": details}
+        return {"error": dict(details)}
 
     @staticmethod
     def frame(event):
@@ -94,8 +100,9 @@ class OpenAI:
             function = {"name": name, "arguments": arguments}
             call = {"index": index, "id": f"call_{uuid4().hex}", "type": "function"}
             yield cls._chunk(request, {"tool_calls": [call | {"function": function}]})
-        finish = "length" if reply.cut_off else "tool_calls" if calls else "stop"
-        yield cls._chunk(request, {}, finish)
+        if reply.refusal:
+            yield cls._chunk(request, {"refusal": reply.refusal})
+        yield cls._chunk(request, {}, _ending(reply, "tool_calls" if calls else "stop"))
         given, written = reply.tokens
         usage = {"prompt_tokens": given, "completion_tokens": written}
         yield cls._chunk(request, {}) | {
@@ -106,6 +113,8 @@ class OpenAI:
 
 
 class Anthropic:
+    OVERLOADED = OpenAI.OVERLOADED
+
     @staticmethod
     def read(body):
         items = []
@@ -122,7 +131,7 @@ class Anthropic:
 
     @staticmethod
     def error(details):
-        return {"type": "error", "error": details}
+        return {"type": "error", "error": dict(details)}
 
     @staticmethod
     def frame(event):
@@ -156,7 +165,50 @@ class Anthropic:
             yield {"type": "content_block_start", "index": index, "content_block": block}
             yield {"type": "content_block_delta", "index": index, "delta": delta}
             yield {"type": "content_block_stop", "index": index}
-        stop = "max_tokens" if reply.cut_off else "tool_use" if calls else "end_turn"
+        stop = _ending(reply, "tool_use" if calls else "end_turn")
         usage = {"output_tokens": reply.tokens[1]}
         yield {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage}
         yield {"type": "message_stop"}
+
+
+class Google:
+    OVERLOADED = (("code", 503), ("status", "UNAVAILABLE"), ("message", "Overloaded"))
+
+    @staticmethod
+    def read(body):
+        items = []
+        for message in body["contents"]:
+            for part in message["parts"]:
+                if asked := part.get("functionCall"):
+                    items.append(("call", asked["name"]))
+                elif result := part.get("functionResponse"):
+                    items.append(("result", result["name"], json.dumps(result["response"])))
+                elif message["role"] == "user":
+                    items.append(("user", part["text"]))
+        declared = [tool["functionDeclarations"] for tool in body.get("tools", ())]
+        instructions = _text(body.get("systemInstruction", {}).get("parts", ()))
+        return _request(body, instructions, [f["name"] for some in declared for f in some], items)
+
+    error = OpenAI.error
+    frame = OpenAI.frame
+
+    @staticmethod
+    def _chunk(request, parts, **more):
+        candidate = {"content": {"role": "model", "parts": parts}, "index": 0}
+        return {"candidates": [candidate | more], "modelVersion": request.model}
+
+    @staticmethod
+    def opening(_request, _reply):
+        return []
+
+    @classmethod
+    def words(cls, request, text):
+        return [cls._chunk(request, [{"text": piece}]) for piece in _pieces(text)]
+
+    @classmethod
+    def closing(cls, request, reply, calls):
+        parts = [{"functionCall": {"name": name, "args": json.loads(a)}} for name, a in calls]
+        given, written = reply.tokens
+        usage = {"promptTokenCount": given, "candidatesTokenCount": written}
+        last = cls._chunk(request, parts, finishReason=_ending(reply, "STOP"))
+        yield last | {"usageMetadata": usage | {"totalTokenCount": given + written}}
