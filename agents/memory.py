@@ -9,6 +9,7 @@ from django.utils import timezone
 from accounts import audit, members, scope
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
+from agents.claims.reading import SENTENCE_END
 from agents.models import Memory
 from chat.masking import mask
 
@@ -37,8 +38,18 @@ def summarise(customer_id: UUID, summary: str, *, after: int) -> None:
         raise Conflict("The memory has changed meanwhile.")
     staffs = f"{memory.summary[: memory.fixed]}\n".lstrip()
     room = min(SUMMARY_BYTES, MOST_BYTES - _size(memory.notes) - len(staffs.encode()))
-    written = summary.encode()[: max(0, room)].decode(errors="ignore")
-    _write(memory, memory.notes, f"{staffs}{written}".strip())
+    _write(memory, memory.notes, f"{staffs}{shortened(summary, room)}".strip())
+
+
+def shortened(text: str, most_bytes: int) -> str:
+    """By whole sentences, because half of one can say the opposite. Failing that, it ends in …"""
+    if len(text.encode()) <= most_bytes:
+        return text
+    room = most_bytes - len("…".encode())
+    start = text.encode()[: max(0, room)].decode(errors="ignore")
+    if ends := [match.end() for match in SENTENCE_END.finditer(start)]:
+        return start[: ends[-1]].strip()
+    return start and f"{start}…"
 
 
 def replace(
