@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from secrets import token_hex
 from typing import Annotated, Self
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.utils import timezone
@@ -18,11 +18,13 @@ from pydantic_ai.tools import ToolDefinition
 from accounts import audit, members, scope, secrets
 from accounts.models import Member, Role, Secret
 from accounts.refusals import Conflict
-from agents import providers
+from agents import finish_reasons, pricing, providers
 from agents.models import Agent, OwnModel, Provider
 from agents.providers import Login, Rates
 from agents.spec import OWN
 from approvals.policy import Frozen
+from billing import usage
+from billing.usage import Spend
 from jobs import loop
 from stores.endpoints.definition import WebAddress
 
@@ -37,6 +39,10 @@ LOOK_UP = ToolDefinition(
         "properties": {"code": {"type": "string"}},
         "required": ["code"],
     },
+)
+TEST_TOKENS = 1000
+NO_TOOL_CALL = (
+    "The model answered, but did not call the tool that it was asked to. An agent needs that."
 )
 CAUSES = {
     401: "The provider does not accept the key.",
@@ -105,45 +111,50 @@ def test(model_id: UUID, *, by: Member) -> OwnModel:
     with scope.tenant(by.tenant_id):
         login = _login(model := OwnModel.find(pk=model_id))
     tried = providers.own_model(login)  # Its SDK is imported here, and not on the shared loop.
-    model.problem, model.tested_at = problem_with(tried), timezone.now()
+    model.problem, spend = loop.submit(_try_out(tried, login.rates)).result()
+    model.tested_at = timezone.now()
     with scope.tenant(by.tenant_id):
         model.save(update_fields=["problem", "tested_at"])
+        if spend.input_tokens:
+            usage.record_model_call(uuid4(), "test", model.name, spend)
     return model
 
 
 def problem_with(model: Model) -> str:
     """It makes one small call, which has to use a tool. Empty if all is well."""
-    return loop.submit(_problem(model)).result()
+    return loop.submit(_try_out(model, None)).result()[0]
 
 
-async def _problem(model: Model) -> str:
-    code = token_hex(3)
+async def _try_out(model: Model, rates: Rates | None) -> tuple[str, Spend]:
+    code, stream = token_hex(3), None
+    text = f"Use your tool to look up the parcel {code}."
+    prompt = pricing.tokens_in(len(f"{text}{LOOK_UP.description}{LOOK_UP.parameters_json_schema}"))
     try:
         async with (
             asyncio.timeout(settings.MAKEGOOD_MODEL_TIMEOUT),
             model_request_stream(
                 model,
-                [ModelRequest.user_text_prompt(f"Use your tool to look up the parcel {code}.")],
-                model_settings=providers.settings_for(model) | {"max_tokens": 1000},
+                [ModelRequest.user_text_prompt(text)],
+                model_settings=providers.settings_for(model) | {"max_tokens": TEST_TOKENS},
                 model_request_parameters=ModelRequestParameters(function_tools=[LOOK_UP]),
             ) as stream,
         ):
             async for _event in stream:
                 pass
-    except TimeoutError:
-        return "The model did not answer in time."
+        finish_reasons.require_whole(response := stream.get(), TEST_TOKENS)
     except Exception as error:  # Each SDK has errors of its own.
-        return _cause(error)
-    calls = stream.get().tool_calls
-    if any(call.tool_name == LOOK_UP.name and code in str(call.args) for call in calls):
-        return ""
-    return (
-        "The model answered, but did not call the tool that it was asked to. An agent needs that."
-    )
+        received = stream.get() if stream else None
+        return _cause(error), pricing.spend_on_failure(model, rates, prompt, received, error)
+    called = any(c.tool_name == LOOK_UP.name and code in str(c.args) for c in response.tool_calls)
+    return "" if called else NO_TOOL_CALL, pricing.spend_on(model, rates, prompt, response)
 
 
 def _cause(error: BaseException) -> str:
     """A provider's own message can quote the key."""
+    if isinstance(error, TimeoutError):
+        return "The model did not answer in time."
+    if isinstance(error, finish_reasons.Unfinished):
+        return str(error)
     if (status := getattr(error, "status_code", None)) is not None:
         return CAUSES.get(status, f"The provider refused the request (HTTP {status}).")
     cause: BaseException | None = error

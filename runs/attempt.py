@@ -1,7 +1,9 @@
 """One worker's try at a run: what it was given, and its only way to write."""
 
+import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -47,6 +49,9 @@ class Attempt:
     steps: dict[str, Step]
     may_have_lost_a_call: bool
     is_limited: bool  # By a plan or a spend cap, so that each model call has to be reserved.
+    may_hold_quota: bool = False
+    is_showing_text: bool = False
+    _writes: list[asyncio.Task[Any]] = field(default_factory=list)  # Whose callers were cancelled.
 
     def rates_of(self, model: str) -> Rates | None:
         return providers.rates_of(model, self.logins)
@@ -71,11 +76,47 @@ class Attempt:
                 self.lease.finish()
             return work(conversation)
 
-        return await scope.run(self.lease.tenant_id, fenced)
+        return await self.transact(fenced)
+
+    async def transact(self, work: Callable[[], T]) -> T:
+        """A transaction that goes on when its caller is cancelled.
+
+        pydantic-ai cancels every `await` of a stopped call, so the caller cannot wait for it.
+        """
+        writing = asyncio.create_task(scope.run(self.lease.tenant_id, work))
+        try:
+            return await asyncio.shield(writing)
+        except asyncio.CancelledError:
+            self._writes.append(writing)
+            raise
+
+    async def wind_up(self) -> None:
+        """Finish what a cancellation cut short. Call it once the run can no longer be cancelled."""
+        while self._writes:
+            with suppress(Interrupted):
+                await self._writes.pop(0)
+        if self.may_hold_quota:
+            await scope.run(self.lease.tenant_id, self._release_quota)
+        await self.take_back_text()
+
+    async def show_text(self, text: str) -> None:
+        self.is_showing_text = bool(text)
+        await feed.stream(self.run.conversation_id, self.run.id, text)
+
+    async def take_back_text(self) -> None:
+        """Clear the sentences that were sent live of an answer that was never finished."""
+        if self.is_showing_text:
+            await self.show_text("")
+
+    def _release_quota(self) -> None:
+        self.lease.verify()  # If not, the hold may be the next worker's.
+        quotas.release_call(self.run.id)
 
 
 def begin(lease: Lease) -> Attempt | None:
     [run] = Run.where("id = %s FOR NO KEY UPDATE", lease.subject)
+    if lease.attempt > 1 or run.status not in ACTIVE:
+        quotas.release_call(run.id)  # A worker may have been lost in the middle of a call.
     if run.status not in ACTIVE:
         return None
     [conversation] = Conversation.where("id = %s", run.conversation_id)

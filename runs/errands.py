@@ -1,39 +1,54 @@
 """A model call outside any run, within the tenant's limits and counted in its usage."""
 
 import asyncio
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from uuid import UUID, uuid4
 
 from django.conf import settings
 from pydantic_ai.messages import ModelRequest, ModelResponse
-from pydantic_ai.models import Model
 
 from accounts import scope
 from accounts.refusals import Conflict
-from agents import own_models, providers
+from agents import own_models, pricing, providers
+from agents.finish_reasons import Unfinished
 from billing import quotas, usage
 from jobs import loop
-from runs import budgets, records, summaries
-from runs.attempt import model_named
+from runs import records, stops, summaries
+from runs.attempt import Interrupted, model_named
 from runs.streaming import Streamed
 
 
 def ask(tenant_id: UUID, name: str, asking: ModelRequest, most_tokens: int, purpose: str) -> str:
-    """Call it outside any transaction."""
+    """A whole answer, or an error. Call it outside any transaction."""
+    with suppress(Unfinished):
+        return _ask_once(tenant_id, name, asking, most_tokens, purpose)
+    return _ask_once(tenant_id, name, asking, most_tokens * summaries.MORE_ROOM, purpose)
+
+
+def _ask_once(
+    tenant_id: UUID, name: str, asking: ModelRequest, most_tokens: int, purpose: str
+) -> str:
     with scope.tenant(tenant_id):
         logins = own_models.logins([name])
     model = Streamed(model_named(name, logins), None, settings.MAKEGOOD_MODEL_TIMEOUT)
     rates = providers.rates_of(name, logins)
-    prompt = budgets.tokens_in(len(str(asking.parts)) + len(asking.instructions or ""))
-    call = quotas.Call(uuid4(), name, budgets.most_micros(model, rates, prompt, most_tokens))
+    prompt = pricing.tokens_in(len(str(asking.parts)) + len(asking.instructions or ""))
+    call = quotas.Call(uuid4(), name, pricing.most_micros(model, rates, prompt, most_tokens))
     with scope.tenant(tenant_id):
         if quotas.apply() and (limit := quotas.reserve(call)):
             raise Conflict(limit)
     spend = usage.Spend()
     try:
-        response = loop.submit(_answer(model, asking, most_tokens)).result()
-        spend = budgets.spend_on(model, rates, prompt, response)
+        response = loop.submit(_answer(call.run_id, model, asking, most_tokens)).result()
+        spend = pricing.spend_on(model, rates, prompt, response)
     except Exception as error:
-        spend = budgets.spend_on_failure(model, rates, prompt, None, error)
+        received = model.take_received()
+        spend = pricing.spend_on_failure(model, rates, prompt, received, error)
+        if isinstance(error, CancelledError):
+            raise Interrupted from None
+        if received and not isinstance(error, Unfinished):
+            raise Unfinished(f"The answer broke off: {records.cause_of(error)}.") from None
         raise
     finally:
         with scope.tenant(tenant_id):
@@ -43,6 +58,10 @@ def ask(tenant_id: UUID, name: str, asking: ModelRequest, most_tokens: int, purp
     return records.text_of(response)
 
 
-async def _answer(model: Model, asking: ModelRequest, most_tokens: int) -> ModelResponse:
-    async with asyncio.timeout(3 * settings.MAKEGOOD_MODEL_TIMEOUT):
-        return await summaries.ask(model, asking, most_tokens)
+async def _answer(
+    call_id: UUID, model: Streamed, asking: ModelRequest, most_tokens: int
+) -> ModelResponse:
+    # A stopping worker cuts it off. Otherwise it would be killed with the call uncounted.
+    with stops.stoppable(call_id):
+        async with asyncio.timeout(3 * settings.MAKEGOOD_MODEL_TIMEOUT):
+            return await summaries.ask(model, asking, most_tokens)

@@ -9,6 +9,7 @@ from enum import StrEnum
 
 from pydantic_ai import exceptions as errors
 
+from agents.finish_reasons import ContextFull
 from agents.spec import GUIDED, Budgets
 from runs import budgets
 from runs.models import Step, StepKind
@@ -26,10 +27,6 @@ class Remedy(StrEnum):
     NONE = "none"  # The model was not at fault.
 
 
-class CutOff(Exception):
-    """A response that stopped early. What is left of a tool call can still pass validation."""
-
-
 @dataclass
 class CallFailed(Exception):
     wait_seconds: float = 0
@@ -45,7 +42,7 @@ def remedy_for(error: BaseException) -> Remedy:
     if isinstance(error, asyncio.CancelledError):
         return Remedy.NONE
     status = getattr(error, "status_code", None)
-    if isinstance(error, errors.ModelContextWindowExceededError) or status == 413:
+    if isinstance(error, errors.ModelContextWindowExceededError | ContextFull) or status == 413:
         return Remedy.SHRINK
     hopeless = (
         errors.ModelQuotaExceededError,

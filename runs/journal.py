@@ -13,7 +13,7 @@ from pydantic_ai.capabilities import WrapModelRequestHandler
 from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models import ModelRequestContext
 
-from agents import harness
+from agents import harness, pricing
 from agents.claims import checking, reading
 from agents.context import Call, Exchange, Notice, Turn
 from agents.harness import Deps, Runtime
@@ -27,9 +27,10 @@ from chat.models import Author, Conversation
 from jobs import leases
 from runs import budgets, fallbacks, records
 from runs.attempt import Attempt, Interrupted
-from runs.fallbacks import CallFailed, CutOff, Remedy
+from runs.fallbacks import CallFailed, Remedy
 from runs.keeping import Keeper
 from runs.models import Step, StepKind
+from runs.streaming import Streamed
 
 logger = logging.getLogger(__name__)
 
@@ -69,8 +70,7 @@ class Journal:
         if held := self._unsupported(text):
             text = text[: text.index(held[0])]
         if text.strip():
-            run = self.attempt.run
-            await feed.stream(run.conversation_id, run.id, citations.without_marks(text))
+            await self.attempt.show_text(citations.without_marks(text))
 
     async def model_step(
         self, request: ModelRequestContext, handler: WrapModelRequestHandler
@@ -107,23 +107,23 @@ class Journal:
         if leases.draining.is_set():
             raise Interrupted
         given = records.dump_request(request, first=key == "m1")
-        prompt = budgets.tokens_in(records.size_of(request))
+        prompt = pricing.tokens_in(records.size_of(request))
         if self.model != GUIDED:
             request = await self._within_budget(key, request, given, prompt)
 
-        step, response = self.keeper.open(key, StepKind.MODEL, self.model, given), None
+        step = self.keeper.open(key, StepKind.MODEL, self.model, given)
         try:
             response = await handler(request)
-            if self.model != GUIDED and records.is_cut_off(response):
-                raise CutOff
         except (Exception, asyncio.CancelledError) as error:
-            if self.model == GUIDED:
+            if not isinstance(request.model, Streamed):  # Guided mode has nothing to fall back to.
                 raise
-            spend = budgets.spend_on_failure(request.model, self.rates, prompt, response, error)
+            received = request.model.take_received()
+            spend = pricing.spend_on_failure(request.model, self.rates, prompt, received, error)
             raise await self._failure(step, error, spend) from None
+        self.attempt.is_showing_text = False  # A message will take its place.
         step.output, spend = records.dump_response(response), Spend(cost_micros=0)
         if self.model != GUIDED:
-            spend = budgets.spend_on(request.model, self.rates, prompt, response)
+            spend = pricing.spend_on(request.model, self.rates, prompt, response)
         check = self._check(key, response.text or "")
         # The last response's text is the reply, which is posted when the run ends.
         is_aside = (
@@ -138,14 +138,14 @@ class Journal:
     ) -> ModelRequestContext:
         if self.attempt.take_lost_call():
             lost = self.keeper.open(key, StepKind.MODEL, self.model, given)
-            spend = budgets.spend_on(request.model, self.rates, prompt, None)
+            spend = pricing.spend_on(request.model, self.rates, prompt, None)
             await self.keeper.keep_failure(
                 lost, "Its worker was lost.", Remedy.NONE, spend, billed=False
             )
         longest = budgets.allow_model_call(
             self.attempt.spec.budgets, self.steps.values(), request.model, self.rates, prompt
         )
-        most = budgets.most_micros(request.model, self.rates, prompt, longest)
+        most = pricing.most_micros(request.model, self.rates, prompt, longest)
         if limit := await self.keeper.reserve(self.model, most):
             refused = self.keeper.open(key, StepKind.MODEL, self.model, given)
             await self.keeper.keep_failure(refused, limit, Remedy.NEXT_MODEL, Spend())
@@ -195,6 +195,7 @@ class Journal:
         await self.keeper.keep_failure(step, records.cause_of(error), remedy, spend)
         if isinstance(error, asyncio.CancelledError):
             return error
+        await self.attempt.take_back_text()
         cause = records.for_the_log(self.model, error)
         logger.warning("%s failed in run %s: %s", self.model, self.attempt.run.id, cause)
         failures = len(fallbacks.remedies(self.steps.values(), self.model))

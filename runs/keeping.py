@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from django.utils import timezone
 
-from accounts import scope
 from billing import quotas, usage
 from billing.usage import Spend
 from chat import feed
@@ -36,6 +35,7 @@ class Keeper:
             return None
         is_run = bool(attempt.brief.said) and attempt.caller.mode == Mode.LIVE
         wanted = quotas.Call(attempt.run.id, model, micros, is_run=is_run)
+        attempt.may_hold_quota = True
         return await attempt.write(lambda _conversation: quotas.reserve(wanted))
 
     async def keep(
@@ -62,10 +62,11 @@ class Keeper:
                 self.close(finished)
             if spend.input_tokens and billed:
                 usage.record_model_call(attempt.run.id, step.key, step.name, spend)
-            if attempt.is_limited and step.kind == StepKind.MODEL:
+            if attempt.may_hold_quota:
                 quotas.release_call(attempt.run.id)
 
-        await scope.run(attempt.lease.tenant_id, keep)
+        await attempt.transact(keep)
+        attempt.may_hold_quota = False
         attempt.steps |= {finished.key: finished for finished in steps}
 
     async def keep_failure(

@@ -15,6 +15,7 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import ModelRequestContext
 
+from agents.finish_reasons import Unfinished
 from agents.spec import OWN
 
 LONGEST_ARGUMENTS = 4000
@@ -51,6 +52,8 @@ def dump_asking(request: ModelRequest) -> str:
 def cause_of(error: BaseException) -> str:
     if isinstance(error, asyncio.CancelledError):
         return "The run was stopped during this call."
+    if isinstance(error, Unfinished):
+        return str(error)
     # A provider's own message can quote part of the operator's key, and tenants read the journal.
     status = getattr(error, "status_code", None)
     kind = type(error).__name__.removeprefix("_HTTP")
@@ -60,20 +63,6 @@ def cause_of(error: BaseException) -> str:
 def for_the_log(model: str, error: BaseException) -> str:
     """A tenant's own server can echo their key, or their customer's words, in any form."""
     return cause_of(error) if model.startswith(OWN) else repr(error)
-
-
-def cost_nothing(error: BaseException) -> bool:
-    """The provider refused the request, or never got it."""
-    unsent = getattr(error, "phase", None) in ("connect", "pool")
-    return unsent or getattr(error, "status_code", 200) != 200
-
-
-def is_cut_off(response: ModelResponse) -> bool:
-    # pydantic-ai assumes "stop" for a stream that merely ended, which then has no usage either.
-    said_so = "finish_reason" in (response.provider_details or {})
-    if not (said_so or (response.finish_reason and response.usage.input_tokens)):
-        return True
-    return bool(response.tool_calls) and response.finish_reason in ("length", "error")
 
 
 def size_of(request: ModelRequestContext) -> int:

@@ -14,6 +14,7 @@ from accounts import logs, scope
 from agents import harness, providers
 from agents.guided.model import guided_model
 from agents.spec import GUIDED
+from billing import quotas
 from jobs import leases, loop, queue
 from jobs.leases import Lease
 from runs import attempt as attempts
@@ -34,6 +35,7 @@ def perform(lease: Lease) -> None:
     with leases.turn(lease.tenant_id), scope.tenant(lease.tenant_id):
         if lease.attempt > MOST_ATTEMPTS:
             endings.give_up(lease)
+            quotas.release_call(lease.subject)
             return
         attempt = attempts.begin(lease)
     if attempt and not loop.submit(_drive(attempt)).result():
@@ -46,8 +48,11 @@ async def _drive(attempt: Attempt) -> bool:
     """False if it was cut short: by a newer message, say, or because this worker is stopping."""
     run = attempt.run
     try:
-        with stops.stoppable(run.id), logs.about(tenant=run.tenant_id, run=run.id):
-            outcome = await _answer(attempt)
+        try:
+            with stops.stoppable(run.id), logs.about(tenant=run.tenant_id, run=run.id):
+                outcome = await _answer(attempt)
+        finally:
+            await attempt.wind_up()
         if isinstance(outcome, Stop):
             await attempt.write(partial(endings.fail, run=run, reason=outcome), last=True)
         else:

@@ -9,15 +9,19 @@ from pydantic_ai.messages import (
     TextPart,
     TextPartDelta,
 )
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 
+from agents import finish_reasons
 from agents.claims.reading import SENTENCE_END
 
 
 class Streamed(WrapperModel):
-    """Streams every request, and shows the text so far each time that a sentence ends."""
+    """Streams every request, and shows the text so far each time that a sentence ends.
+
+    It returns only whole answers, and raises `Unfinished` for the rest.
+    """
 
     def __init__(
         self, wrapped: Model, show: Callable[[str], Awaitable[None]] | None, patience: float
@@ -26,6 +30,12 @@ class Streamed(WrapperModel):
         self.show = show
         self.patience = patience  # Seconds of silence that count as a failure.
         self.written = ""
+        self._stream: StreamedResponse | None = None
+
+    def take_received(self) -> ModelResponse | None:
+        """What had arrived of a request that did not return, if its answer had begun."""
+        stream, self._stream = self._stream, None
+        return stream.get() if stream else None
 
     async def request(
         self,
@@ -37,7 +47,7 @@ class Streamed(WrapperModel):
         clock = asyncio.get_running_loop().time
         streaming = self.wrapped.request_stream(messages, model_settings, model_request_parameters)
         async with asyncio.timeout(self.patience) as silence, streaming as stream:
-            renew_at = clock()
+            self._stream, renew_at = stream, clock()
             async for event in stream:
                 if clock() > renew_at:
                     silence.reschedule(clock() + self.patience)
@@ -47,7 +57,10 @@ class Streamed(WrapperModel):
                         await self._write(f"\n\n{text}" if self.written else text)
                     case PartDeltaEvent(delta=TextPartDelta(content_delta=text)):
                         await self._write(text)
-            return stream.get()
+        response = stream.get()
+        finish_reasons.require_whole(response, (model_settings or {}).get("max_tokens"))
+        self._stream = None
+        return response
 
     async def _write(self, text: str) -> None:
         start, before = max(0, len(self.written) - 4), len(self.written)

@@ -7,7 +7,7 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelRequest, ModelResponse
 from pydantic_ai.models import Model
 
-from agents import context, providers
+from agents import context, memory, pricing, providers
 from agents.context import Brief
 from chat.models import Conversation
 from runs import budgets, records
@@ -15,8 +15,10 @@ from runs.attempt import Attempt
 from runs.fallbacks import Remedy
 from runs.keeping import Keeper
 from runs.models import SUMMARY, StepKind
+from runs.streaming import Streamed
 
-MOST_GIVEN, LONGEST, MOST_TOKENS = 60_000, 3000, 700
+MOST_GIVEN, MOST_BYTES, MOST_TOKENS = 60_000, 4000, 700
+MORE_ROOM = 4  # For a second try. A model's reasoning counts towards its limit too.
 INSTRUCTIONS = """\
 Summarise this support conversation in at most 300 words, for the agent who carries it on. Keep \
 order numbers, amounts, what the customer wants and what is still open. Say that something was \
@@ -35,39 +37,44 @@ async def ask(model: Model, asking: ModelRequest, most_tokens: int) -> ModelResp
     return await model_request(model, [asking], model_settings=settings)
 
 
-async def catch_up(attempt: Attempt, name: str, model: Model) -> None:
+async def catch_up(attempt: Attempt, name: str, model: Streamed) -> None:
     """If it fails, the run goes on with the newest messages, and a later run tries again."""
-    brief, keeper = attempt.brief, Keeper(attempt)
-    if not (older := brief.to_summarise):
-        return
+    if attempt.brief.to_summarise and await _summarise(attempt, name, model, MOST_TOKENS):
+        await _summarise(attempt, name, model, MOST_TOKENS * MORE_ROOM)
+
+
+async def _summarise(attempt: Attempt, name: str, model: Streamed, most_tokens: int) -> bool:
+    """True if an answer began and was not finished, which is worth another try."""
+    brief, keeper, older = attempt.brief, Keeper(attempt), attempt.brief.to_summarise
     asking = request(INSTRUCTIONS, brief, brief.summary, [context.as_text(e) for _, e in older])
-    prompt, rates = budgets.tokens_in(len(str(asking.parts))), attempt.rates_of(name)
-    if not budgets.can_spare(attempt.spec.budgets, model, rates, prompt, MOST_TOKENS):
-        return
-    if await keeper.reserve(name, budgets.most_micros(model, rates, prompt, MOST_TOKENS)):
-        return
+    prompt, rates = pricing.tokens_in(len(str(asking.parts))), attempt.rates_of(name)
+    limits, steps = attempt.spec.budgets, attempt.steps.values()
+    if not budgets.can_spare(limits, steps, model, rates, prompt, most_tokens):
+        return False
+    if await keeper.reserve(name, pricing.most_micros(model, rates, prompt, most_tokens)):
+        return False
     step = keeper.open(SUMMARY, StepKind.MODEL, name, records.dump_asking(asking))
     try:
-        response = await ask(model, asking, MOST_TOKENS)
+        response = await ask(model, asking, most_tokens)
     except (Exception, asyncio.CancelledError) as error:
-        spend = budgets.spend_on_failure(model, rates, prompt, None, error)
+        received = model.take_received()
+        spend = pricing.spend_on_failure(model, rates, prompt, received, error)
         await keeper.keep_failure(step, records.cause_of(error), Remedy.NONE, spend)
         if isinstance(error, asyncio.CancelledError):
             raise
-        return
-    step.output, summary, through = (
-        records.dump_response(response),
-        records.text_of(response)[:LONGEST],
-        older[-1][0],
-    )
+        # A second silence would use up the time that the run has to answer in.
+        return received is not None and not isinstance(error, TimeoutError)
+    step.output, through = records.dump_response(response), older[-1][0]
+    summary = memory.shortened(records.text_of(response), MOST_BYTES)
 
     def remember(conversation: Conversation) -> None:
         conversation.summary, conversation.summary_seq = summary, through
         conversation.save(update_fields=["summary", "summary_seq"])
 
     await keeper.keep(
-        step, budgets.spend_on(model, rates, prompt, response), remember if summary else None
+        step, pricing.spend_on(model, rates, prompt, response), remember if summary else None
     )
     if summary:
         rest = brief.entries[len(older) :]
         attempt.brief = replace(brief, summary=summary, summary_seq=through, entries=rest)
+    return False

@@ -7,10 +7,10 @@ from uuid import uuid4
 from django.utils import timezone
 
 from agents.guided.model import STANDING_IN
+from agents.pricing import MOST_BELIEVED
 from billing import accounts, quotas, usage, warnings
 from billing.models import Account, Hold
 from billing.usage import Spend
-from runs.budgets import MOST_BELIEVED
 from tests.simulators.models import Reply
 from tests.support.waiting import at_once, until
 

@@ -1,0 +1,90 @@
+"""What a model call cost, or can cost."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+from pydantic_ai.exceptions import UserError
+from pydantic_ai.messages import ModelResponse, ToolCallPart
+from pydantic_ai.models import Model
+from pydantic_ai.usage import RequestUsage
+
+from agents.providers import Rates
+from billing.usage import ASSUMED_INPUT, ASSUMED_OUTPUT, Spend
+
+MOST_BELIEVED = 10**8
+CHARACTERS_A_TOKEN = 3  # On the low side, so that an estimate errs towards stopping.
+
+
+def tokens_in(characters: int) -> int:
+    return characters // CHARACTERS_A_TOKEN
+
+
+def estimated_micros(model: Model, rates: Rates | None, prompt: int, reply: int) -> int | None:
+    """None if the model has no known price."""
+    return _recall_estimate(model.system, model.model_name, rates, prompt, reply).cost_micros
+
+
+def most_micros(model: Model, rates: Rates | None, prompt: int, reply: int) -> int:
+    """With room for a prompt that has twice the tokens that its length suggests."""
+    rounded = -(-2 * prompt // 256) * 256
+    cost = estimated_micros(model, rates, rounded, reply)
+    return rounded * ASSUMED_INPUT + reply * ASSUMED_OUTPUT if cost is None else cost
+
+
+def spend_on(
+    model: Model, rates: Rates | None, prompt: int, response: ModelResponse | None
+) -> Spend:
+    """The provider's count or, where it gave none that can be believed, an estimate."""
+    if response is None:
+        return _estimate(model.system, model.model_name, rates, prompt, 0)
+    usage, reply = response.usage, _tokens_written(response)
+    if not (0 < usage.input_tokens < MOST_BELIEVED and 0 <= usage.output_tokens < MOST_BELIEVED):
+        return _estimate(model.system, model.model_name, rates, prompt, reply)
+    if response.state in ("incomplete", "interrupted") and usage.output_tokens < reply:
+        # Anthropic counts the prompt when a stream starts, and the answer only when it ends.
+        usage = usage + RequestUsage(output_tokens=reply - usage.output_tokens)
+        response = replace(response, usage=usage)
+    return _price(response, rates)
+
+
+def spend_on_failure(
+    model: Model,
+    rates: Rates | None,
+    prompt: int,
+    received: ModelResponse | None,
+    error: BaseException,
+) -> Spend:
+    """An answer that had begun is charged for, whatever the error that ended it."""
+    unsent = isinstance(error, UserError) or getattr(error, "phase", None) in ("connect", "pool")
+    if received is None and (unsent or getattr(error, "status_code", 200) != 200):
+        return Spend()
+    return spend_on(model, rates, prompt, received)
+
+
+def _tokens_written(response: ModelResponse) -> int:
+    written = (
+        f"{part.tool_name}{part.args}"
+        if isinstance(part, ToolCallPart)
+        else str(getattr(part, "content", ""))
+        for part in response.parts
+    )
+    return tokens_in(sum(map(len, written)))
+
+
+def _price(response: ModelResponse, rates: Rates | None) -> Spend:
+    given, written = response.usage.input_tokens, response.usage.output_tokens
+    if rates:
+        return Spend(given, written, round(given * rates.input + written * rates.output))
+    try:
+        cost = int((response.cost().total_price * 10**6).to_integral_value())
+    except (LookupError, ValueError):
+        cost = None
+    return Spend(given, written, cost)
+
+
+def _estimate(provider: str, model: str, rates: Rates | None, prompt: int, reply: int) -> Spend:
+    usage = RequestUsage(input_tokens=prompt, output_tokens=reply)
+    return _price(ModelResponse([], usage=usage, model_name=model, provider_name=provider), rates)
+
+
+_recall_estimate = lru_cache(maxsize=1024)(_estimate)
