@@ -4,6 +4,8 @@ from collections import Counter
 from datetime import date, datetime
 from typing import Any
 
+from django.utils import timezone
+
 from stores.orders import Status
 from stores.shopify.fields import moment, number_in
 
@@ -48,13 +50,17 @@ def delivered_at(order: Any) -> datetime | None:
 
 
 def due_on(order: Any) -> date | None:
-    """When the last parcel is due, if that is known of all that are still on their way."""
-    dates = [
-        moment(parcel["estimatedDeliveryAt"])
-        for parcel in _parcels(order)
-        if parcel["estimatedDeliveryAt"] or not parcel["deliveredAt"]
-    ]
-    return due.date() if (due := _latest(dates)) else None
+    """When the last parcel is due, if that is known of them all."""
+    parcels = _parcels(order)
+    awaited = [parcel for parcel in parcels if not parcel["deliveredAt"]]
+    is_delivered = status_of(order) == Status.DELIVERED
+    due = _latest(
+        [moment(p["estimatedDeliveryAt"]) for p in (parcels if is_delivered else awaited)]
+    )
+    # An order that is in part delivered is not overdue, or its delivered items would pass as lost.
+    if due and awaited and awaited != parcels and due < timezone.now():
+        return None
+    return due.date() if due else None
 
 
 def tracking(order: Any) -> tuple[str, ...]:

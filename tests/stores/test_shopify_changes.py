@@ -17,7 +17,7 @@ WAREHOUSE_SCOPES = (
     "read_merchant_managed_fulfillment_orders",
     "read_third_party_fulfillment_orders",
 )
-MAY_3, MAY_9 = "2026-05-03T10:00:00Z", "2026-05-09T10:00:00Z"
+MAY_3, MAY_9, FAR_OFF = "2020-05-03T10:00:00Z", "2020-05-09T10:00:00Z", "2099-01-01T10:00:00Z"
 
 
 @pytest.fixture
@@ -91,22 +91,25 @@ def test_each_line_says_how_much_of_it_has_left(real_shop, books):
 
 
 @pytest.mark.parametrize(
-    ("second", "status", "delivered_at", "due"),
+    ("first", "second", "status", "delivered_at", "due"),
     [
-        (None, "shipped", MAY_3, date(2026, 5, 20)),
-        ({"arrived": MAY_9, "due": MAY_9}, "delivered", MAY_9, date(2026, 5, 20)),
-        ({"due": MAY_9}, "shipped", None, date(2026, 5, 20)),
-        ({}, "shipped", None, None),
+        ({}, {"due": MAY_9}, "shipped", None, MAY_9),
+        ({}, {}, "shipped", None, None),
+        ({}, None, "shipped", None, MAY_3),
+        ({"arrived": MAY_3}, None, "shipped", MAY_3, None),
+        ({"arrived": MAY_3}, {"due": FAR_OFF}, "shipped", None, FAR_OFF),
+        ({"arrived": MAY_3}, {"due": MAY_9}, "shipped", None, None),
+        ({"arrived": MAY_3}, {"arrived": MAY_9, "due": MAY_9}, "delivered", MAY_9, MAY_9),
     ],
 )
-def test_an_order_has_arrived_or_is_due_only_when_all_its_parcels_are(
-    real_shop, books, second, status, delivered_at, due
+def test_an_order_has_arrived_or_is_overdue_only_when_all_its_parcels_are(
+    real_shop, books, first, second, status, delivered_at, due
 ):
-    books.ship("#5", units={"Rug": 1}, arrived=MAY_3, due="2026-05-20T10:00:00Z")
+    books.ship("#5", units={"Rug": 1}, due=MAY_3, **first)
     if second is not None:
         books.ship("#5", **second)
     found = real_shop.store.order("5")
-    assert (found.status, found.delivery_date) == (status, due)
+    assert (found.status, found.delivery_date) == (status, due and date.fromisoformat(due[:10]))
     assert found.delivered_at == (delivered_at and datetime.fromisoformat(delivered_at))
 
 
