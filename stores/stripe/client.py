@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from typing import Any
 
 import stripe
+from django.utils import timezone
 
 from jobs import stripe_sdk
+from stores import remote
 from stores.interface import (
     RefundOrder,
     StoreBusy,
@@ -17,7 +20,7 @@ from stores.interface import (
 )
 from stores.orders import Refund, RefundStatus
 from stores.stripe import units
-from stores.stripe.records import Record
+from stores.stripe.records import CLEARED, Record
 
 KEY_FIELD = "makegood_key"
 STATUSES = {
@@ -67,10 +70,13 @@ class Client:
         charge, currency = found.latest_charge, found.currency.upper()
         if currency in units.UNCLEAR:
             return Record()
+        was_disputed = isinstance(charge, stripe.Charge) and charge.disputed
+        statuses = self._dispute_statuses(intent) if was_disputed else []
         return Record(
             currency=currency,
             captured=units.from_stripe(found.amount_received, currency),
-            disputed=isinstance(charge, stripe.Charge) and charge.disputed,
+            disputed=was_disputed and not (statuses and set(statuses) <= CLEARED),
+            hides_disputes=statuses is None,
             refunds=self.refunds(intent),
         )
 
@@ -84,18 +90,46 @@ class Client:
         amount = units.to_stripe(order.money)
         if amount is None:  # With no amount, Stripe would refund all that is left.
             raise StoreRefused(f"Stripe cannot refund exactly {order.money}.")
+        plain: Any = {
+            "payment_intent": order.route,
+            "amount": amount,
+            "reason": "requested_by_customer",
+            "metadata": {KEY_FIELD: order.key, "makegood_action": order.action_id},
+        }
+        reversal = self._reversal(order.route)
+        if order.send_by and timezone.now() > order.send_by:
+            raise StoreBusy("Stripe was too slow for it to be sent in time.")
         try:
-            self.api.refunds.create(
-                {
-                    "payment_intent": order.route,
-                    "amount": amount,
-                    "reason": "requested_by_customer",
-                    "metadata": {KEY_FIELD: order.key, "makegood_action": order.action_id},
-                },
-                {"idempotency_key": order.key},
-            )
+            try:
+                self.api.refunds.create(plain | reversal, {"idempotency_key": order.key})
+            except stripe.IdempotencyError:
+                if not reversal:
+                    raise
+                # An earlier version of Makegood sent it first. This only replays that answer.
+                self.api.refunds.create(plain, {"idempotency_key": order.key})
         except stripe.StripeError as error:
             raise _meaning(error)(_cause(error)) from None
+
+    def _reversal(self, intent: str) -> dict[str, bool]:
+        """A destination charge's seller and platform each give back their share of a refund.
+
+        What this reads is fixed once the charge is captured, so a resend is the same request.
+        """
+        with remote.before_acting(), _reading():
+            found = self.api.payment_intents.retrieve(intent).to_dict()
+        if not found.get("transfer_data"):
+            return {}
+        fee = {"refund_application_fee": True} if found.get("application_fee_amount") else {}
+        return {"reverse_transfer": True} | fee
+
+    def _dispute_statuses(self, intent: str) -> list[str] | None:
+        """None if the key may not read them. A charge stays `disputed` however they end."""
+        with _reading():
+            try:
+                pages = self.api.disputes.list({"payment_intent": intent, "limit": 100})
+                return [dispute.status for dispute in pages.auto_paging_iter()]
+            except stripe.PermissionError:
+                return None
 
 
 def _meaning(error: stripe.StripeError) -> type[Exception]:

@@ -8,12 +8,18 @@ from pydantic import BaseModel
 from stores.models import StripePayment
 from stores.orders import Refund
 
+CLEARED = frozenset({"won", "warning_closed"})  # A dispute that left the merchant the money.
+NEVER = datetime.fromtimestamp(0, UTC)
+
 
 class Record(BaseModel):
     currency: str = ""  # Empty: the connected account has no such payment that we can read.
     captured: int = 0
     disputed: bool = False
     refunds: list[Refund] = []
+    hides_disputes: bool = False  # It has had one, and the key may not read how that ended.
+    # The disputes that webhooks have told of, and whether each is cleared.
+    disputes: dict[str, bool] = {}
 
 
 def recall(intents: Iterable[str]) -> dict[str, Record]:
@@ -25,11 +31,31 @@ def recall(intents: Iterable[str]) -> dict[str, Record]:
 
 def keep(intent: str, record: Record, read_at: datetime) -> None:
     """`read_at` is from before the call, so that a slow answer never replaces a later one."""
-    fields = {"record": record.model_dump(mode="json"), "read_at": read_at}
-    if not StripePayment.objects.get_or_create(intent=intent, defaults=fields)[1]:
-        StripePayment.objects.filter(intent=intent, read_at__lt=read_at).update(**fields)
+    if (row := _locked(intent)).read_at >= read_at:
+        return
+    told = Record.model_validate(row.record).disputes
+    disputed = not (told and all(told.values())) if record.hides_disputes else record.disputed
+    kept = record.model_copy(update={"disputes": told, "disputed": disputed})
+    StripePayment.objects.filter(pk=row.pk).update(
+        record=kept.model_dump(mode="json"), read_at=read_at
+    )
+
+
+def note_dispute(intent: str, dispute_id: str, status: str) -> None:
+    """Events come in any order, so one that is cleared stays so. The next read applies it."""
+    row = _locked(intent)
+    record = Record.model_validate(row.record)
+    record.disputes[dispute_id] = record.disputes.get(dispute_id, False) or status in CLEARED
+    StripePayment.objects.filter(pk=row.pk).update(record=record.model_dump(mode="json"))
 
 
 def distrust() -> None:
     """Have each read again before it is relied on."""
-    StripePayment.objects.update(read_at=datetime.fromtimestamp(0, UTC))
+    StripePayment.objects.update(read_at=NEVER)
+
+
+def _locked(intent: str) -> StripePayment:
+    unread = {"record": {}, "read_at": NEVER}
+    return StripePayment.objects.select_for_update().get_or_create(intent=intent, defaults=unread)[
+        0
+    ]

@@ -1,12 +1,20 @@
-"""Stripe's events repeat, come early and come out of order, so each only prompts a fresh read."""
+"""Stripe's events repeat, come early and come out of order, so each only prompts a fresh read.
 
+A dispute's status is also kept, because a key with only the required permissions cannot read it.
+"""
+
+import json
+from contextlib import suppress
 from uuid import UUID
+
+from pydantic import BaseModel, ValidationError
 
 from accounts import scope, secrets
 from jobs import queue, stripe_sdk
 from jobs.leases import Lease
 from stores import connections
 from stores.models import StripeEvent, StripePayment
+from stores.stripe import records
 from stores.stripe.connection import WEBHOOK_SECRET
 from stores.stripe.store import StripeBackedStore
 
@@ -21,10 +29,19 @@ EVENTS = (
 )
 
 
+class Dispute(BaseModel):
+    id: stripe_sdk.Id
+    status: str
+
+
 def receive(body: bytes, signature: str) -> str | None:
     """The payment intent that a new event is about."""
     event = stripe_sdk.verified(body, signature, secrets.get(WEBHOOK_SECRET))
     intent = event.data.object.payment_intent
+    if intent and event.type.startswith("charge.dispute."):
+        with suppress(ValidationError):
+            dispute = Dispute.model_validate(json.loads(body)["data"]["object"])
+            records.note_dispute(intent, dispute.id, dispute.status)
     known = StripePayment.first(intent=intent) if intent else None
     if known and StripeEvent.objects.get_or_create(event_id=event.id)[1]:
         queue.schedule(READ_PAYMENT, known.id)

@@ -1,4 +1,4 @@
-"""Stripe's payment intents, refunds, idempotency and webhooks, with faults to inject.
+"""Stripe's payment intents, refunds, disputes, idempotency and webhooks, with faults to inject.
 
 Besides the usual faults, or in their place:
 
@@ -23,6 +23,7 @@ from tests.simulators.faults import Faulty, interfere
 from tests.simulators.server import Server
 
 REASONS = (None, "duplicate", "fraudulent", "requested_by_customer")
+CHARGED_BACK = ("needs_response", "under_review", "lost")
 
 
 class Error(Exception):
@@ -35,6 +36,7 @@ class Account(Faulty):
     key: str = field(default_factory=lambda: f"rk_test_{uuid4().hex}")
     intents: dict = field(default_factory=dict)
     refunds: list = field(default_factory=list)
+    disputes: list = field(default_factory=list)
     keys: dict = field(default_factory=dict)
     posts: list = field(default_factory=list)
     deferred: list = field(default_factory=list)
@@ -44,8 +46,33 @@ class Account(Faulty):
     webhook_url: str = ""
     webhook_secret: str = "whsec_test"
 
-    def charge(self, intent, amount, currency="usd"):
+    def charge(self, intent, amount, currency="usd", destination=None, fee=None):
+        """With a `destination`, the money goes on to that connected account, less the `fee`."""
         self.intents[intent] = {"amount": amount, "currency": currency, "disputed": False}
+        self.intents[intent] |= {"destination": destination, "fee": fee}
+
+    def dispute(self, intent, status="needs_response"):
+        """The charge stays `disputed` however this ends."""
+        self.intents[intent]["disputed"] = True
+        made = {"id": f"du_{uuid4().hex[:20]}", "object": "dispute", "status": status}
+        self.disputes.append(made | {"charge": f"ch_{intent}", "payment_intent": intent})
+        return self.disputes[-1]
+
+    def disputes_of(self, intent):
+        return [made for made in self.disputes if made["payment_intent"] == intent]
+
+    def fail_late(self, intent):
+        """The bank sends back the newest refund that had been paid."""
+        paid = [made for made in self.refunds_of(intent) if made["status"] == "succeeded"]
+        paid[-1] |= {"status": "failed", "failure_reason": "expired_or_canceled_card"}
+        return paid[-1]
+
+    def held_by_destination(self, intent):
+        paid = self.intents[intent]
+        amount, fee, refunds = paid["amount"], paid["fee"] or 0, self.refunds_of(intent)
+        taken_back = sum(made["amount"] for made in refunds if made["transfer_reversal"])
+        fee_given = sum(made["amount"] * fee // amount for made in refunds if made["refunds_fee"])
+        return amount - fee - taken_back + fee_given
 
     def refunds_of(self, intent):
         return [made for made in self.refunds if made["payment_intent"] == intent]
@@ -54,13 +81,16 @@ class Account(Faulty):
         lost = ("failed", "canceled")
         return [made["amount"] for made in self.refunds_of(intent) if made["status"] not in lost]
 
-    def refund(self, intent, amount=None, metadata=None, reason=None):
+    def refund(self, intent, amount=None, metadata=None, reason=None, reverse=False, fee=False):
         """As the dashboard would, too."""
         if intent not in self.intents:
             raise Error(404, f"No such payment_intent: '{intent}'", code="resource_missing")
         paid = self.intents[intent]
         left = paid["amount"] - sum(self.gone(intent))
-        if paid["disputed"]:
+        statuses = [made["status"] for made in self.disputes_of(intent)] or CHARGED_BACK
+        if (reverse and not paid["destination"]) or (fee and not (reverse and paid["fee"])):
+            raise Error(400, "The charge has no such transfer or application fee.")
+        if paid["disputed"] and set(statuses) & set(CHARGED_BACK):
             raise Error(400, "The charge has been charged back.", code="charge_disputed")
         if not left:
             raise Error(
@@ -79,6 +109,8 @@ class Account(Faulty):
             "metadata": metadata or {},
             "reason": reason,
             "status": self.new_status,
+            "transfer_reversal": f"trr_{uuid4().hex[:20]}" if reverse else None,
+            "refunds_fee": fee,  # Stripe shows this only on the application fee.
         }
         self.refunds.append(made)
         return made
@@ -125,6 +157,7 @@ class Stripe(Server):
         return [
             web.get("/v1/payment_intents", self._guard(_no_intents)),
             web.get("/v1/payment_intents/{id}", self._guard(_intent)),
+            web.get("/v1/disputes", self._guard(_list_disputes)),
             web.get("/v1/refunds", self._guard(_list_refunds)),
             web.post("/v1/refunds", self._guard(_create_refund)),
             web.post("/v1/refunds/{id}", self._guard(_no_such_refund, takes_faults=False)),
@@ -175,8 +208,15 @@ async def _intent(account, request, _fault):
         "amount_received": paid["amount"],
         "currency": paid["currency"],
         "status": "succeeded",
+        "transfer_data": paid["destination"] and {"destination": paid["destination"]},
+        "application_fee_amount": paid["fee"],
         "latest_charge": charge if "latest_charge" in request.query.values() else charge["id"],
     }
+
+
+async def _list_disputes(account, request, _fault):
+    found = account.disputes_of(request.query["payment_intent"])
+    return 200, {"object": "list", "data": found[::-1], "has_more": False, "url": request.path}
 
 
 async def _list_refunds(account, request, _fault):
@@ -219,6 +259,8 @@ async def _execute(account, form, fault):
         "amount": int(form.get("amount", 0)),
         "metadata": {name[9:-1]: form[name] for name in form if name.startswith("metadata[")},
         "reason": form.get("reason"),
+        "reverse": form.get("reverse_transfer", "").lower() == "true",
+        "fee": form.get("refund_application_fee", "").lower() == "true",
     }
     if fault in ("500_later", "approval"):
         account.deferred.append(wanted)
