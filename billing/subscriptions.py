@@ -4,7 +4,7 @@ None writes what it expects to come of it: `billing.syncing` reads that from Str
 """
 
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.utils import timezone
 
@@ -17,8 +17,16 @@ from billing.catalog import BASE
 from billing.models import Account, Plan
 from jobs import notices
 
+if TYPE_CHECKING:
+    import stripe
+
 CHOSEN = "billing.plan_chosen"
 MOST_CHANGES = 3  # Each brings new included runs.
+NEEDS_AUTHENTICATION = (
+    "subscription_payment_intent_requires_action",
+    "invoice_payment_intent_requires_action",
+    "authentication_required",
+)
 
 
 def on_offer() -> list[Plan]:
@@ -60,15 +68,22 @@ def portal(*, by: Member) -> str:
         return api.billing_portal.sessions.create(wanted | configuration).url
 
 
-def change_plan(slug: str, *, by: Member) -> None:
-    """The period ends now and is invoiced, with credit for its unused days. A new one begins."""
+def change_plan(slug: str, *, by: Member) -> str | None:
+    """The period ends now and is invoiced, with credit for its unused days. A new one begins.
+
+    If the card's bank wants the payment confirmed, all of that waits, and this returns the
+    address of Stripe's page for it.
+    """
     account, plan = _subscribed(by), _plan(slug, by)
     if account.status not in accounts.PAYING:
         raise Conflict("Pay the open invoice first.")
     with client.asking() as api:
-        items = api.subscriptions.retrieve(account.subscription_id)["items"].data
-        if (prices := {item.price.id for item in items}) == set(plan.prices.values()):
+        subscription, wanted = api.subscriptions.retrieve(account.subscription_id), plan.prices
+        if {item.price.id for item in subscription["items"].data} == set(wanted.values()):
             raise Conflict(f"You are on {plan} already.")
+        waiting = subscription.pending_update and subscription.pending_update.subscription_items
+        if waiting and {item.price.id for item in waiting} == set(wanted.values()):
+            return _page_to_confirm(subscription)
         with scope.tenant(by.tenant_id):
             since = timezone.now() - timedelta(days=30)
             if (
@@ -76,22 +91,9 @@ def change_plan(slug: str, *, by: Member) -> None:
                 >= MOST_CHANGES
             ):
                 raise Conflict(f"A plan can be changed {MOST_CHANGES} times in 30 days.")
-        gone: list[Any] = [
-            {"id": item.id, "deleted": True}
-            for item in items
-            if item.price.id not in plan.prices.values()
-        ]
-        new = [_item(plan, part) for part, price in plan.prices.items() if price not in prices]
-        api.subscriptions.update(
-            account.subscription_id,
-            {
-                "items": [*gone, *new],
-                "billing_cycle_anchor": {"type": "now"},
-                "proration_behavior": "always_invoice",
-                "payment_behavior": "error_if_incomplete",
-            },
-        )
+        subscription = _update(subscription, plan)
     _changed(by, CHOSEN, plan=plan.slug)
+    return _page_to_confirm(subscription)
 
 
 def set_renewal(*, renews: bool, by: Member) -> None:
@@ -145,6 +147,44 @@ def _plan(slug: str, by: Member) -> Plan:
 
 def _item(plan: Plan, part: str) -> Any:
     return {"price": plan.prices[part], **({"quantity": 1} if part == BASE else {})}
+
+
+def _update(subscription: "stripe.Subscription", plan: Plan) -> "stripe.Subscription":
+    """A pending update comes second: if it expires, Stripe drops the usage on its invoice."""
+    import stripe
+
+    update = client.api().subscriptions.update
+    change: Any = {
+        "items": _item_changes(subscription, plan),
+        "billing_cycle_anchor": {"type": "now"},
+        "proration_behavior": "always_invoice",
+    }
+    try:
+        return update(subscription.id, change | {"payment_behavior": "error_if_incomplete"})
+    except stripe.StripeError as error:
+        if error.code not in NEEDS_AUTHENTICATION:
+            raise
+    return update(subscription.id, change | {"payment_behavior": "pending_if_incomplete"})
+
+
+def _item_changes(subscription: "stripe.Subscription", plan: Plan) -> list[Any]:
+    """Each part keeps its item and gets a new price, since a pending update cannot delete one."""
+    parts = {price: part for one in Plan.objects.all() for part, price in one.prices.items()}
+    missing, changes = dict(plan.prices), []
+    for item in subscription["items"].data:
+        part = parts.get(item.price.id, "")
+        if part not in missing:
+            changes.append({"id": item.id, "deleted": True})
+        elif missing.pop(part) != item.price.id:
+            changes.append({"id": item.id, **_item(plan, part)})
+    return [*changes, *(_item(plan, part) for part in missing)]
+
+
+def _page_to_confirm(subscription: "stripe.Subscription") -> str | None:
+    if not subscription.pending_update:
+        return None
+    with client.asking() as api:
+        return api.invoices.retrieve(str(subscription.latest_invoice)).hosted_invoice_url
 
 
 def _new_customer(by: Member) -> str:

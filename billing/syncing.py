@@ -28,6 +28,8 @@ EVENTS = (
     "customer.subscription.deleted",
     "customer.subscription.paused",
     "customer.subscription.resumed",
+    "customer.subscription.pending_update_applied",
+    "customer.subscription.pending_update_expired",
     "invoice.paid",
     "invoice.payment_failed",
     "invoice.payment_action_required",
@@ -89,9 +91,19 @@ def refresh(lease: Lease) -> None:
             notices.settle("billing/")
             queue.schedule(accounts.REVIEW, account.id)
         if living or at_checkout:
-            at = timezone.now() + (AT_CHECKOUT if at_checkout else WITHOUT_NEWS)
+            is_paying_now = at_checkout or invoice_to_confirm(account)
+            at = timezone.now() + (AT_CHECKOUT if is_paying_now else WITHOUT_NEWS)
             queue.schedule(REFRESH, account.id, at=at, unless_sooner=True)
         broadcast.tell_desk(account.id)
+
+
+def invoice_to_confirm(account: Account) -> dict[str, Any] | None:
+    """The one that a change of plan waits for."""
+    changes = (
+        one for one in account.invoices if one.get("billing_reason") == "subscription_update"
+    )
+    unpaid = (one for one in changes if one["status"] == "open")
+    return next(unpaid, None) if account.status in PAYING else None
 
 
 def _take(account: Account, subscription: "stripe.Subscription") -> None:
@@ -115,8 +127,8 @@ def _take(account: Account, subscription: "stripe.Subscription") -> None:
 
 def _invoice(invoice: "stripe.Invoice") -> dict[str, Any]:
     fields = invoice.to_dict()
-    kept = {name: fields.get(name) for name in ("number", "status", "total", "hosted_invoice_url")}
-    return kept | {"at": _moment(invoice.created).isoformat()}
+    names = ("number", "status", "total", "hosted_invoice_url", "billing_reason")
+    return {name: fields.get(name) for name in names} | {"at": _moment(invoice.created).isoformat()}
 
 
 def _moment(seconds: int) -> datetime:

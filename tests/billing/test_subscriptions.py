@@ -130,6 +130,37 @@ def test_a_plan_changes_only_if_it_is_paid_for_and_has_the_seats(still_shop, qui
         subscriptions.change_plan("starter", by=owner)
 
 
+def test_a_card_that_needs_authentication_changes_plan_once_its_owner_confirms(shop, billing):
+    customer, desk = shop.subscribe(billing), shop.desk()
+    customer.card_needs_authentication = True
+    pages = [desk.post("billing/change/", do="switch growth").text for _ in range(2)]
+    unpaid, _first = customer.invoices
+    assert all(unpaid["hosted_invoice_url"] in page for page in pages)
+    until(lambda: "Confirm the payment" in desk.get("billing/").text)
+    assert (shop.account.plan_id, shop.account.status) == ("starter", "active")
+
+    shop.site.http.post(unpaid["hosted_invoice_url"])
+    until(lambda: shop.account.plan_id == "growth")
+    assert "Confirm the payment" not in desk.get("billing/").text
+    prices = {item["price"]["id"] for item in customer.subscription["items"]["data"]}
+    assert prices == set(Plan.objects.get(slug="growth").prices.values())
+
+
+def test_a_change_that_is_never_confirmed_leaves_the_plan_as_it_was(still_shop, quiet):
+    customer = still_shop.subscribe(quiet)
+    customer.card_needs_authentication = True
+    for _ in range(subscriptions.MOST_CHANGES):
+        assert subscriptions.change_plan("growth", by=still_shop.owner)
+        refresh(still_shop)
+        [again] = still_shop.jobs(syncing.REFRESH)
+        assert again.due_at <= timezone.now() + syncing.AT_CHECKOUT
+        customer.drop_update()
+    account = refresh(still_shop)
+    assert (account.plan_id, accounts.standing(account)) == ("starter", "paying")
+    with pytest.raises(Conflict, match="3 times"):
+        subscriptions.change_plan("growth", by=still_shop.owner)
+
+
 @pytest.mark.parametrize("where", ["here", "the portal"])
 def test_a_cancelled_plan_runs_to_its_end_and_can_be_kept(still_shop, quiet, where):
     customer, owner = still_shop.subscribe(quiet), still_shop.owner

@@ -46,7 +46,8 @@ def change(request: HttpRequest, member: Member) -> HttpResponse:
             case "portal", _:
                 return redirect(subscriptions.portal(by=member))
             case "switch", plan:
-                subscriptions.change_plan(plan, by=member)
+                if page := subscriptions.change_plan(plan, by=member):
+                    return redirect(page)
             case "cancel" | "resume" as verb, _:
                 subscriptions.set_renewal(renews=verb == "resume", by=member)
             case _:
@@ -88,6 +89,7 @@ def _show(request: HttpRequest, member: Member, **context: Any) -> HttpResponse:
         "is_subscribed": standing != Standing.FREE and account.status not in ENDED,
         "is_owner": member.role == Role.OWNER,
         "pay_by": account.unpaid_since and account.unpaid_since + GRACE,
+        "to_confirm": syncing.invoice_to_confirm(account),
         "form": CapForm(initial={"cap": account.spend_cap}),
     }
     if account.plan and accounts.is_metered(account):

@@ -30,6 +30,11 @@ def price_of(price, units):
     return round(units * Decimal(price.get("unit_amount_decimal") or price["unit_amount"]))
 
 
+def _set_period(items, start):
+    for item in items:
+        item |= {"current_period_start": start, "current_period_end": start + MONTH}
+
+
 @dataclass
 class Customer(Faulty):
     """Its `faults` meet its meter events."""
@@ -41,6 +46,7 @@ class Customer(Faulty):
     identifiers: set = field(default_factory=set)
     events: list = field(default_factory=list)  # Webhooks that are still to be sent.
     card_works: bool = True
+    card_needs_authentication: bool = False  # For a change of plan; renewals are exempt.
     holds_events: bool = False
 
     @property
@@ -57,7 +63,9 @@ class Customer(Faulty):
         items = listed(made("si", "subscription_item", price=price) for price in prices)
         subscription = made("sub", "subscription", customer=self.id, items=items, status="active")
         self.subscriptions.insert(
-            0, subscription | {"cancel_at": None, "cancel_at_period_end": False}
+            0,
+            subscription
+            | {"cancel_at": None, "cancel_at_period_end": False, "pending_update": None},
         )
         self.tell("customer.subscription.created", self.subscription | {"status": "incomplete"})
         self.begin_period(int(time.time()), 0)
@@ -79,13 +87,38 @@ class Customer(Faulty):
 
     def begin_period(self, start, owed):
         items = self.subscription["items"]["data"]
-        for item in items:
-            item |= {"current_period_start": start, "current_period_end": start + MONTH}
+        _set_period(items, start)
+        self._invoice(items, owed, "subscription_cycle")
+        self.collect()
+
+    def hold_update(self, items, site):
+        """The items replace the present ones once the invoice is paid."""
+        self.drop_update()
+        invoice = self._invoice(items, self.owed_for_usage(), "subscription_update")
+        invoice["hosted_invoice_url"] = f"{site}/invoice/{self.id}"
+        waiting = {"subscription_items": items, "expires_at": int(time.time()) + 23 * 3600}
+        self.subscription["pending_update"] = waiting
+        self.tell("invoice.payment_action_required", invoice)
+
+    def authenticate(self):
+        items = self.subscription["pending_update"]["subscription_items"]
+        _set_period(items, int(time.time()))
+        self.subscription.update(items=listed(items), pending_update=None)
+        self.invoices[0]["status"] = "paid"
+        self.tell("customer.subscription.pending_update_applied", self.subscription)
+
+    def drop_update(self):
+        if self.subscription["pending_update"]:
+            self.subscription["pending_update"], self.invoices[0]["status"] = None, "void"
+            self.tell("customer.subscription.pending_update_expired", self.subscription)
+
+    def _invoice(self, items, owed, reason):
         owed += sum(price_of(item["price"], 1) for item in items if not item["price"]["meter"])
         number = f"MG-{len(self.invoices) + 1:04}"
         invoice = made("in", "invoice", customer=self.id, number=number, total=owed, status="open")
-        self.invoices.insert(0, invoice | {"hosted_invoice_url": None})
-        self.collect()
+        self.invoices.insert(0, invoice | {"hosted_invoice_url": None, "billing_reason": reason})
+        self.subscription["latest_invoice"] = invoice["id"]
+        return self.invoices[0]
 
     def collect(self):
         for invoice in self.invoices:

@@ -59,6 +59,7 @@ class Billing:
             "POST subscriptions/{id}": self._update,
             "DELETE subscriptions/{id}": self._cancel,
             "GET invoices": lambda q: listed(self.customers[q["customer"]].invoices),
+            "GET invoices/{id}": self._invoice,
         }
         return [
             *(
@@ -66,6 +67,7 @@ class Billing:
                 for r, do in api.items()
             ),
             web.route("*", "/checkout/{id}", self._checkout_page),
+            web.route("*", "/invoice/{id}", self._invoice_page),
             web.route("*", "/portal/{id}", self._portal_page),
         ]
 
@@ -97,6 +99,13 @@ class Billing:
             return web.Response(text=PAGE.format("<button>Pay</button>"), content_type="text/html")
         await self._send_events(self._complete(session))
         raise web.HTTPSeeOther(session["success_url"])
+
+    async def _invoice_page(self, request):
+        if request.method == "POST":
+            customer = self.customers[request.match_info["id"]]
+            customer.authenticate()
+            await self._send_events(customer)
+        return web.Response(text=PAGE.format("<button>Confirm</button>"), content_type="text/html")
 
     async def _portal_page(self, request):
         portal = self.portals[request.match_info["id"]]
@@ -203,23 +212,36 @@ class Billing:
             subscription["cancel_at_period_end"] = given["cancel_at_period_end"].lower() == "true"
         if given.get("cancel_at") == "":
             subscription["cancel_at"] = None
-        if changes := given.get("items"):
-            if not customer.card_works and given.get("payment_behavior") == "error_if_incomplete":
-                raise Error(402, "Your card was declined.", "card_error", code="card_declined")
-            assert given["billing_cycle_anchor"] == {"type": "now"}, "Only a reset is simulated."
-            owed, gone = (
-                customer.owed_for_usage(),
-                [one["id"] for one in changes if "deleted" in one],
-            )
-            items = subscription["items"]["data"]
-            items[:] = [item for item in items if item["id"] not in gone]
-            items += [
-                made("si", "subscription_item", price=self._price(one))
-                for one in changes
-                if "price" in one
-            ]
-            customer.begin_period(int(time.time()), owed)
+        if "items" in given:
+            self._change_items(customer, given)
         return subscription
+
+    def _change_items(self, customer, given):
+        assert given["billing_cycle_anchor"] == {"type": "now"}, "Only a reset is simulated."
+        may_wait = given["payment_behavior"] == "pending_if_incomplete"
+        if may_wait and any(set(one) - {"id", "price", "quantity"} for one in given["items"]):
+            raise Error(400, "A pending update takes only an item's price and quantity.")
+        items = {item["id"]: item for item in customer.subscription["items"]["data"]}
+        for one in given["items"]:
+            item = items.pop(one["id"]) if "id" in one else made("si", "subscription_item")
+            if "deleted" not in one:
+                items[item["id"]] = item | {"price": self._price(one)}
+        if customer.card_works and not customer.card_needs_authentication:
+            owed = customer.owed_for_usage()
+            customer.drop_update()
+            customer.subscription["items"] = listed(items.values())
+            customer.begin_period(int(time.time()), owed)
+        elif may_wait:
+            customer.hold_update(list(items.values()), self.server.address)
+        elif customer.card_works:
+            code = "subscription_payment_intent_requires_action"
+            raise Error(402, "This payment needs the customer's action.", "card_error", code=code)
+        else:
+            raise Error(402, "Your card was declined.", "card_error", code="card_declined")
+
+    def _invoice(self, given):
+        every = (one for customer in self.customers.values() for one in customer.invoices)
+        return next(one for one in every if one["id"] == given["id"])
 
     def _cancel(self, given):
         customer, subscription = self._subscription(given)
