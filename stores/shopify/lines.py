@@ -51,15 +51,20 @@ def _line(order: Any, node: Any, tally: Tally, edits: Edits) -> Line | None:
         return None
     goods, duty = prices.goods(order, node), prices.duty(order, node)
     is_recorded = removed == edits.removed.units[item]
-    goods -= edits.removed.amounts[item] if is_recorded else goods * removed // ordered
+    goods -= edits.removed.amounts[item] if is_recorded else _part(goods, removed, ordered)
     return replace(
         unpriced(node),
         quantity=ordered - removed,
         unit_price=minor(order, node["originalUnitPriceSet"]),
-        paid=goods + duty * (ordered - removed) // ordered,
+        paid=goods + duty - _part(duty, removed, ordered),
         refunded=max(0, gone - removed - tally.failed[item]),
         product_id=node["sku"] or "",
     )
+
+
+def _part(amount: int, units: int, whole: int) -> int:
+    """To the nearest minor unit."""
+    return (2 * amount * units + whole) // (2 * whole)
 
 
 def _leave_out_the_unpaid(found: Bought, order: Any, edits: Edits, received: int) -> None:

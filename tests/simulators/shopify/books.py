@@ -16,6 +16,11 @@ class UserError(Exception):
     pass
 
 
+def _moment(text):
+    """A shop file may give only the day."""
+    return f"{text}T12:00:00Z" if text and "T" not in text else text
+
+
 @dataclass
 class Books(Faulty):
     platform = "shopify"
@@ -51,7 +56,7 @@ class Books(Faulty):
             "email": order["email"],
             "currency": order["currency"],
             "confirmation": uuid4().hex[:9].upper(),
-            "created": order.get("placed_at") or now(),
+            "created": _moment(order.get("placed_at")) or now(),
             "cancelled": None,
             "address": place and {"firstName": "Ada", "lastName": "Amsel", "phone": "+15555550100"}
             | {name: place[name] for name in ("address1", "city", "zip")}
@@ -67,8 +72,8 @@ class Books(Faulty):
         for charge in order["payments"]:
             self._charge(made, charge["amount"], charge["method_id"])
         if order["status"] != "unfulfilled":
-            arrived = order["status"] == "delivered" and (order.get("delivered_at") or True)
-            due = order.get("delivery_date") and f"{order['delivery_date']}T12:00:00Z"
+            arrived = order["status"] == "delivered" and (_moment(order.get("delivered_at")) or True)
+            due = _moment(order.get("delivery_date"))
             self._ship(made, order.get("tracking", ()), arrived, None, due)
         return made
 
