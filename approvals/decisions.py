@@ -1,4 +1,4 @@
-"""People's answers. Each quotes the digest, so it binds to the exact terms that they saw."""
+"""People's answers. Each quotes the digest, so it binds to what its maker saw."""
 
 from uuid import UUID
 
@@ -104,8 +104,7 @@ def take_in_news(action: Action, order: Order) -> list[str]:
 
 def answerable(action_id: UUID, digest: str, state: State) -> Action:
     action = ledger.lock(action_id)
-    if digest != action.digest:
-        raise Conflict("The digest is not this request's. Read it again, and quote its digest.")
+    ledger.require_seen(action, digest)
     if action.state != state:
         raise ledger.not_now(action)
     if action.expires_at <= timezone.now():

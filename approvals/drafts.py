@@ -167,7 +167,7 @@ def _set_terms(action: Action, quote: Quote, legs: list[Leg], revision: PolicyRe
     action.valid_until = hours.present().working_days_after(
         action.expires_at, rules.decide_working_days
     )
-    action.digest = ledger.digest_of(action, legs)
+    action.terms_hash = ledger.hash_of_terms(action, legs)
 
 
 def _return_units(action: Action, case: Case) -> list[ReturnUnit]:

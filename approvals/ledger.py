@@ -12,7 +12,7 @@ from accounts import audit, hours, logs, scope
 from accounts.models import Member
 from accounts.refusals import Conflict
 from approvals import alerts, cards, mandates
-from approvals.models import Action, Leg, Party, Remark, Transition
+from approvals.models import Action, Leg, Party, Remark, Transition, new_digest
 from approvals.quotes import fingerprint
 from approvals.states import MOVES, NEWS, UNDONE, WAITING, State
 from chat import feed, handoff
@@ -53,7 +53,7 @@ def leased(lease: Lease) -> Iterator[Action]:
         yield action
 
 
-def digest_of(action: Action, legs: Iterable[Leg]) -> str:
+def hash_of_terms(action: Action, legs: Iterable[Leg]) -> str:
     return fingerprint(
         action.tenant_id,
         action.customer_id,
@@ -83,6 +83,8 @@ def move(
         raise Conflict(f"That is no longer possible. The request now stands as: {source.label}.")
     action.state, action.reasons, action.changed_at = target, list(reasons), timezone.now()
     action.flagged, action.reminders = _leaves_something_owed(action, by), 0
+    if source != State.AWAITING_CUSTOMER and (target == State.AWAITING_STAFF or action.flagged):
+        action.digest = new_digest()
     if target == State.AWAITING_STAFF:
         action.approver = action.second_approver = None
         action.expires_at = staff_deadline(action)
@@ -96,6 +98,14 @@ def move(
     is_awaited = action.reserved_at is not None and action.successor_id is None
     announce(action, news=target in NEWS and is_awaited)
     alerts.follow(action)
+
+
+def require_seen(action: Action, digest: str) -> None:
+    if digest != action.digest:
+        raise Conflict(
+            "This request is not as you last saw it, so your decision was not applied. "
+            "Read it again, for its present terms and digest."
+        )
 
 
 def not_now(action: Action) -> Conflict:
@@ -134,6 +144,7 @@ def announce(action: Action, *, news: bool) -> None:
 
 def flag(action: Action, reasons: Sequence[str]) -> None:
     """Put it in the inbox without changing its state. Needs `lock`."""
+    action.digest = new_digest()
     _set_flag(action, True, reasons)
     record(action, action.state, Party.SYSTEM, owe=False)
     alerts.tell_staff(action)
@@ -147,7 +158,7 @@ def unflag(action: Action, by: Member, remark: str) -> None:
 
 def _set_flag(action: Action, flagged: bool, reasons: Sequence[str]) -> None:
     action.flagged, action.reasons = flagged, list(reasons)
-    action.save(update_fields=["flagged", "reasons"])
+    action.save(update_fields=["flagged", "reasons", "digest"])
     broadcast.tell_desk(action.tenant_id)
 
 

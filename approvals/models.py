@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterable
+from secrets import token_hex
 
 from django.db import models
 
@@ -15,6 +16,10 @@ NEEDS_A_PERSON = models.Q(flagged=True) | models.Q(
 )
 # A unit whose payout came to nothing is awaited again, so that it is never silently dropped.
 AWAITED = models.Q(outcome="") | models.Q(payout__state__in=UNDONE, payout__handled=False)
+
+
+def new_digest() -> str:
+    return token_hex(32)
 
 
 class ServicePause(models.Model):
@@ -63,7 +68,10 @@ class Action(TenantModel):
     value = models.BigIntegerField()  # What it counts for against the limits.
     currency = models.CharField(max_length=3)
     valid_until = models.DateTimeField()
-    digest = models.CharField(max_length=64)
+    terms_hash = models.CharField(max_length=64)
+    # What an answer quotes. It is renewed when the action comes back to staff, so that an answer
+    # from before then cannot be replayed.
+    digest = models.CharField(max_length=64, default=new_digest)
 
     # The four identities: who asked, what proposed, what executed, and whose policy it was.
     customer = models.ForeignKey(Customer, models.PROTECT, related_name="actions")

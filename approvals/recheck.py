@@ -1,5 +1,6 @@
 """The last look before acting. An approval holds only for the world that it was given in."""
 
+from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Role
@@ -8,7 +9,7 @@ from approvals.decisions import take_in_news
 from approvals.evidence import Evidence
 from approvals.kinds import DRAFTED, KINDS
 from approvals.kinds.base import Case
-from approvals.models import Action, Party
+from approvals.models import Action, Party, Transition
 from approvals.policy import Ruling, Verdict
 from approvals.quotes import CannotQuote, Quote
 from approvals.states import State
@@ -50,7 +51,7 @@ def clear(action: Action, evidence: Evidence | None) -> bool:
 
 
 def objection(action: Action, evidence: Evidence | None) -> Objection | None:
-    if ledger.digest_of(action, action.read_legs()) != action.digest:
+    if ledger.hash_of_terms(action, action.read_legs()) != action.terms_hash:
         return State.DENIED, "Its terms are not the ones that were approved."
     if action.valid_until <= timezone.now():
         return State.WITHDRAWN, RAN_OUT
@@ -76,7 +77,18 @@ def _lack_of_approval(action: Action, verdict: Verdict) -> Objection | None:
     if excess := next(filter(None, (limits.beyond(m, action) for m in approvers)), None):
         return State.AWAITING_STAFF, excess
     needed = {Ruling.ALLOW: 0, Ruling.ASK_STAFF: 1, Ruling.ASK_TWO: 2}[verdict.ruling]
-    return (State.AWAITING_STAFF, *verdict.reasons) if len(approvers) < needed else None
+    if len(approvers) < needed:
+        return State.AWAITING_STAFF, *verdict.reasons
+    if unseen := _unseen(action, verdict.doubts):
+        return State.AWAITING_STAFF, *unseen
+    return None
+
+
+def _unseen(action: Action, doubts: tuple[str, ...]) -> list[str]:
+    """Those that staff were never shown, on this action or on the return that it pays."""
+    history = Transition.objects.filter(Q(action=action) | Q(action__units__payout=action))
+    shown = history.values_list("reasons", flat=True) if doubts else ()
+    return [doubt for doubt in doubts if not any(doubt in reasons for reasons in shown)]
 
 
 def _is_the_same(action: Action, quote: Quote) -> bool:

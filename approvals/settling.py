@@ -26,16 +26,20 @@ PROVIDER_APPROVAL = timedelta(days=15)  # Stripe's own approval requests last fo
 STALLED_CHANGE = timedelta(hours=1)
 
 
-def complete(action_id: UUID, *, done: bool, reference: str, by: Member) -> Action:
+def complete(
+    action_id: UUID, *, done: bool, reference: str, by: Member, digest: str | None = None
+) -> Action:
     """The shop reports on what only it could do."""
     members.require(by, Role.STAFF)
-    action = ledger.lock(action_id)
+    action = _lock(action_id, digest)
     if action.state != State.AWAITING_SHOP:
         raise ledger.not_now(action)
     return _record(action, connections.store_of(action.tenant_id), done, reference, by)
 
 
-def settle(action_id: UUID, *, paid: bool, reference: str, by: Member) -> Action:
+def settle(
+    action_id: UUID, *, paid: bool, reference: str, by: Member, digest: str | None = None
+) -> Action:
     """Close an action that is in doubt, or has failed. Call it outside any transaction."""
     members.require(by, Role.STAFF)
     with scope.tenant(by.tenant_id):
@@ -52,7 +56,7 @@ def settle(action_id: UUID, *, paid: bool, reference: str, by: Member) -> Action
             look_now(action_id, by=by)
         raise Conflict("The provider has a record of this, so its own word will settle it.")
     with scope.tenant(by.tenant_id):
-        action = ledger.lock(action_id)
+        action = _lock(action_id, digest)
         if action.state == State.FAILED != seen.state:
             raise ledger.not_now(action)
         if objection := obstacle(action, order, paid=paid):
@@ -75,10 +79,10 @@ def obstacle(action: Action, order: Order | None, *, paid: bool) -> str | None:
     return None
 
 
-def dismiss(action_id: UUID, *, note: str, by: Member) -> Action:
+def dismiss(action_id: UUID, *, note: str, by: Member, digest: str | None = None) -> Action:
     """Take a failure or an alert out of the inbox. The store is still watched."""
     members.require(by, Role.STAFF)
-    action = ledger.lock(action_id)
+    action = _lock(action_id, digest)
     if not action.flagged or action.state in OPEN:
         raise ledger.not_now(action)
     if not (note := checked(note)):
@@ -91,6 +95,14 @@ def look_now(action_id: UUID, *, by: Member) -> Action:
     members.require(by, Role.STAFF)
     action = Action.find(pk=action_id)
     queue.schedule(ledger.ADVANCE, action.id)
+    return action
+
+
+def _lock(action_id: UUID, digest: str | None) -> Action:
+    """A shop's own system reports a fact and decides nothing, so it may leave the digest out."""
+    action = ledger.lock(action_id)
+    if digest is not None:
+        ledger.require_seen(action, digest)
     return action
 
 

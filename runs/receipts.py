@@ -70,6 +70,7 @@ class Receipt(BaseModel):
     amount: Decimal
     currency: str
     digest: str
+    terms_hash: str
     valid_until: datetime
     conversation_id: UUID
     run_id: UUID
@@ -119,6 +120,7 @@ def of(action: Action) -> Receipt:
                 "order_number",
                 "currency",
                 "digest",
+                "terms_hash",
                 "valid_until",
                 "conversation_id",
                 "run_id",
@@ -200,9 +202,9 @@ def _excesses(action: Action) -> list[str]:
     approvers = {entry.member_id for entry in _approvals(history)}
     approved = [entry.created_at for entry in history if entry.target == State.APPROVED]
     is_confirmed = _confirmation(history) is not None or history[0].member_id is not None
-    is_altered = not action.erased_at and ledger.digest_of(action, legs) != action.digest
+    is_altered = not action.erased_at and ledger.hash_of_terms(action, legs) != action.terms_hash
     faults = (
-        (is_altered, "Its terms are not those of its digest."),
+        (is_altered, "Its terms are not those that were drafted."),
         (has_acted and not is_confirmed, "The customer never confirmed it."),
         (has_acted and len(approvers) < ruling, "It lacks an approval that the policy asked for."),
         (

@@ -13,7 +13,7 @@ UNTRACKED = {"status": "shipped", "tracks_delivery": False}
 
 
 def due(days_from_now, status="shipped"):
-    return {"status": status, "delivery_date": days_ago(-days_from_now)}
+    return {"status": status, "delivery_date": days_ago(-days_from_now)[:10]}
 
 
 def delivered(days):

@@ -104,7 +104,7 @@ def demote(shop, action):
 
 def run_out(shop, action):
     action.valid_until = timezone.now() - timedelta(seconds=1)
-    action.digest = ledger.digest_of(action, action.legs.all())
+    action.terms_hash = ledger.hash_of_terms(action, action.legs.all())
     action.save()
 
 

@@ -59,7 +59,7 @@ def test_a_request_that_runs_out_is_told_to_the_customer_and_handed_off(still_sh
         still_shop.approve(action)
     with still_shop.scope():
         setattr(action := ledger.lock(action.id), stage, timezone.now())
-        action.digest = ledger.digest_of(action, action.legs.all())
+        action.terms_hash = ledger.hash_of_terms(action, action.legs.all())
         action.save()
     assert still_shop.advance(action).state in ("expired", "withdrawn")
     with still_shop.scope():

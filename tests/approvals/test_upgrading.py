@@ -2,7 +2,8 @@
 
 import pytest
 
-from approvals import mandates
+from approvals import ledger, mandates
+from approvals.models import Action
 
 OLD_DEFAULT = ["damaged", "late", "not_received", "other", "wrong_item"]
 
@@ -27,3 +28,16 @@ def test_other_goes_to_staff_unless_every_change_of_mind_is_automatic(released, 
         kept = type(present).objects.get(pk=old.id)
     assert present.rules == old.rules | {"automatic_categories": after}
     assert (present.granted_model, kept.rules) == ("guided", old.rules)
+
+
+@pytest.mark.parametrize("has_returned", [False, True])
+def test_a_waiting_action_keeps_its_digest_unless_that_has_approved_it_once(released, has_returned):
+    with released.scope():
+        old = released.model("approvals.Action").objects.get()
+        if has_returned:
+            old.history.create(tenant_id=old.tenant_id, source="approved", target="awaiting_staff")
+    released.migrate()
+    with released.scope():
+        action = Action.objects.get()
+        assert action.terms_hash == ledger.hash_of_terms(action, action.read_legs()) == old.digest
+    assert (action.digest != old.digest) == has_returned

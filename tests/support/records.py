@@ -38,7 +38,7 @@ def order(number, email=ALICE, items=None, **fields):
 
 
 def days_ago(days):
-    return (datetime.now(UTC).date() - timedelta(days)).isoformat()
+    return f"{datetime.now(UTC).date() - timedelta(days)}T00:00:00Z"
 
 
 def charge(amount, method="visa", intent=None):

@@ -218,7 +218,8 @@ class Shop:
 
     def approve(self, action, by=None):
         with self.scope():
-            return decisions.approve(action.id, action.digest, by=by or self.owner)
+            digest = Action.objects.get(pk=action.id).digest  # As staff see it now.
+            return decisions.approve(action.id, digest, by=by or self.owner)
 
     def advance(self, action):
         """Do the action's job now, as a worker would."""

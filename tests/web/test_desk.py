@@ -17,7 +17,7 @@ def waiting(shop):
 
 def form_on(desk, action):
     page = desk.get(f"approvals/{action['id']}/").text
-    return dict(re.findall(r'name="(digest|seen)" value="(\w+)"', page))
+    return dict(re.findall(r'name="(digest)" value="(\w+)"', page))
 
 
 def test_one_screen_holds_all_that_a_decision_needs(shop, waiting):
@@ -49,7 +49,7 @@ def test_the_second_of_two_deciders_is_told_and_changes_nothing(shop, waiting):
     path, form = f"approvals/{waiting['id']}/decide/", form_on(second, waiting)
     first.post(path, **form, decision="reject", note="No")
     late = second.post(path, **form, decision="approve")
-    assert (late.status_code, "was not applied" in late.text) == (409, True)
+    assert (late.status_code, "Nothing was changed" in late.text) == (409, True)
     assert shop.refunds() == []
 
 

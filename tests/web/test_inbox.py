@@ -62,7 +62,7 @@ def test_the_inbox_searches_all_that_was_said_and_filters_by_assignee(shop):
 
 def test_approving_with_a_smaller_amount_typed_in_pays_nothing(shop):
     action = shop.confirm(shop.draft("lamp"))
-    form = {"digest": action.digest, "seen": "2", "amount": "50", "decision": "approve"}
+    form = {"digest": action.digest, "amount": "50", "decision": "approve"}
     answer = shop.desk().post(f"approvals/{action.id}/decide/", **form)
     assert (answer.status_code, shop.reload(action).state) == (422, "awaiting_staff")
 

@@ -59,6 +59,7 @@ class Revival(Body):
 class Report(Body):
     outcome: Literal["done", "failed"]
     reference: str = ""
+    digest: str | None = None
 
 
 @router.get("/actions", response=Actions)
@@ -154,7 +155,9 @@ def complete(request: KeyRequest, action_id: UUID, body: Report) -> ActionOut:
     with acting(request, Role.STAFF) as member:
         done = body.outcome == "done"
         return _described(
-            settling.complete(action_id, done=done, reference=body.reference, by=member)
+            settling.complete(
+                action_id, done=done, reference=body.reference, by=member, digest=body.digest
+            )
         )
 
 
@@ -162,7 +165,9 @@ def complete(request: KeyRequest, action_id: UUID, body: Report) -> ActionOut:
 def settle(request: KeyRequest, action_id: UUID, body: Report) -> ActionOut:
     """Say what became of an action that is in doubt, or that a failed one was paid another way."""
     member, paid = permit(request, Role.STAFF), body.outcome == "done"
-    action = settling.settle(action_id, paid=paid, reference=body.reference, by=member)
+    action = settling.settle(
+        action_id, paid=paid, reference=body.reference, by=member, digest=body.digest
+    )
     with acting(request, Role.STAFF):
         return _described(action)
 

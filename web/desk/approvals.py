@@ -15,7 +15,6 @@ from approvals import (
     evidence,
     inbox,
     interventions,
-    ledger,
     settling,
     signs,
 )
@@ -59,10 +58,12 @@ def detail(request: HttpRequest, member: Member, action_id: UUID) -> HttpRespons
 
 @desk(Role.STAFF, "POST", reads_store=True)
 def decide(request: HttpRequest, member: Member, action_id: UUID) -> HttpResponse:
-    decision, note = request.POST.get("decision", ""), request.POST.get("note", "")
+    decision, digest, note = (request.POST.get(name, "") for name in ("decision", "digest", "note"))
     try:
         if decision in ("paid", "unpaid"):
-            action = settling.settle(action_id, paid=decision == "paid", reference=note, by=member)
+            action = settling.settle(
+                action_id, paid=decision == "paid", reference=note, by=member, digest=digest
+            )
         elif decision in ("reduce", "revive"):
             action = _replace(request, member, action_id)
         else:
@@ -83,8 +84,6 @@ def _replace(request: HttpRequest, member: Member, action_id: UUID) -> Action:
     digest, note = request.POST.get("digest", ""), request.POST.get("note", "")
     if request.POST["decision"] == "revive":
         return interventions.revive(action_id, by=member, reason=note)
-    with scope.tenant(member.tenant_id):
-        _require_seen(request, Action.find(pk=action_id))
     try:
         amount = forms.DecimalField(max_digits=15).clean(request.POST.get("amount"))
     except forms.ValidationError:
@@ -92,18 +91,11 @@ def _replace(request: HttpRequest, member: Member, action_id: UUID) -> Action:
     return interventions.reduce(action_id, digest, amount, by=member, note=note)
 
 
-def _require_seen(request: HttpRequest, action: Action) -> None:
-    # An action can return to the inbox with the same digest, for a reason that this page lacked.
-    if request.POST.get("seen") != str(action.history.count()):
-        raise Conflict("This changed while you were looking, so your decision was not applied.")
-
-
 def _apply(request: HttpRequest, member: Member, action_id: UUID) -> Action:
     decision, digest, note = (request.POST.get(name, "") for name in ("decision", "digest", "note"))
-    if decision == "look":
-        return settling.look_now(action_id, by=member)
-    _require_seen(request, ledger.lock(action_id))
     match decision:
+        case "look":
+            return settling.look_now(action_id, by=member)
         case "approve" if request.POST.get("amount", "").strip():
             raise Invalid(
                 "You wrote a smaller amount. Approve that, or clear it to approve it all."
@@ -117,9 +109,11 @@ def _apply(request: HttpRequest, member: Member, action_id: UUID) -> Action:
         case "handled":
             return decisions.close_as_handled(action_id, digest, by=member, note=note)
         case "done" | "not_done":
-            return settling.complete(action_id, done=decision == "done", reference=note, by=member)
+            return settling.complete(
+                action_id, done=decision == "done", reference=note, by=member, digest=digest
+            )
         case "dismiss":
-            return settling.dismiss(action_id, note=note, by=member)
+            return settling.dismiss(action_id, note=note, by=member, digest=digest)
     raise Invalid("Choose one of the buttons.")
 
 
@@ -139,7 +133,7 @@ def _review(
     with scope.tenant(member.tenant_id):
         history = list(action.history.select_related("member__user", "remark"))
         pages.note_visit(request, member, action.path)
-        action.refresh_from_db()  # After the history, so that `seen` is never ahead of the page.
+        action.refresh_from_db()  # It may have moved while the store was read.
         return pages.show(
             request,
             member,
