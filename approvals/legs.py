@@ -46,9 +46,9 @@ def read_back(store: Store, leg: Leg) -> Outcome | None:
 def note_done(store: Store, leg: Leg) -> None:
     """The shop did it by hand."""
     if not leg.is_change:
-        store.note_refund(_refund_order(leg), leg.reference)
+        store.note_refund(_refund_order(leg), leg.hand_reference)
     elif not _call(leg):
-        store.note_change(change_order(leg), leg.reference)
+        store.note_change(change_order(leg), leg.hand_reference)
 
 
 def is_safe_to_repeat(store: Store, leg: Leg, sent_at: datetime) -> bool:

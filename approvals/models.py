@@ -169,9 +169,13 @@ class Leg(TenantModel):
     sends = models.PositiveSmallIntegerField(default=0)
     first_sent_at = models.DateTimeField(null=True)
     send_deadline = models.DateTimeField(null=True)
+    # The provider's last word on it. What staff report never replaces it.
     reference = models.TextField(blank=True)
-    detail = models.TextField(blank=True)  # The provider's last word on it, for staff.
+    detail = models.TextField(blank=True)
+    provider_state = models.CharField(max_length=10, choices=LegState, blank=True)
+    provider_amount = models.BigIntegerField(default=0)
     paid_by_hand = models.BooleanField(default=False)
+    hand_reference = models.TextField(blank=True)
     closed_in_doubt = models.BooleanField(default=False)  # It may have landed, or may yet.
 
     class Meta:
@@ -188,6 +192,15 @@ class Leg(TenantModel):
     @property
     def is_change(self) -> bool:
         return self.amount == 0
+
+    @property
+    def left_the_provider(self) -> bool:
+        return self.provider_state in (LegState.PAID, LegState.PENDING)
+
+    @property
+    def paid_out(self) -> int:
+        """By every means together."""
+        return self.amount * self.paid_by_hand + self.provider_amount * self.left_the_provider
 
     @property
     def what(self) -> str:

@@ -41,7 +41,8 @@ def erase(conversation_ids: Collection[UUID]) -> list[UUID]:
         action.order_key = action.order_key if action.order_number else "account"
         action.reasons, action.erased_at = [], timezone.now()
         action.save(update_fields=["request", "effect", "order_key", "reasons", "erased_at"])
-    Leg.objects.filter(action__in=actions).update(label=NO_METHOD, method_id="", detail="")
+    legs = Leg.objects.filter(action__in=actions)
+    legs.update(label=NO_METHOD, method_id="", detail="", hand_reference="")
     Remark.objects.filter(transition__action__in=actions).delete()
     Showing.objects.filter(Q(conversation__in=conversation_ids) | Q(action__in=actions)).delete()
     return [action.id for action in actions]

@@ -29,16 +29,23 @@ RECORDED_AS = {
 
 
 def believe(leg: Leg, record: Outcome) -> None:
-    leg.state, leg.reference = RECORDED_AS[record.status], record.reference
+    _take_down(leg, record)
+    leg.state = RECORDED_AS[record.status] if record.amount == leg.amount else LegState.UNKNOWN
+
+
+def _take_down(leg: Leg, record: Outcome) -> None:
+    leg.provider_state, leg.provider_amount = RECORDED_AS[record.status], record.amount
+    leg.reference = record.reference
     leg.detail = record.detail and f"The provider's reason: {record.detail}."
     if record.amount != leg.amount:
-        leg.state, leg.detail = LegState.UNKNOWN, "The provider's record has another amount."
+        leg.detail = "The provider's record has another amount."
 
 
 def conclude(action: Action) -> None:
     """Give the action the state that its legs add up to. Needs the ledger's locks."""
     parts = action.read_legs()
-    states, causes = {leg.state for leg in parts}, [leg.detail for leg in parts if leg.detail]
+    states = {leg.state for leg in parts}
+    causes = [leg.detail for leg in parts if leg.detail and not leg.paid_by_hand]
     if states & {LegState.UNKNOWN, LegState.SENDING}:
         target = State.UNKNOWN
     elif LegState.PLANNED in states:
@@ -111,19 +118,18 @@ def _revise(leg: Leg, record: Outcome | None) -> str | None:
     """What is new about a settled leg, if anything is."""
     if record is None:
         return None
-    if leg.paid_by_hand and leg.reference == record.reference:  # What staff found was our own.
+    had_left, was = leg.left_the_provider, leg.state
+    if leg.paid_by_hand and leg.hand_reference == record.reference:  # What staff found was our own.
         leg.paid_by_hand = False
-        leg.save()
-    if leg.paid_by_hand:
-        if record.status == RefundStatus.FAILED or leg.detail == alerts.PAID_TWICE:
-            return None
-        leg.detail = alerts.PAID_TWICE
-        leg.save()
-        return leg.detail
-    if RECORDED_AS[record.status] == leg.state or record.amount != leg.amount:
-        return None
-    believe(leg, record)
+    if leg.paid_by_hand or record.amount != leg.amount:
+        _take_down(leg, record)
+    else:
+        believe(leg, record)
     leg.save()
+    if leg.paid_by_hand:
+        return alerts.PAID_TWICE if leg.left_the_provider and not had_left else None
+    if leg.state == was:
+        return None
     shown = leg.get_state_display().lower()
     return f"The provider now shows {leg.what} as {shown}. {leg.detail}".strip()
 

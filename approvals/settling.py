@@ -113,12 +113,12 @@ def _record(action: Action, store: Store, paid: bool, reference: str, by: Member
     for leg in _unpaid(action):
         leg.closed_in_doubt |= leg.state in (LegState.UNKNOWN, LegState.PENDING)
         leg.state, leg.paid_by_hand = LegState.PAID if paid else LegState.FAILED, paid
-        leg.reference, leg.detail = reference if paid else leg.reference, ""
+        leg.hand_reference = reference if paid else leg.hand_reference
         leg.save()
         if paid:
             legs.note_done(store, leg)
     if paid:
-        action.credential = "The shop, by its own means"
+        action.credential = action.credential or "The shop, by its own means"
     ledger.move(action, State.VERIFIED if paid else State.FAILED, by, remark=reference)
     audit.record("action.settled_by_hand", by, action=str(action.id), paid=paid)
     return action

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -9,13 +10,14 @@ from pydantic import BaseModel
 
 from agents.tools.contract import Observation, Shown
 from approvals import cards, drafts, ledger
-from approvals.models import Action, Party, Transition
+from approvals.models import Action, Leg, Party, Transition
 from approvals.policy import Hearing, Ruling
 from approvals.quotes import fingerprint
 from approvals.states import LegState, State
 from chat.models import Author, EventType
 from runs import report
 from runs.models import Run, Step, StepKind
+from stores.money import Money
 
 MESSAGES_QUOTED = 10
 
@@ -25,12 +27,19 @@ class Entry(BaseModel):
     state: State
     by: str
     reasons: list[str]
+    note: str  # What that person wrote, such as why they rejected it.
 
 
 class Decision(BaseModel):
     revision: int
     ruling: str
     reasons: list[str]
+
+
+class Override(BaseModel):
+    by: str
+    rules: list[str]
+    reason: str
 
 
 class Identities(BaseModel):
@@ -51,8 +60,9 @@ class Send(BaseModel):
     state: str
     sends: int
     first_sent_at: datetime | None
-    reference: str
+    reference: str  # The provider's, if it has one.
     by_hand: bool
+    hand_reference: str
     detail: str
 
 
@@ -82,6 +92,7 @@ class Receipt(BaseModel):
     shown: list[Shown]
     proposal: cards.Card
     policy: Decision | None
+    override: Override | None
     confirmation: Entry | None
     approvals: list[Entry]
     identities: Identities
@@ -93,22 +104,14 @@ class Receipt(BaseModel):
 
 
 def of(action: Action) -> Receipt:
-    run, history = Run.find(pk=action.run_id), list(action.history.select_related("member__user"))
+    run, history = (
+        Run.find(pk=action.run_id),
+        list(action.history.select_related("member__user", "remark")),
+    )
     said = action.conversation.events.filter(
         type=EventType.MESSAGE, data__author=Author.CUSTOMER, seq__lte=run.through_seq or 0
     )
-    legs = [
-        Send(
-            what=leg.what,
-            key=leg.key,
-            by_hand=leg.paid_by_hand,
-            **{
-                n: getattr(leg, n)
-                for n in ("state", "sends", "first_sent_at", "reference", "detail")
-            },
-        )
-        for leg in action.read_legs()
-    ]
+    legs = action.read_legs()
     confirmation = _confirmation(history)
     return Receipt(
         **{
@@ -135,6 +138,7 @@ def of(action: Action) -> Receipt:
         shown=report.shown_to(run, run.steps.all()),
         proposal=cards.of(action),
         policy=_decision(action, confirmation or history[0]),
+        override=_override(action),
         confirmation=_entry(confirmation) if confirmation else None,
         approvals=[*map(_entry, _approvals(history))],
         identities=Identities(
@@ -151,8 +155,8 @@ def of(action: Action) -> Receipt:
         attempts=[
             _entry(entry) for entry in history if entry.target == State.EXECUTING != entry.source
         ],
-        legs=legs,
-        provider_record=[leg for leg in legs if leg.reference and not leg.by_hand],
+        legs=[*map(_send, legs)],
+        provider_record=[_providers_word(leg) for leg in legs if leg.reference],
         history=[*map(_entry, history)],
         checks=checks_of(action),
     )
@@ -203,7 +207,10 @@ def _excesses(action: Action) -> list[str]:
     approved = [entry.created_at for entry in history if entry.target == State.APPROVED]
     is_confirmed = _confirmation(history) is not None or history[0].member_id is not None
     is_altered = not action.erased_at and ledger.hash_of_terms(action, legs) != action.terms_hash
+    paid_out, due = sum(leg.paid_out for leg in legs), sum(leg.amount for leg in legs)
+    money = partial(Money, currency=action.currency)
     faults = (
+        (paid_out > due, f"{money(paid_out)} went out in all, and {money(due)} was approved."),
         (is_altered, "Its terms are not those that were drafted."),
         (has_acted and not is_confirmed, "The customer never confirmed it."),
         (has_acted and len(approvers) < ruling, "It lacks an approval that the policy asked for."),
@@ -244,4 +251,35 @@ def _decision(action: Action, entry: Transition) -> Decision | None:
 
 def _entry(entry: Transition) -> Entry:
     by = entry.member.user.email if entry.member else entry.get_party_display()
-    return Entry(at=entry.created_at, state=State(entry.target), by=by, reasons=entry.reasons)
+    state, note = State(entry.target), _note(entry) if entry.source else ""
+    return Entry(at=entry.created_at, state=state, by=by, reasons=entry.reasons, note=note)
+
+
+def _note(entry: Transition) -> str:
+    return entry.remark.text if hasattr(entry, "remark") else ""
+
+
+def _override(action: Action) -> Override | None:
+    if action.overrider is None:
+        return None
+    # A smaller amount inherits the override, whose reason stays with the action that it was for.
+    first = action
+    while (earlier := Action.first(successor=first)) and earlier.overrider_id:
+        first = earlier
+    given = first.history.filter(party=Party.STAFF, member=None).select_related("remark")
+    reason = " ".join(map(_note, given))
+    return Override(by=action.overrider.user.email, rules=action.overridden, reason=reason)
+
+
+def _send(leg: Leg) -> Send:
+    same = ("what", "key", "state", "sends", "first_sent_at", "hand_reference", "detail")
+    return Send(
+        reference=leg.reference or leg.hand_reference,
+        by_hand=leg.paid_by_hand,
+        **{name: getattr(leg, name) for name in same},
+    )
+
+
+def _providers_word(leg: Leg) -> Send:
+    its_own = {"state": leg.provider_state or leg.state, "by_hand": False, "hand_reference": ""}
+    return _send(leg).model_copy(update=its_own)

@@ -3,7 +3,8 @@
 import pytest
 
 from approvals import ledger, mandates
-from approvals.models import Action
+from approvals.alerts import PAID_TWICE
+from approvals.models import Action, Leg
 
 OLD_DEFAULT = ["damaged", "late", "not_received", "other", "wrong_item"]
 
@@ -41,3 +42,21 @@ def test_a_waiting_action_keeps_its_digest_unless_that_has_approved_it_once(rele
         action = Action.objects.get()
         assert action.terms_hash == ledger.hash_of_terms(action, action.read_legs()) == old.digest
     assert (action.digest != old.digest) == has_returned
+
+
+@pytest.mark.parametrize(
+    ("stored", "references", "paid_out"),
+    [
+        ({"state": "paid"}, ("re_1", ""), 240_00),
+        ({"state": "failed"}, ("re_1", ""), 0),
+        ({"state": "paid", "paid_by_hand": True}, ("", "re_1"), 240_00),
+        ({"state": "paid", "paid_by_hand": True, "detail": PAID_TWICE}, ("", "re_1"), 480_00),
+    ],
+)
+def test_a_reference_stays_with_whoever_gave_it(released, stored, references, paid_out):
+    with released.scope():
+        released.model("approvals.Leg").objects.update(reference="re_1", **stored)
+    released.migrate()
+    with released.scope():
+        leg = Leg.objects.get()
+    assert ((leg.reference, leg.hand_reference), leg.paid_out) == (references, paid_out)

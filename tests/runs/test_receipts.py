@@ -4,6 +4,7 @@ import pytest
 from django.db.models import F
 
 from agents.tools.contract import Observation, Shown
+from approvals import ledger
 from approvals.models import Action, Leg
 from runs.models import Step
 from tests.simulators.models import call
@@ -77,3 +78,60 @@ def test_a_journal_that_is_no_longer_kept_passes_no_check(shop):
         Step.objects.all().delete()
     checks = shop.api.get(f"/actions/{action['id']}/receipt")["checks"]
     assert [check["name"] for check in checks] == ["Amount and time stayed within the approval"]
+
+
+def on_stripe(open_shop, stripe):
+    shop = open_shop(sandbox=False)
+    account = shop.connect_stripe(stripe, STRIPE_ORDER)
+    shop.script(DRAFT)
+    [action] = shop.api.actions(shop.api.say("My lamp broke"))
+    return shop, account, shop.api.answer(action, "confirm")
+
+
+def receipt_of(shop, action):
+    return shop.api.get(f"/actions/{action['id']}/receipt")
+
+
+def test_paying_by_hand_adds_to_the_evidence_and_a_double_payment_fails_the_check(
+    open_shop, stripe
+):
+    shop, account, action = on_stripe(open_shop, stripe)
+    account.new_status = "failed"
+    shop.api.reaches(shop.api.answer(action, "approve"), "failed")
+    before = receipt_of(shop, action)
+    report = {"outcome": "done", "reference": "bank-77"}
+    shop.api.send("POST", f"/actions/{action['id']}/settle", report)
+    after = receipt_of(shop, action)
+    assert before["provider_record"][0]["reference"] == account.refunds[0]["id"]
+    for part in ("provider_record", "identities", "attempts"):
+        assert after[part] == before[part]
+    assert after["history"][:-1] == before["history"]
+    assert (after["legs"][0]["hand_reference"], after["checks"][-1]["passed"]) == ("bank-77", True)
+    page = shop.desk().get(f"approvals/{action['id']}/receipt/").text
+    assert ("bank-77" in page, account.refunds[0]["id"] in page) == (True, True)
+
+    account.refunds[0]["status"] = "succeeded"
+    shop.hurry(ledger.ADVANCE)
+    assert receipt_of(shop, action)["checks"][-1] == {
+        "name": "Amount and time stayed within the approval",
+        "passed": False,
+        "detail": "$480.00 went out in all, and $240.00 was approved.",
+    }
+
+
+def test_it_says_why_staff_rejected_or_overrode(shop):
+    shop.script(DRAFT, "Please confirm.", call("draft_return", order_number=1001, item_ids=["mug"]))
+    [action] = shop.api.actions(shop.api.say("My lamp broke"))
+    shop.set_policy(excluded_items=["Mug"])
+    [denied] = shop.api.actions(shop.api.say("Can I return a mug?"))
+    rejection = {"digest": shop.api.answer(action, "confirm")["digest"], "note": "No damage shows"}
+    shop.api.send("POST", f"/actions/{action['id']}/reject", rejection)
+    assert receipt_of(shop, action)["history"][-1]["note"] == "No damage shows"
+
+    revived = shop.api.send("POST", f"/actions/{denied['id']}/revive", {"reason": "A loyal one"})
+    assert receipt_of(shop, revived)["override"] == {
+        "by": shop.owner.user.email,
+        "rules": ["Mug cannot be returned or exchanged."],
+        "reason": "A loyal one",
+    }
+    assert "A loyal one" in shop.desk().get(f"approvals/{revived['id']}/receipt/").text

@@ -72,7 +72,9 @@ class Books(Faulty):
         for charge in order["payments"]:
             self._charge(made, charge["amount"], charge["method_id"])
         if order["status"] != "unfulfilled":
-            arrived = order["status"] == "delivered" and (_moment(order.get("delivered_at")) or True)
+            arrived = order["status"] == "delivered" and (
+                _moment(order.get("delivered_at")) or True
+            )
             due = _moment(order.get("delivery_date"))
             self._ship(made, order.get("tracking", ()), arrived, None, due)
         return made
