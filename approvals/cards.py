@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from accounts import scope
 from approvals import wording
 from approvals.kinds import KINDS
-from approvals.models import Action, Showing
+from approvals.models import REPAYMENT, Action, Showing
 from approvals.quotes import Difference
 from approvals.states import UNDONE, State
 from chat import absence, feed
@@ -45,7 +45,8 @@ class Card(BaseModel):
 
     @property
     def subject(self) -> str:
-        what = f"{self.total} refund" if self.kind == "refund" else KINDS[self.kind].noun
+        is_a_refund = self.kind in ("refund", REPAYMENT)
+        what = f"{self.total} refund" if is_a_refund else KINDS[self.kind].noun
         what += f" “{self.title}”" if self.kind == "tool" else ""
         return f"{what} on order {self.order_number}" if self.order_number else what
 

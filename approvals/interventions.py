@@ -1,4 +1,4 @@
-"""Actions that staff make: their own draft, a smaller refund, or one in place of a denial.
+"""Actions that staff make: their own draft, a smaller refund, or one in place of another.
 
 Each is a new action in the same ledger, and counts as its maker's approval if their limit allows.
 Call these outside any transaction: they read the store before they lock.
@@ -19,17 +19,15 @@ from accounts.refusals import Conflict, Forbidden, Invalid
 from approvals import alerts, cards, decisions, drafts, evidence, ledger, limits
 from approvals.drafts import Origin
 from approvals.evidence import Evidence
-from approvals.kinds import DRAFTED, items, refund
+from approvals.kinds import DRAFTED, items, refund, repayment
 from approvals.kinds.base import Case, Request
 from approvals.models import Action, Party
 from approvals.policy import Ruling, Verdict
 from approvals.quotes import Quote, fingerprint
-from approvals.states import State
+from approvals.states import UNDONE, LegState, State
 from chat import feed
 from chat.models import Conversation
 from stores import connections
-
-REVIVABLE = (State.DENIED, State.EXPIRED)
 
 
 class Denied(Conflict):
@@ -115,12 +113,47 @@ def revive(action_id: UUID, *, by: Member, reason: str) -> Action:
         if (action.amount, action.value) != (over.amount, over.value):
             raise Conflict("The amount would be another now. Draft it from the conversation.")
         cards.update(over, news=False)
-        seen = {why for entry in over.history.all() for why in entry.reasons}
-        return _put_forward(action, found, request, reason, seen)
+        return _put_forward(action, found, request, reason, _reasons_given([over]))
+
+
+def retry(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Action:
+    """Pay what a failed action still owes, under new keys."""
+    members.require(by, Role.STAFF)
+    with scope.tenant(by.tenant_id):
+        seen = Action.find(pk=action_id)
+        if not can_retry(seen):
+            raise ledger.not_now(seen)
+    request = repayment.Repayment(order_number=seen.order_number, failed_id=seen.id)
+    found = _evidence_for(seen, request)
+    with scope.tenant(by.tenant_id):
+        failed = ledger.lock(action_id)
+        ledger.require_seen(failed, digest)
+        if not can_retry(failed):
+            raise ledger.not_now(failed)
+        action = _succeed(failed, request, found, by, None, kind=repayment.KIND.name)
+        ledger.unflag(failed, by, decisions.checked(note))
+        return _put_forward(action, found, request, "", _reasons_given(failed.tries()[:-1]))
+
+
+def can_retry(action: Action) -> bool:
+    """Only its refunds are tried again, so its change, if it has one, must have been made."""
+    has_lapsed = action.kind == repayment.KIND.name and action.state in UNDONE
+    if action.successor_id or action.erased_at or action.trial_id:
+        return False
+    unpaid = [leg for leg in action.read_legs() if leg.state != LegState.PAID]
+    return (action.state == State.FAILED or has_lapsed) and all(leg.amount for leg in unpaid)
+
+
+def _reasons_given(actions: list[Action]) -> set[str]:
+    return {why for action in actions for entry in action.history.all() for why in entry.reasons}
 
 
 def can_revive(action: Action) -> bool:
-    is_over = action.state in REVIVABLE and not (action.successor_id or action.erased_at)
+    """A card that the customer let lapse is not a request."""
+    was_asked = action.state == State.DENIED or (
+        action.state == State.EXPIRED and action.reserved_at
+    )
+    is_over = bool(was_asked) and not (action.successor_id or action.erased_at)
     return is_over and action.kind in (*DRAFTED, "tool") and not action.trial_id
 
 
@@ -128,11 +161,17 @@ def _behind(action_id: UUID, by: Member) -> tuple[Request, Evidence]:
     members.require(by, Role.STAFF)
     with scope.tenant(by.tenant_id):
         action = Action.find(pk=action_id, trial_id=None)
-        request, conversation = drafts.request_behind(action), action.conversation
+        request = drafts.request_behind(action)
+    return request, _evidence_for(action, request)
+
+
+def _evidence_for(action: Action, request: Request) -> Evidence:
+    with scope.tenant(action.tenant_id):
+        conversation = action.conversation
     found = _evidence(conversation, request)
     if found.store.identity != action.store:
         raise Conflict("Another store has been connected since this was drafted.")
-    return request, found
+    return found
 
 
 def _evidence(conversation: Conversation, request: Request) -> Evidence:
@@ -152,9 +191,10 @@ def _succeed(
     found: Evidence,
     by: Member,
     quoting: Callable[[Case], Quote] | None,
+    kind: str = "",
 ) -> Action:
     origin = replace(Origin.after(old, f"after.{old.id}"), member=by)
-    action = _write(old.conversation, origin, old.kind, request, found, quoting)
+    action = _write(old.conversation, origin, kind or old.kind, request, found, quoting)
     action.overrider, action.overridden = old.overrider, old.overridden
     # So that a refund made elsewhere, or a dispute, that its page did not tell of still stops it.
     action.refunded_outside, action.disputed = old.refunded_outside, old.disputed

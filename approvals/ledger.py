@@ -12,7 +12,7 @@ from accounts import audit, hours, logs, scope
 from accounts.models import Member
 from accounts.refusals import Conflict
 from approvals import alerts, cards, mandates
-from approvals.models import Action, Leg, Party, Remark, Transition, new_digest
+from approvals.models import OWED, Action, Leg, Party, Remark, Transition, new_digest
 from approvals.quotes import fingerprint
 from approvals.states import MOVES, NEWS, UNDONE, WAITING, State
 from chat import feed, handoff
@@ -127,10 +127,10 @@ def staff_deadline(action: Action) -> datetime:
 
 
 def _leaves_something_owed(action: Action, by: Party | Member) -> bool:
-    if action.kind != "return_payout":
-        return action.state == State.FAILED and by == Party.SYSTEM
-    # The shop has the goods.
-    return action.state == State.FAILED or (action.state in UNDONE and by == Party.SYSTEM)
+    if action.state == State.FAILED:
+        pays = action.kind in OWED or any(leg.amount for leg in action.read_legs())
+        return pays or by == Party.SYSTEM
+    return action.kind in OWED and action.state in UNDONE and by == Party.SYSTEM
 
 
 def announce(action: Action, *, news: bool) -> None:
@@ -153,6 +153,7 @@ def flag(action: Action, reasons: Sequence[str]) -> None:
 def unflag(action: Action, by: Member, remark: str) -> None:
     _set_flag(action, False, [])
     record(action, action.state, by, remark, owe=False)
+    announce(action, news=False)
     alerts.tell_staff(action)
 
 

@@ -56,7 +56,7 @@ def is_safe_to_repeat(store: Store, leg: Leg, sent_at: datetime) -> bool:
         return call.honours_key and timezone.now() - sent_at < ENDPOINT_KEY_LIFETIME
     if leg.is_change and leg.route:
         # No store takes a key for one, but a repeat is harmless once the first cannot arrive.
-        return leg.send_deadline is None or leg.send_deadline < timezone.now()
+        return not leg.may_still_arrive
     return timezone.now() - sent_at < (store.key_lifetime or timedelta(0))
 
 

@@ -54,7 +54,7 @@ def _proposal(action: Action, order: Order) -> policy.Proposal:
         kind=f"tool:{change.name}" if isinstance(change, CallEndpoint) else action.kind,
         value=Money(action.value, action.currency),
         category=effect.category,
-        itemised=effect.category is None or bool(effect.items or effect.shipping),
+        itemised=not effect.is_bare,
         goods=tuple(
             policy.Goods(item.name, (item.item_id, products.get(item.item_id, "")))
             for item in effect.items
@@ -127,8 +127,7 @@ def _earlier_on_its_order(action: Action) -> list[Action]:
 
 
 def _paid_a_bare_amount(action: Action) -> bool:
-    is_bare = action.kind == "refund" and not (action.terms.items or action.terms.shipping)
-    return is_bare and action.state not in (*UNDONE, State.FAILED)
+    return action.terms.is_bare and action.state not in (*UNDONE, State.FAILED)
 
 
 def _overlap(one: Action, other: Action) -> bool:

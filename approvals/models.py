@@ -3,6 +3,7 @@ from collections.abc import Iterable
 from secrets import token_hex
 
 from django.db import models
+from django.utils import timezone
 
 from accounts.models import Member, TenantModel
 from approvals.quotes import Effect
@@ -11,6 +12,8 @@ from chat.models import Conversation, Customer, Proof
 from stores.money import Money
 
 URGENT = ("cancellation", "address_change")  # The parcel will not wait.
+REPAYMENT = "repayment"
+OWED = ("return_payout", REPAYMENT)  # The shop has the goods, or has promised the money.
 NEEDS_A_PERSON = models.Q(flagged=True) | models.Q(
     state__in=(State.AWAITING_STAFF, State.AWAITING_SHOP, State.UNKNOWN)
 )
@@ -143,6 +146,15 @@ class Action(TenantModel):
     def terms(self) -> Effect:
         return Effect.model_validate(self.effect)
 
+    def tries(self) -> "list[Action]":
+        """The action that failed first and each repayment of it, in order. Usually just itself."""
+        found = [self]
+        while found[0].kind == REPAYMENT:
+            found.insert(0, Action.objects.get(successor=found[0]))
+        while (later := found[-1].successor) and later.kind == REPAYMENT:
+            found.append(later)
+        return found
+
     def read_legs(self) -> "list[Leg]":
         """As they are stored now, unless a list of actions has prefetched them."""
         if "legs" in getattr(self, "_prefetched_objects_cache", ()):
@@ -192,6 +204,10 @@ class Leg(TenantModel):
     @property
     def is_change(self) -> bool:
         return self.amount == 0
+
+    @property
+    def may_still_arrive(self) -> bool:
+        return self.send_deadline is not None and self.send_deadline > timezone.now()
 
     @property
     def left_the_provider(self) -> bool:

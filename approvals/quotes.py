@@ -59,6 +59,11 @@ class Effect(Frozen):
     def is_return(self) -> bool:
         return isinstance(self.change, OpenReturn)
 
+    @property
+    def is_bare(self) -> bool:
+        """A refund of an amount, with nothing named behind it."""
+        return self.category is not None and not (self.items or self.shipping)
+
 
 @dataclass(frozen=True)
 class Share:

@@ -100,12 +100,19 @@ def watch(lease: Lease, store: Store, action: Action) -> None:
         news = [told for leg in locked.read_legs() if (told := _revise(leg, records.get(leg.id)))]
         if news:
             conclude(locked)
+            news += [alerts.REPAID_TWICE] * _is_repaid_too(locked)
             reworded = cards.of(locked).status != before.status
             if reworded and locked.state == before.state:
                 ledger.announce(locked, news=True)
             ledger.flag(locked, news)
             alerts.late_evidence(locked, news, tell_customer=reworded)
         schedule_next_look(locked, store)
+
+
+def _is_repaid_too(action: Action) -> bool:
+    tries = action.tries()
+    paid_out = sum(leg.paid_out for one in tries for leg in one.read_legs())
+    return len(tries) > 1 and paid_out > sum(leg.amount for leg in tries[0].read_legs())
 
 
 def _watched(action: Action) -> list[Leg]:
@@ -135,6 +142,10 @@ def _revise(leg: Leg, record: Outcome | None) -> str | None:
 
 
 def _flag_if_stuck(action: Action, causes: list[str]) -> None:
+    doubtful = [leg for leg in action.read_legs() if leg.state == LegState.UNKNOWN]
+    # Most doubt clears by itself. Once no send can still arrive, only a person can end it.
+    if doubtful and not any(leg.may_still_arrive for leg in doubtful) and not action.flagged:
+        ledger.flag(action, ["The store has not confirmed it.", *causes])
     patience = STUCK_AFTER.get(State(action.state))
     if (
         action.state == State.PENDING

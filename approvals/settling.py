@@ -1,8 +1,6 @@
 """People's word on actions that no connection could carry out, or could not be sure of."""
 
-from collections import Counter
 from contextlib import suppress
-from dataclasses import replace
 from datetime import timedelta
 from uuid import UUID
 
@@ -13,12 +11,12 @@ from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from approvals import holds, ledger, legs
 from approvals.decisions import checked
+from approvals.kinds import repayment
 from approvals.models import Action, Leg
 from approvals.states import IN_FLIGHT, OPEN, LegState, State
 from jobs import queue
 from stores import connections
 from stores.interface import Store, StoreUnavailable
-from stores.models import Platform
 from stores.orders import Order, RefundStatus
 
 MAX_REFERENCE = 200
@@ -68,14 +66,15 @@ def obstacle(action: Action, order: Order | None, *, paid: bool) -> str | None:
     """Why a person may not settle it so, just now."""
     if action.state not in (*IN_FLIGHT, *([State.FAILED] if paid else [])):
         return str(ledger.not_now(action))
+    if action.successor_id:
+        return "It has been sent again as another request, so settle that one."
     unpaid = _unpaid(action)
     if any(_is_with_the_provider(leg) for leg in unpaid):
         return "The provider is still working on it, and may complete it by itself."
-    deadlines = [leg.send_deadline for leg in unpaid if leg.state != LegState.FAILED]
-    if any(deadline and deadline > timezone.now() for deadline in deadlines):
+    if any(leg.may_still_arrive for leg in unpaid if leg.state != LegState.FAILED):
         return "The last attempt could still arrive. It can be settled in about a minute."
     if action.state == State.FAILED and order and _is_claimed_again(action, order, unpaid):
-        return "Another refund now covers this, so it should not be paid again."
+        return repayment.COVERED
     return None
 
 
@@ -153,20 +152,8 @@ def _provider_has(store: Store, leg: Leg) -> bool:
 
 
 def _is_claimed_again(action: Action, order: Order, unpaid: list[Leg]) -> bool:
-    if action.store.startswith(Platform.SHOPIFY):
-        order = _without_its_units(order, action, unpaid[0])
+    owed, began = sum(leg.amount for leg in unpaid), action.created_at.replace(microsecond=0)
+    if sum(made.amount for made in order.outside_refunds if made.made_by >= began) >= owed:
+        return False  # They paid it at the provider, and only record that here.
     held = holds.on(order, action.store, besides=action)
-    return sum(leg.amount for leg in unpaid) > held.left or (
-        not action.terms.change and not held.has_room_for(action)
-    )
-
-
-def _without_its_units(order: Order, action: Action, first: Leg) -> Order:
-    """Shopify counts a refund's items and shipping as refunded, even when its payment fails."""
-    effect = action.terms
-    if first.position or effect.reduced_by or all(r.key != first.key for r in order.refunds):
-        return order
-    own = Counter({item.item_id: item.quantity for item in effect.items})
-    lines = tuple(replace(x, refunded=max(0, x.refunded - own[x.item_id])) for x in order.lines)
-    shipping = max(0, order.shipping_refunded - effect.shipping)
-    return replace(order, lines=lines, shipping_refunded=shipping)
+    return owed > held.left or (not action.terms.change and not held.has_room_for(action))

@@ -43,8 +43,9 @@ def status_of(action: Action) -> Status:
     is_changed = any(leg.is_change and leg.state == LegState.PAID for leg in legs)
     if action.handled:
         return "over", "Our team has dealt with this already, so nothing more is needed here."
-    if action.successor_id:
-        return "over", "Our team has replaced this with another request."
+    if action.successor_id and action.state != State.VERIFIED:
+        failure = "The payment did not go through. " * (action.state == State.FAILED)
+        return "over", f"{failure}Our team has replaced this with another request."
     if action.state == State.EXPIRED and action.reserved_at and not action.flagged:
         return (
             "bad",
@@ -58,6 +59,8 @@ def status_of(action: Action) -> Status:
     if action.state == State.FAILED and paid:
         money = Money(paid, action.currency)
         status = f"Only {money} went through. Our team has been told about the rest."
+    elif action.state == State.FAILED and table is OF_A_PAYMENT and not action.flagged:
+        status = "Our team has closed this without paying it. You can ask for a person."
     return tone, f"The change is made, and its refund is not. {status}" if is_changed else status
 
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -207,7 +208,8 @@ def _excesses(action: Action) -> list[str]:
     approved = [entry.created_at for entry in history if entry.target == State.APPROVED]
     is_confirmed = _confirmation(history) is not None or history[0].member_id is not None
     is_altered = not action.erased_at and ledger.hash_of_terms(action, legs) != action.terms_hash
-    paid_out, due = sum(leg.paid_out for leg in legs), sum(leg.amount for leg in legs)
+    tries = [one.read_legs() for one in action.tries()]
+    paid_out, due = sum(leg.paid_out for leg in chain(*tries)), sum(leg.amount for leg in tries[0])
     money = partial(Money, currency=action.currency)
     faults = (
         (paid_out > due, f"{money(paid_out)} went out in all, and {money(due)} was approved."),

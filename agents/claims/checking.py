@@ -15,6 +15,7 @@ MADE_TRUE_BY = {
     "refund": (
         "refund",
         "return_payout",
+        "repayment",
         "cancellation",
         "item_change",
         "payment_change",

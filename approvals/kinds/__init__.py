@@ -11,6 +11,7 @@ from approvals.kinds import (
     payment_change,
     payout,
     refund,
+    repayment,
     returns,
 )
 from approvals.kinds.base import Kind
@@ -31,5 +32,6 @@ DRAFTED: dict[str, Kind[Any]] = {
 }
 KINDS: dict[str, Kind[Any]] = DRAFTED | {
     payout.KIND.name: payout.KIND,
+    repayment.KIND.name: repayment.KIND,
     endpoint.KIND.name: endpoint.KIND,
 }

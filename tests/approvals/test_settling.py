@@ -47,7 +47,7 @@ def test_settled_as_unpaid_it_is_not_resent_but_is_still_watched(real_shop, acco
     assert (real_shop.advance(doubtful).state, len(account.posts), real_shop.inbox()) == (
         "failed",
         1,
-        [],
+        ["failed"],
     )
     account.roll_forward()
     assert (real_shop.advance(doubtful).state, real_shop.inbox()) == ("verified", ["verified"])

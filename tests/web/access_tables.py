@@ -91,6 +91,8 @@ API = [
     ("GET", "customers/<email>", "viewer", 200, 404, None),
     ("GET", "usage", "viewer", 200, 200, None),
     ("POST", "actions/<action_id>/reduce", "staff", 409, 404, DIGEST | {"amount": "1"}),
+    ("POST", "actions/<action_id>/retry", "staff", 409, 404, DIGEST),
+    ("POST", "actions/<action_id>/dismiss", "staff", 409, 404, DIGEST),
     ("POST", "actions/<action_id>/revive", "staff", 409, 404, {"reason": "None"}),
     ("POST", "conversations/<conversation_id>/reply", "staff", 422, 404, {"text": ""}),
     ("POST", "conversations/<conversation_id>/hand-back", "staff", 204, 404, None),

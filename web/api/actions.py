@@ -135,6 +135,24 @@ def revive(request: KeyRequest, action_id: UUID, body: Revival) -> ActionOut:
         return _described(action)
 
 
+@router.post("/actions/{uuid:action_id}/retry", response=ActionOut)
+def retry(request: KeyRequest, action_id: UUID, body: Decision) -> ActionOut:
+    """Pay what a failed action still owes. The answer is the new action, which replaces it."""
+    member = permit(request, Role.STAFF)
+    action = interventions.retry(action_id, body.digest, by=member, note=body.note)
+    with acting(request, Role.STAFF):
+        return _described(action)
+
+
+@router.post("/actions/{uuid:action_id}/dismiss", response=ActionOut)
+def dismiss(request: KeyRequest, action_id: UUID, body: Decision) -> ActionOut:
+    """Take a failure or an alert out of the inbox, with a note that says what was done."""
+    with acting(request, Role.STAFF) as member:
+        return _described(
+            settling.dismiss(action_id, note=body.note, by=member, digest=body.digest)
+        )
+
+
 @router.post("/actions/{uuid:action_id}/reject", response=ActionOut)
 def reject(request: KeyRequest, action_id: UUID, body: Decision) -> ActionOut:
     with acting(request, Role.STAFF) as member:

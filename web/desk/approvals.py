@@ -32,12 +32,13 @@ DONE = {
     "approve": "Approved",
     "reduce": "Approved for less",
     "revive": "Drafted again and approved",
+    "retry": "Paying again",
     "reject": "Rejected",
     "handled": "Closed as already handled",
     "done": "Recorded as done",
     "paid": "Recorded as done",
-    "not_done": "Closed as not done",
-    "unpaid": "Closed as not done",
+    "not_done": "Recorded as not done",
+    "unpaid": "Recorded as not done",
     "dismiss": "Closed",
     "look": "Asking the provider again",
 }
@@ -64,7 +65,7 @@ def decide(request: HttpRequest, member: Member, action_id: UUID) -> HttpRespons
             action = settling.settle(
                 action_id, paid=decision == "paid", reference=note, by=member, digest=digest
             )
-        elif decision in ("reduce", "revive"):
+        elif decision in ("reduce", "revive", "retry"):
             action = _replace(request, member, action_id)
         else:
             with scope.tenant(member.tenant_id):
@@ -75,7 +76,7 @@ def decide(request: HttpRequest, member: Member, action_id: UUID) -> HttpRespons
         done = "Passed on for approval" if action.state == State.AWAITING_STAFF else DONE[decision]
         done = "Asked the customer" if action.state == State.AWAITING_CUSTOMER else done
         messages.success(request, f"{done}: {cards.of(action).title}, for {action.customer}.")
-        if decision in ("look", "revive"):
+        if decision in ("look", "revive", "retry") or action.flagged:
             return redirect("approval", member.tenant.slug, action.id)
         return redirect(queue.next_after(request, member, action))
 
@@ -84,6 +85,8 @@ def _replace(request: HttpRequest, member: Member, action_id: UUID) -> Action:
     digest, note = request.POST.get("digest", ""), request.POST.get("note", "")
     if request.POST["decision"] == "revive":
         return interventions.revive(action_id, by=member, reason=note)
+    if request.POST["decision"] == "retry":
+        return interventions.retry(action_id, digest, by=member, note=note)
     try:
         amount = forms.DecimalField(max_digits=15).clean(request.POST.get("amount"))
     except forms.ValidationError:

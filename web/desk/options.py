@@ -18,6 +18,7 @@ class Option:
 
 
 LOOK = Option("look", "Ask the provider again")
+RETRY = Option("retry", "Pay it again", "primary")
 DISMISS = Option("dismiss", "Close with a note")
 
 
@@ -25,6 +26,7 @@ def for_page(action: Action, order: Order | None, member: Member) -> dict[str, o
     verb = "done" if action.terms.change else "paid"
     what = "it" if action.terms.change else action.money
     paid = Option("paid", f"I have {verb} it another way")
+    retry = [RETRY] * interventions.can_retry(action)
     match action.state:
         case State.AWAITING_STAFF:
             return _to_decide(action, member)
@@ -33,7 +35,7 @@ def for_page(action: Action, order: Order | None, member: Member) -> dict[str, o
                 "prompt": ("Reason", "It is kept with the receipt and in the audit log."),
                 "options": [Option("revive", "Override and approve", "primary")],
             }
-        case State.EXPIRED if interventions.can_revive(action) and action.reserved_at:
+        case State.EXPIRED if interventions.can_revive(action):
             return {
                 "prompt": ("Note", "Say why it goes ahead now."),
                 "options": [Option("revive", "Draft it again and approve", "primary")],
@@ -55,11 +57,11 @@ def for_page(action: Action, order: Order | None, member: Member) -> dict[str, o
             obstacle = settling.obstacle(action, order, paid=True)
             return {
                 "prompt": ("Reference or note", "If you do it yourself, give its reference."),
-                "options": [paid] * (obstacle is None) + [DISMISS] * action.flagged,
+                "options": [*retry, paid] * (obstacle is None) + [DISMISS] * action.flagged,
                 "obstacle": obstacle,
             }
         case state if action.flagged and state not in OPEN:
-            return {"prompt": ("Note", "Say what was done about it."), "options": [DISMISS]}
+            return {"prompt": ("Note", "Say what was done about it."), "options": [*retry, DISMISS]}
     return {"options": [LOOK] * action.flagged}
 
 

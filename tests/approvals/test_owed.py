@@ -1,0 +1,161 @@
+"""Money that is owed stays in front of a person, with a way to pay it."""
+
+import pytest
+
+from accounts.refusals import Conflict
+from approvals import alerts, cards, interventions, returns, settling
+from approvals.quotes import CannotQuote
+from tests.support.records import LAMP_ORDER, charge, order
+
+
+def settle(shop, action, *, paid, reference="bank-77"):
+    return settling.settle(action.id, paid=paid, reference=reference, by=shop.owner)
+
+
+def retry(shop, action):
+    return interventions.retry(action.id, shop.reload(action).digest, by=shop.owner)
+
+
+def status(shop, action):
+    with shop.scope():
+        return cards.of(shop.reload(action)).status
+
+
+@pytest.fixture
+def failed(real_shop, account):
+    account.new_status = "failed"
+    action = real_shop.pay(real_shop.draft("lamp"))
+    account.new_status = "succeeded"
+    return action
+
+
+@pytest.fixture
+def given_up(real_shop, account):
+    """Stripe will pay it after all."""
+    account.faults = ["500_later"]
+    action = real_shop.pay(real_shop.draft("mug"))
+    real_shop.pass_send_deadlines()
+    return settle(real_shop, action, paid=False)
+
+
+def test_a_failed_refund_is_paid_again_once(real_shop, account, failed):
+    again = retry(real_shop, failed)
+    with pytest.raises(Conflict):
+        retry(real_shop, failed)
+    with pytest.raises(Conflict, match="sent again"):
+        settle(real_shop, failed, paid=True)
+    assert (real_shop.advance(again).state, account.gone("pi_1")) == ("verified", [240_00])
+    assert (real_shop.inbox(), "replaced" in status(real_shop, failed)) == ([], True)
+    with pytest.raises(CannotQuote):
+        real_shop.draft("lamp")
+
+
+def test_a_repayment_that_fails_is_owed_in_its_turn(real_shop, account, failed):
+    account.new_status = "failed"
+    second = real_shop.advance(retry(real_shop, failed))
+    assert real_shop.inbox() == ["failed"]
+    account.new_status = "succeeded"
+    assert real_shop.advance(retry(real_shop, second)).state == "verified"
+    assert (real_shop.inbox(), account.gone("pi_1")) == ([], [240_00])
+
+
+def test_only_the_part_that_failed_is_paid_again(real_shop, stripe):
+    payments = [charge("30", "gift", "pi_a"), charge("250", intent="pi_b")]
+    account = real_shop.connect_stripe(stripe, LAMP_ORDER | {"payments": payments})
+    action = real_shop.pay(real_shop.draft("lamp"))
+    account.refunds[1]["status"] = "failed"
+    again = real_shop.advance(retry(real_shop, real_shop.advance(action)))
+    assert (again.state, account.gone("pi_a"), account.gone("pi_b")) == (
+        "verified",
+        [30_00],
+        [210_00],
+    )
+
+
+def test_a_failed_return_payout_is_paid_again(real_shop, account):
+    opened = real_shop.pay(real_shop.request("return", order_number="1001", item_ids=["mug"]))
+    with real_shop.scope():
+        settling.complete(opened.id, done=True, reference="RMA-1", by=real_shop.owner)
+    account.new_status = "failed"
+    payout = real_shop.advance(returns.receive(opened.id, [0], by=real_shop.owner))
+    account.new_status = "succeeded"
+    assert real_shop.advance(retry(real_shop, payout)).state == "verified"
+    assert (real_shop.inbox(), account.gone("pi_1")) == ([], [20_00])
+    with pytest.raises(CannotQuote, match="Only 1"):
+        real_shop.draft("mug", "mug")
+
+
+def test_what_the_customer_has_asked_for_again_is_not_retried_too(real_shop, failed):
+    real_shop.draft("lamp")
+    with pytest.raises(CannotQuote, match="Another refund now covers"):
+        retry(real_shop, failed)
+    assert real_shop.inbox() == ["failed"]
+
+
+def test_a_retry_waits_for_a_second_look_if_it_was_refunded_elsewhere(real_shop, account):
+    account.new_status = "failed"
+    failed = real_shop.pay(real_shop.draft("mug"))
+    account.new_status = "succeeded"
+    account.refund("pi_1", 20_00)
+    again = real_shop.advance(retry(real_shop, failed))
+    assert (again.state, account.gone("pi_1")) == ("awaiting_staff", [20_00])
+
+
+@pytest.mark.parametrize("by_its_id", [True, False])
+def test_one_repaid_in_stripes_dashboard_is_recorded_after_it_was_polled(
+    real_shop, account, failed, by_its_id
+):
+    made = account.refund("pi_1", 240_00)
+    real_shop.advance(failed)
+    settle(real_shop, failed, paid=True, reference=made["id"] if by_its_id else "Dashboard")
+    assert (real_shop.advance(failed).state, real_shop.inbox()) == ("verified", [])
+    assert real_shop.store.order("1001").refunded == 240_00
+    assert real_shop.pay(real_shop.draft("mug", "mug")).state == "verified"
+
+
+def test_one_that_was_not_paid_stays_until_it_is_paid_or_closed_with_a_note(real_shop, given_up):
+    assert real_shop.inbox() == ["failed"]
+    with real_shop.scope():
+        settling.dismiss(given_up.id, note="They took a voucher", by=real_shop.owner)
+    assert (real_shop.inbox(), "without paying" in status(real_shop, given_up)) == ([], True)
+
+
+def test_one_that_the_shop_could_not_pay_stays_too(real_shop):
+    action = real_shop.pay(real_shop.draft("mug"))
+    with real_shop.scope():
+        settling.complete(action.id, done=False, reference="", by=real_shop.owner)
+    assert real_shop.inbox() == ["failed"]
+
+
+def test_a_retry_is_stopped_if_the_first_try_lands_before_it(real_shop, account, given_up):
+    again = retry(real_shop, given_up)
+    assert "closed in doubt" in " ".join(again.reasons)
+    account.roll_forward()
+    assert real_shop.advance(real_shop.approve(again)).state == "denied"
+    assert account.gone("pi_1") == [20_00]
+
+
+def test_staff_are_told_if_the_first_try_lands_after_the_retry(real_shop, account, given_up):
+    real_shop.advance(real_shop.approve(retry(real_shop, given_up)))
+    account.roll_forward()
+    assert alerts.REPAID_TWICE in real_shop.advance(given_up).reasons
+
+
+def test_staff_are_told_of_doubt_once_it_cannot_clear_by_itself(real_shop, open_woocommerce):
+    books = real_shop.connect(open_woocommerce(), order("#7", items={"Mug": "20"}))
+    books.faults = ["drop_before"]
+    action = real_shop.advance(real_shop.pay(real_shop.draft("Mug", order="#7")))
+    assert (action.state, real_shop.told(real_shop.owner)) == ("unknown", [])
+    real_shop.pass_send_deadlines()
+    real_shop.advance(action)
+    real_shop.advance(action)
+    [told] = real_shop.told(real_shop.owner)
+    assert told.startswith("Outcome unclear: Refund $20.00")
+
+
+def test_an_approval_that_is_denied_at_the_last_check_is_handed_to_a_person(still_shop):
+    action = still_shop.confirm(still_shop.draft("mug"))
+    still_shop.set_policy(authority={"refund": "off"})
+    action = still_shop.advance(action)
+    with still_shop.scope():
+        assert (action.state, "not made" in action.conversation.handoff_summary) == ("denied", True)
