@@ -22,10 +22,10 @@ Objection = tuple[State, *tuple[str, ...]]
 def clear(action: Action, evidence: Evidence | None) -> bool:
     """Whether an approved action may go ahead. If not, it is moved on. Needs the ledger's locks."""
     if found := objection(action, evidence):
-        if found[0] == State.WITHDRAWN:
-            ledger.give_up(action, found[0], found[1:])
-        else:
+        if found[0] == State.AWAITING_STAFF:
             ledger.move(action, found[0], Party.SYSTEM, found[1:])
+        else:
+            ledger.give_up(action, found[0], found[1:])
         return False
     assert evidence is not None
     kind, held = KINDS[action.kind], holds.on(evidence.order, action.store, besides=action)
@@ -35,7 +35,7 @@ def clear(action: Action, evidence: Evidence | None) -> bool:
     try:
         quote = kind.quote(request, Case(evidence, held, mandates.rules_of(action.revision)))
     except CannotQuote as refusal:
-        ledger.move(action, State.DENIED, Party.SYSTEM, [str(refusal)])
+        ledger.give_up(action, State.DENIED, [str(refusal)])
         return False
     if _is_the_same(action, quote):
         return True
