@@ -2,7 +2,7 @@
 
 import pytest
 
-from approvals import ledger, mandates
+from approvals import inbox, ledger, mandates
 from approvals.alerts import PAID_TWICE
 from approvals.models import Action, Leg
 
@@ -60,3 +60,18 @@ def test_a_reference_stays_with_whoever_gave_it(released, stored, references, pa
     with released.scope():
         leg = Leg.objects.get()
     assert ((leg.reference, leg.hand_reference), leg.paid_out) == (references, paid_out)
+
+
+@pytest.mark.parametrize("was_dismissed", [False, True])
+def test_a_refund_that_staff_called_unpaid_comes_back_to_the_inbox(released, was_dismissed):
+    with released.scope():
+        old = released.model("approvals.Action").objects.get()
+        old.state = "failed"
+        old.save()
+        for source in ("unknown", "failed")[: 1 + was_dismissed]:
+            old.history.create(
+                tenant_id=old.tenant_id, source=source, target="failed", party="staff"
+            )
+    released.migrate()
+    with released.scope():
+        assert inbox.waiting().exists() != was_dismissed
