@@ -1,17 +1,22 @@
 """A leg as the store is asked for it: the action's change, or one of its refunds."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from accounts import scope
+from approvals import drafts
 from approvals.models import Leg
 from approvals.states import LegState
-from stores.changes import CallEndpoint, Cancel, Change
+from stores.changes import CallEndpoint, Cancel, Change, SetAddress
 from stores.endpoints import calls
-from stores.interface import ChangeOrder, Outcome, RefundOrder, Store, StoreBusy
-from stores.orders import Order
+from stores.interface import ChangeOrder, Outcome, RefundOrder, Store, StoreBusy, StoreUnavailable
+from stores.orders import Order, RefundStatus
 
 ENDPOINT_KEY_LIFETIME = timedelta(hours=23)
+# Some gateways delete a refund that fails. A merchant can also delete one that was paid.
+VANISHED = "The store has deleted its record of the refund. Check at the gateway if it was paid."
 
 
 def route(store: Store, order: Order, leg: Leg) -> str | None:
@@ -29,7 +34,9 @@ def send(store: Store, leg: Leg, send_by: datetime) -> None:
         if not (leg.route and call.has_read_back):
             leg.state = LegState.SENT
     elif leg.is_change:
-        leg.reference = store.change(change_order(leg, send_by=send_by))
+        with scope.tenant(leg.tenant_id):
+            reason = drafts.reason_for(leg.action)
+        leg.reference = store.change(replace(change_order(leg, send_by=send_by), reason=reason))
     else:
         store.refund(_refund_order(leg, send_by))
 
@@ -38,9 +45,30 @@ def read_back(store: Store, leg: Leg) -> Outcome | None:
     if call := _call(leg):
         return calls.read_back(_line(leg, call), leg.key) if leg.route else None
     if leg.is_change:
-        return store.find_change(change_order(leg))
-    found = store.find_refund(_refund_order(leg))
-    return Outcome(found.status, found.reference, found.detail, found.amount) if found else None
+        made = store.find_change(change_order(leg))
+        return made and replace(made, doubt=_moved_money(store, leg, made))
+    if found := store.find_refund(_refund_order(leg)):
+        return Outcome(found.status, found.reference, found.detail, found.amount)
+    if leg.left_the_provider:
+        return Outcome(RefundStatus.FAILED, leg.reference, amount=leg.amount, doubt=VANISHED)
+    return None
+
+
+def total_to_keep(order: Order, leg: Leg) -> int | None:
+    """A new address must cost the same, though a store may work its tax out again."""
+    return order.total if isinstance(leg.action.terms.change, SetAddress) else None
+
+
+def _moved_money(store: Store, leg: Leg, made: Outcome) -> str:
+    if leg.order_total is None or made.status != RefundStatus.PAID:
+        return ""
+    order = store.order(leg.action.order_number, leg.action.customer.email)
+    if order is None or order.total is None:
+        raise StoreUnavailable("The store no longer shows the order's total.")
+    if order.total == leg.order_total:
+        return ""
+    before, after = order.money(leg.order_total), order.money(order.total)
+    return f"The change was made, but the order's total went from {before} to {after}."
 
 
 def note_done(store: Store, leg: Leg) -> None:

@@ -27,7 +27,8 @@ def pay(lease: Lease, store: Store, action: Action, *, just_checked: bool) -> No
             leg.state = LegState.FAILED if first.state == LegState.FAILED else leg.state
             continue
         try:
-            _pay_leg(lease, store, leg, just_checked)
+            # A store may move money along with a change, so the order is read again after one.
+            _pay_leg(lease, store, leg, just_checked and (leg is first or not first.is_change))
         except StoreUnavailable as error:
             leg.detail = str(error)
         if leg.state == LegState.SENDING:

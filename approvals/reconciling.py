@@ -30,13 +30,14 @@ RECORDED_AS = {
 
 def believe(leg: Leg, record: Outcome) -> None:
     _take_down(leg, record)
-    leg.state = RECORDED_AS[record.status] if record.amount == leg.amount else LegState.UNKNOWN
+    leg.state = LegState.UNKNOWN if record.is_amiss_for(leg.amount) else RECORDED_AS[record.status]
+    leg.closed_in_doubt |= leg.state == LegState.FAILED and bool(record.doubt)
 
 
 def _take_down(leg: Leg, record: Outcome) -> None:
     leg.provider_state, leg.provider_amount = RECORDED_AS[record.status], record.amount
     leg.reference = record.reference
-    leg.detail = record.detail and f"The provider's reason: {record.detail}."
+    leg.detail = record.doubt or (record.detail and f"The provider's reason: {record.detail}.")
     if record.amount != leg.amount:
         leg.detail = "The provider's record has another amount."
 
@@ -128,7 +129,7 @@ def _revise(leg: Leg, record: Outcome | None) -> str | None:
     had_left, was = leg.left_the_provider, leg.state
     if leg.paid_by_hand and leg.hand_reference == record.reference:  # What staff found was our own.
         leg.paid_by_hand = False
-    if leg.paid_by_hand or record.amount != leg.amount:
+    if leg.paid_by_hand or record.is_amiss_for(leg.amount):
         _take_down(leg, record)
     else:
         believe(leg, record)
@@ -144,7 +145,8 @@ def _revise(leg: Leg, record: Outcome | None) -> str | None:
 def _flag_if_stuck(action: Action, causes: list[str]) -> None:
     doubtful = [leg for leg in action.read_legs() if leg.state == LegState.UNKNOWN]
     # Most doubt clears by itself. Once no send can still arrive, only a person can end it.
-    if doubtful and not any(leg.may_still_arrive for leg in doubtful) and not action.flagged:
+    may_clear = any(leg.may_still_arrive and not leg.left_the_provider for leg in doubtful)
+    if doubtful and not may_clear and not action.flagged:
         ledger.flag(action, ["The store has not confirmed it.", *causes])
     patience = STUCK_AFTER.get(State(action.state))
     if (

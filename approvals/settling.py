@@ -147,7 +147,8 @@ def _provider_has(store: Store, leg: Leg) -> bool:
         record = legs.read_back(store, leg) if leg.first_sent_at else None
         if record and record.status == RefundStatus.PENDING and _has_stalled(leg):
             return False
-        return bool(record and record.status != RefundStatus.FAILED and record.amount == leg.amount)
+        if record and not record.is_amiss_for(leg.amount):
+            return record.status != RefundStatus.FAILED
     return False
 
 

@@ -81,6 +81,11 @@ class Outcome:
     reference: str
     detail: str = ""
     amount: int = 0
+    doubt: str = ""  # Why the status cannot be taken at its word.
+
+    def is_amiss_for(self, amount: int) -> bool:
+        """Something was done, and it is not quite what was asked."""
+        return self.amount != amount or (bool(self.doubt) and self.status == RefundStatus.PAID)
 
 
 class Store(Protocol):

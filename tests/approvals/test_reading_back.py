@@ -1,0 +1,66 @@
+"""What the store shows afterwards decides, for the money as well as for the change."""
+
+import pytest
+
+from approvals import interventions, legs, settling
+from tests.support.records import HOME, order
+
+WAITING = order("#1003", items={"Rug": "80.00"}, status="unfulfilled", address=HOME)
+
+
+@pytest.fixture
+def books(real_shop, open_shopify):
+    return real_shop.connect(open_shopify(), WAITING)
+
+
+@pytest.mark.parametrize("status", ["succeeded", "pending"])
+def test_a_refund_whose_record_vanishes_has_failed_and_can_be_asked_for_again(
+    real_shop, account, status
+):
+    account.new_status = status
+    action = real_shop.pay(real_shop.draft("mug", "mug"))
+    account.refunds.clear()
+    action = real_shop.advance(action)
+    assert (action.state, real_shop.inbox()) == ("failed", ["failed"])
+    assert legs.VANISHED in action.reasons[0]
+    again = real_shop.confirm(real_shop.draft("mug", "mug"))
+    assert (again.state, "closed in doubt" in again.reasons[0]) == ("awaiting_staff", True)
+
+
+def test_a_store_that_does_not_answer_has_lost_no_record(real_shop, account):
+    action = real_shop.pay(real_shop.draft("mug"))
+    account.read_faults = ["500"]
+    assert (real_shop.advance(action).state, real_shop.inbox()) == ("verified", [])
+
+
+def test_an_address_change_that_moves_the_total_is_not_verified(real_shop, books):
+    moved = HOME | {"state": "OR", "zip": "97301"}
+    books.faults = ["drop_after"]
+    action = real_shop.pay(real_shop.request("address_change", order_number="1003", **moved))
+    books.edit("#1003", add={"Tax": ("7.00", 1)})
+    action = real_shop.advance(action)
+    assert (action.state, action.flagged) == ("unknown", True)
+    assert "total went from $80.00 to $87.00" in action.reasons[-1]
+
+    real_shop.pass_send_deadlines()
+    settled = settling.settle(action.id, paid=True, reference="Tax put right", by=real_shop.owner)
+    assert (settled.state, real_shop.inbox()) == ("verified", [])
+
+
+def test_a_store_that_refunds_as_it_cancels_is_not_asked_to_refund_too(
+    real_shop, open_woocommerce, monkeypatch
+):
+    books = real_shop.connect(open_woocommerce(), WAITING)
+    change = type(real_shop.store).change
+
+    def change_and_refund(store, wanted):
+        ticket = change(store, wanted)
+        books.refund_by_hand("#1003", "30")
+        return ticket
+
+    monkeypatch.setattr(type(real_shop.store), "change", change_and_refund)
+    action = real_shop.pay(real_shop.request("cancellation", order_number="1003", reason="Slow"))
+    assert (action.state, "refunded outside" in action.reasons[0]) == ("failed", True)
+    with real_shop.scope():
+        assert interventions.can_retry(action)
+    assert real_shop.store.order("1003").refunded == 30_00
