@@ -205,6 +205,14 @@ def test_a_shop_with_an_approved_refund_still_to_pay_is_not_deleted(open_shop):
     assert shop.desk().post("setup/privacy/delete/", slug=shop.slug).status_code == 409
 
 
+def test_a_shop_that_awaits_a_return_is_not_deleted(shop):
+    opened = shop.confirm(shop.request("return", order_number="1001", item_ids=["mug"]))
+    shop.api.reaches({"id": opened.id}, "verified")
+    assert shop.desk().post("setup/privacy/delete/", slug=shop.slug).status_code == 409
+    shop.api.send("POST", f"/returns/{opened.id}/cancel", {"positions": [0]})
+    assert shop.desk().post("setup/privacy/delete/", slug=shop.slug).status_code == 302
+
+
 def test_a_card_number_reaches_neither_a_table_nor_the_model(shop):
     script = shop.script("Thanks.")
     run = shop.api.say("Use 4000 0566 5566 5556 instead, cvc 737", ALICE)

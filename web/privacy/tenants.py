@@ -12,9 +12,8 @@ from accounts import audit, isolation, members, rates, scope, uploads
 from accounts.database import rows
 from accounts.models import Member, Role, Tenant
 from accounts.refusals import Conflict
-from approvals import ledger, pauses
-from approvals.models import Action
-from approvals.states import IN_FLIGHT, State
+from approvals import ledger, pauses, privacy
+from approvals.states import WAITING
 from billing import accounts, reporting, subscriptions
 from chat import photos
 from chat.models import Photo
@@ -54,9 +53,11 @@ def close(*, by: Member) -> None:
     """Nobody reaches it from here on, and no payment begins."""
     members.require(by, Role.OWNER)
     scope.lock(ledger.LIMIT)
-    owed = (State.APPROVED, State.AWAITING_SHOP, *IN_FLIGHT)
-    if count := Action.real().filter(state__in=owed).count():
-        raise Conflict(f"Approved requests must finish first, and {count} have not. See Approvals.")
+    if count := privacy.unsettled().exclude(state__in=WAITING).count():
+        raise Conflict(
+            f"Approved requests and open returns must finish first, and {count} have not. "
+            "See Approvals and Returns."
+        )
     pauses.switch(paused=True, by=by)
     Tenant.objects.filter(pk=by.tenant_id).update(closed_at=timezone.now())
     queue.schedule(PURGE, by.tenant_id, at=timezone.now() + LAST_WRITES)
