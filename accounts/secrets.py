@@ -24,6 +24,10 @@ def forget(name: str) -> None:
     Secret.objects.filter(name=name).delete()
 
 
+def forget_all(*, ending_in: str) -> None:
+    Secret.objects.filter(name__endswith=ending_in).delete()
+
+
 def encrypt(text: str) -> str:
     return _keys().encrypt(text.encode()).decode()
 

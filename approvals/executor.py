@@ -9,7 +9,6 @@ from approvals.states import IN_FLIGHT, WAITING, State
 from jobs import queue
 from jobs.leases import Lease
 from stores import connections
-from stores.builtin.store import BUILTIN
 from stores.interface import Store, StoreUnavailable
 from stores.orders import Order
 
@@ -20,18 +19,15 @@ def advance(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
         action = Action.find(pk=lease.subject)
         email = action.customer.email  # Read here, because the rest is outside any transaction.
-        store = connections.present(action.trial_id)
-        if (
-            action.state in SETTLED
-            and action.store == BUILTIN != store.identity
-            and not action.trial_id
-        ):
-            store = connections.built_in()  # Stripe can still return a refund from before a switch.
+        is_settled = action.state in SETTLED
+        store = legs.store_of(action) if is_settled else connections.present(action.trial_id)
         if action.state == State.APPROVED and pauses.is_on(action):
             pauses.wait_out(action)
             return
     if action.state in WAITING:
         _expire(lease)
+        return
+    if store is None:
         return
     if just_checked := action.state == State.APPROVED:
         action = _begin(lease, store, action, email)
@@ -71,12 +67,17 @@ def _begin(lease: Lease, store: Store, seen: Action, email: str) -> Action:
     with ledger.leased(lease) as action:
         if pauses.holding(action):
             pauses.wait_out(action)
-        elif connections.present(action.trial_id).identity != store.identity:
+        elif _has_been_replaced(store, action):
             queue.schedule(ledger.ADVANCE, action.id)
         elif recheck.clear(action, found):
             assert found is not None
             _route(action, store, found.order)
         return action
+
+
+def _has_been_replaced(store: Store, action: Action) -> bool:
+    present = connections.present(action.trial_id)
+    return (present.identity, present.credential) != (store.identity, store.credential)
 
 
 def _route(action: Action, store: Store, order: Order) -> None:

@@ -7,8 +7,9 @@ from django.utils import timezone
 
 from accounts import scope
 from approvals import drafts
-from approvals.models import Leg
+from approvals.models import Action, Leg
 from approvals.states import LegState
+from stores import connections
 from stores.changes import CallEndpoint, Cancel, Change, SetAddress
 from stores.endpoints import calls
 from stores.interface import ChangeOrder, Outcome, RefundOrder, Store, StoreBusy, StoreUnavailable
@@ -17,6 +18,15 @@ from stores.orders import Order, RefundStatus
 ENDPOINT_KEY_LIFETIME = timedelta(hours=23)
 # Some gateways delete a refund that fails. A merchant can also delete one that was paid.
 VANISHED = "The store has deleted its record of the refund. Check at the gateway if it was paid."
+
+
+def store_of(action: Action) -> Store | None:
+    """The store that it went to, which may have been disconnected since. Needs a transaction."""
+    if action.trial_id:
+        store = connections.present(action.trial_id)
+        return store if store.identity == action.store else None
+    sent = [leg.first_sent_at for leg in action.read_legs() if leg.first_sent_at]
+    return connections.that_was_asked(action.store, min(sent, default=timezone.now()))
 
 
 def route(store: Store, order: Order, leg: Leg) -> str | None:

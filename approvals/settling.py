@@ -42,14 +42,12 @@ def settle(
     members.require(by, Role.STAFF)
     with scope.tenant(by.tenant_id):
         seen = Action.find(pk=action_id)
-        store = connections.present(seen.trial_id)
+        store = legs.store_of(seen)
         unpaid, email = _unpaid(seen), seen.customer.email
-    if store.identity != seen.store:
-        raise Conflict("Another store has been connected since, so this can only be closed.")
     # Only a failure can have been paid another way. Doubt is settled even if the store has gone.
     has_failed = seen.state == State.FAILED and seen.order_number
-    order = store.order(seen.order_number, email) if has_failed else None
-    if any(_provider_has(store, leg) for leg in unpaid):
+    order = store.order(seen.order_number, email) if store and has_failed else None
+    if store and any(_provider_has(store, leg) for leg in unpaid):
         with scope.tenant(by.tenant_id):
             look_now(action_id, by=by)
         raise Conflict("The provider has a record of this, so its own word will settle it.")
@@ -105,7 +103,7 @@ def _lock(action_id: UUID, digest: str | None) -> Action:
     return action
 
 
-def _record(action: Action, store: Store, paid: bool, reference: str, by: Member) -> Action:
+def _record(action: Action, store: Store | None, paid: bool, reference: str, by: Member) -> Action:
     reference = checked(reference, MAX_REFERENCE)
     if paid and not reference:
         raise Invalid("Give its reference in your own system, so that it can be traced.")
@@ -114,7 +112,7 @@ def _record(action: Action, store: Store, paid: bool, reference: str, by: Member
         leg.state, leg.paid_by_hand = LegState.PAID if paid else LegState.FAILED, paid
         leg.hand_reference = reference if paid else leg.hand_reference
         leg.save()
-        if paid:
+        if paid and store:
             legs.note_done(store, leg)
     if paid:
         action.credential = action.credential or "The shop, by its own means"

@@ -1,16 +1,24 @@
-"""Connecting Shopify or WooCommerce, or going back to the built-in store."""
+"""Connecting and disconnecting stores and Stripe, without losing sight of any refund."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
 
 from accounts import audit, members, scope, secrets, tenants
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from approvals import ledger, returns
-from approvals.models import Action
+from approvals.models import Action, Leg
+from approvals.reconciling import WATCH_FOR
 from approvals.states import IN_FLIGHT, State
-from stores import connections, remote
+from stores import connections, former, remote
 from stores.builtin.store import BUILTIN
-from stores.models import StoreConnection
+from stores.models import FormerConnection, StoreConnection, StripeConnection
 from stores.remote import Login
 from stores.shopify import client as shopify
+from stores.stripe import connection as stripe
+from stores.stripe.store import API_KEY, STRIPE
 
 LONGEST_CREDENTIAL = 250
 
@@ -31,6 +39,8 @@ def connect(platform: str, address: str, key: str, secret: str, *, by: Member) -
         raise Invalid(" ".join(problems))
     with scope.tenant(by.tenant_id):
         _require_nothing_under_way(store.identity)
+        if old := StoreConnection.objects.exclude(platform=platform, address=login.address).first():
+            _end(old)
         secrets.put(remote.LOGIN, login.model_dump_json())
         facts = {"platform": platform, "address": login.address, "last_four": key[-4:]}
         StoreConnection.objects.update_or_create(defaults=facts)
@@ -42,10 +52,63 @@ def disconnect(*, by: Member) -> None:
     members.require(by, Role.ADMIN)
     connection = StoreConnection.find()
     _require_nothing_under_way(BUILTIN)
+    audit.record("store.disconnected", by, address=connection.address)
+    _end(connection)
+
+
+def connect_stripe(api_key: str, *, by: Member) -> None:
+    """Call it outside any transaction: it tries the key first."""
+    api_key = stripe.tried(api_key, by=by)
+    with scope.tenant(by.tenant_id):
+        last = _refunds_sent_to(BUILTIN).last()
+    is_the_same_account = last is not None and stripe.shows(api_key, last.route)
+    with scope.tenant(by.tenant_id):
+        if last and is_the_same_account:
+            # The new key sees what the old ones did, and they may be revoked now.
+            ended = FormerConnection.objects.filter(service=STRIPE)
+            for old in ended.filter(created_at__gt=last.first_sent_at):
+                former.forget(old)
+        elif last and StripeConnection.objects.exists():
+            _end_stripe()
+        stripe.save(api_key, by=by)
+
+
+def disconnect_stripe(*, by: Member) -> None:
+    members.require(by, Role.ADMIN)
+    _end_stripe()
+    audit.record("stripe.disconnected", by)
+
+
+def _end(connection: StoreConnection) -> None:
+    service, address = connection.platform, connection.address
+    if until := _watched_until(f"{service}:{address}"):
+        former.keep(service, address, connection.last_four, remote.LOGIN, until)
     secrets.forget(remote.LOGIN)
     secrets.forget(shopify.TOKEN)
-    audit.record("store.disconnected", by, address=connection.address)
     connection.delete()
+
+
+def _end_stripe() -> None:
+    scope.lock(ledger.LIMIT)
+    connection = StripeConnection.find()
+    under_way = Action.real().filter(store=BUILTIN, state__in=IN_FLIGHT, legs__amount__gt=0)
+    if count := under_way.distinct().count():
+        raise Conflict(f"Finish the refunds that are under way at Stripe first. There are {count}.")
+    if until := _watched_until(BUILTIN):
+        former.keep(STRIPE, "", connection.last_four, API_KEY, until)
+    stripe.forget()
+
+
+def _refunds_sent_to(identity: str) -> QuerySet[Leg]:
+    legs = Leg.objects.filter(action__store=identity, action__trial_id=None, amount__gt=0)
+    return legs.exclude(route="").exclude(first_sent_at=None).order_by("first_sent_at")
+
+
+def _watched_until(identity: str) -> datetime | None:
+    last = _refunds_sent_to(identity).last()
+    # The last look is due up to a day after the watch ends.
+    until = last and last.first_sent_at and last.first_sent_at + WATCH_FOR + timedelta(days=1)
+    return until if until and until > timezone.now() else None
 
 
 def _require_nothing_under_way(identity: str) -> None:

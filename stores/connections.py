@@ -1,14 +1,15 @@
 """Which store a tenant's orders are in."""
 
+from datetime import datetime
 from uuid import UUID
 
 from accounts import scope
 from accounts.database import rows
 from accounts.refusals import NotFound
 from stores import health, trials
-from stores.builtin.store import BuiltinStore
+from stores.builtin.store import BUILTIN, BuiltinStore
 from stores.interface import Store, StoreUnavailable
-from stores.models import Platform, StripeConnection
+from stores.models import FormerConnection, Platform, StripeConnection
 from stores.remote import RemoteStore
 from stores.shopify.store import ShopifyStore
 from stores.stripe.store import STRIPE, StripeBackedStore
@@ -43,12 +44,25 @@ def present(trial_id: UUID | None = None) -> Store:
     return PLATFORMS[platform](tenant_id, *store) if platform else _built_in(*row[:4])
 
 
-def built_in() -> Store:
-    """Even while another store is connected."""
-    return _built_in(*rows.fetch(CONNECTED, scope.current())[0][:4])
+def that_was_asked(identity: str, at: datetime) -> Store | None:
+    """The way to a store as it was connected at that time, if there still is one."""
+    tenant_id, ended = scope.current(), FormerConnection.objects.filter(created_at__gt=at)
+    if identity == BUILTIN:
+        store = _built_in(*rows.fetch(CONNECTED, tenant_id)[0][:4])
+        former = ended.filter(service=STRIPE).first()
+        return (
+            StripeBackedStore(tenant_id, store.sandbox, suffix=former.suffix) if former else store
+        )
+    if (connected := present()).identity == identity:
+        return connected
+    platform, _, address = identity.partition(":")
+    former = ended.filter(service=platform, address=address).last()
+    return former and PLATFORMS[platform](tenant_id, address, former.last_four, former.suffix)
 
 
-def _built_in(sandbox: bool, one_change: bool | None, last_four: str | None, hooked: bool) -> Store:
+def _built_in(
+    sandbox: bool, one_change: bool | None, last_four: str | None, hooked: bool
+) -> BuiltinStore:
     if last_four is None:
         return BuiltinStore(scope.current(), sandbox, bool(one_change))
     credential = f"Stripe key ending in {last_four}"

@@ -123,6 +123,23 @@ class StoreConnection(TenantModel):
         constraints = (models.UniqueConstraint(fields=("tenant",), name="one_store_a_tenant"),)
 
 
+class FormerConnection(TenantModel):
+    """A store or Stripe account that is disconnected, and is still asked about its refunds."""
+
+    service = models.CharField(max_length=20)
+    address = models.TextField(blank=True)
+    last_four = models.CharField(max_length=4)
+    watch_until = models.DateTimeField()
+
+    class Meta:
+        ordering = ("created_at",)
+
+    @property
+    def suffix(self) -> str:
+        """Of the names of its secrets."""
+        return f"/{self.id.hex}"
+
+
 class Endpoint(TenantModel):
     """Its Authorization header is a `Secret`."""
 

@@ -50,21 +50,24 @@ class RemoteStore(ABC):
         False  # Its login is not saved yet, so it says nothing of the connection's health.
     )
 
-    def __init__(self, tenant_id: UUID, address: str, last_four: str) -> None:
-        self.tenant_id, self.address = tenant_id, address
+    def __init__(self, tenant_id: UUID, address: str, last_four: str, suffix: str = "") -> None:
+        """A former connection's secrets have a `suffix`."""
+        self.tenant_id, self.address, self.suffix = tenant_id, address, suffix
         self.identity = f"{self.platform}:{address}"
         self.credential = f"{self.platform.label} key ending in {last_four}"
 
     @cached_property
     def login(self) -> Login:
         with scope.tenant(self.tenant_id):
-            login = Login.model_validate_json(secrets.get(LOGIN))
+            login = Login.model_validate_json(secrets.get(LOGIN + self.suffix))
         if login.address != self.address:
             raise StoreBusy("Another store has just been connected.")
         return login
 
     def watching(self) -> AbstractContextManager[None]:
-        return nullcontext() if self.is_on_trial else health.watching(self.tenant_id, self.platform)
+        if self.is_on_trial or self.suffix:
+            return nullcontext()
+        return health.watching(self.tenant_id, self.platform)
 
     @staticmethod
     @abstractmethod

@@ -27,6 +27,7 @@ from stores.models import (
     ShopRefund,
     StoreConnection,
     StripeConnection,
+    StripePayment,
 )
 from stores.stripe import connection as stripe
 
@@ -93,6 +94,7 @@ def leave(*, by: Member) -> None:
         rows.delete()
     ShopProduct.objects.all().delete()
     stripe.forget()  # A sandbox's is a test key, which would pay real orders with play money.
+    StripePayment.objects.all().delete()
     for model in (Gap, Memory):
         model.objects.filter(created_at__gte=since).delete()
     Tenant.objects.filter(pk=by.tenant_id).update(sandbox=False)

@@ -9,7 +9,14 @@ from accounts import scope
 from stores.addresses import Address
 from stores.builtin import records, writing
 from stores.catalog import Account, Product
-from stores.interface import Ability, ChangeOrder, Outcome, RefundOrder, StoreRefused
+from stores.interface import (
+    Ability,
+    ChangeOrder,
+    Outcome,
+    RefundOrder,
+    StoreRefused,
+    StoreUnavailable,
+)
 from stores.models import REAL, ShopOrder, ShopProduct
 from stores.orders import Order, Refund, RefundStatus, match_key
 
@@ -62,6 +69,8 @@ class BuiltinStore:
             return records.as_products(found[:limit])
 
     def find_refund(self, refund: RefundOrder) -> Refund | None:
+        if refund.route:
+            raise StoreUnavailable("The Stripe account that it was sent to is not connected.")
         order = self.order(refund.order_number)
         return next((m for m in (order.refunds if order else ()) if m.key == refund.key), None)
 

@@ -43,6 +43,7 @@ class Client:
         self.login = login = store.login
         self.base = settings.MAKEGOOD_SHOPIFY_API_BASE.format(shop=login.address)
         self.fingerprint = keys.fingerprint(login.model_dump_json())
+        self.secret_name = TOKEN + store.suffix
         self.token: Token | None = None
 
     def ask(self, query: str, send_by: datetime | None = None, **variables: object) -> Any:
@@ -85,12 +86,12 @@ class Client:
 
         if not is_good(self.token):
             with suppress(NotFound), scope.tenant(self.tenant_id):
-                self.token = Token.model_validate_json(secrets.get(TOKEN))
+                self.token = Token.model_validate_json(secrets.get(self.secret_name))
         if self.token is None or not is_good(self.token):
             with remote.before_acting():
                 self.token = self._new_token()
             with scope.tenant(self.tenant_id):
-                secrets.put(TOKEN, self.token.model_dump_json())
+                secrets.put(self.secret_name, self.token.model_dump_json())
         return self.token.value
 
     def _new_token(self) -> Token:

@@ -6,14 +6,14 @@ from accounts import audit, members, scope, secrets
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from stores import health
-from stores.models import StripeConnection, StripePayment
+from stores.models import StripeConnection
 from stores.stripe.store import API_KEY, STRIPE
 
 WEBHOOK_SECRET = "stripe_webhook_secret"
 
 
-def connect(api_key: str, *, by: Member) -> StripeConnection:
-    """Call it outside any transaction: it tries the key first."""
+def tried(api_key: str, *, by: Member) -> str:
+    """The key, once Stripe has accepted it. Call it outside any transaction."""
     from stores.stripe.client import Client  # The SDK is slow to import.
 
     members.require(by, Role.ADMIN)
@@ -26,23 +26,33 @@ def connect(api_key: str, *, by: Member) -> StripeConnection:
             raise Invalid("A sandbox pays with play money, so it takes only a test key.")
     if objection := Client(api_key).objection():
         raise Invalid(objection)
-    with scope.tenant(by.tenant_id):
-        secrets.put(API_KEY, api_key)
-        # Test mode and live mode each have their own webhook secret.
-        if StripeConnection.objects.exclude(live=live).update(has_webhooks=False):
-            secrets.forget(WEBHOOK_SECRET)
-        health.record(by.tenant_id, STRIPE)
-        facts = {"live": live, "restricted": api_key.startswith("rk_"), "last_four": api_key[-4:]}
-        audit.record("stripe.connected", by, **facts)
-        return StripeConnection.objects.update_or_create(defaults=facts)[0]
+    return api_key
+
+
+def shows(api_key: str, intent: str) -> bool:
+    """Whether that payment is in the key's account. A restricted key cannot name its account."""
+    from stores.stripe.client import Client
+
+    return bool(Client(api_key).payment(intent).currency)
+
+
+def save(api_key: str, *, by: Member) -> None:
+    live = api_key[2:].startswith("_live_")
+    secrets.put(API_KEY, api_key)
+    # Test mode and live mode each have their own webhook secret.
+    if StripeConnection.objects.exclude(live=live).update(has_webhooks=False):
+        secrets.forget(WEBHOOK_SECRET)
+    health.record(by.tenant_id, STRIPE)
+    facts = {"live": live, "restricted": api_key.startswith("rk_"), "last_four": api_key[-4:]}
+    audit.record("stripe.connected", by, **facts)
+    StripeConnection.objects.update_or_create(defaults=facts)
 
 
 def forget() -> None:
-    """Only once no action depends on it."""
+    """What Stripe said of each payment stays, since its refunds still count."""
     for name in (API_KEY, WEBHOOK_SECRET):
         secrets.forget(name)
-    for rows in (StripeConnection.objects, StripePayment.objects):
-        rows.all().delete()
+    StripeConnection.objects.all().delete()
 
 
 def set_webhook_secret(secret: str, *, by: Member) -> None:

@@ -1,5 +1,6 @@
 """The built-in store's orders, with their money read from Stripe and paid through it."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -28,13 +29,17 @@ OTHERS_REFRESHED = 10
 class StripeBackedStore(BuiltinStore):
     # Stripe may forget a key once it is 24 hours old.
     key_lifetime: timedelta | None = timedelta(hours=23)
+    suffix: str = ""  # A former connection's secrets have one.
 
     @cached_property
     def client(self) -> "Client":
         from stores.stripe.client import Client  # The SDK is slow to import.
 
         with scope.tenant(self.tenant_id):
-            return Client(secrets.get(API_KEY))
+            return Client(secrets.get(API_KEY + self.suffix))
+
+    def _watching(self) -> AbstractContextManager[None]:
+        return nullcontext() if self.suffix else health.watching(self.tenant_id, STRIPE)
 
     def problems(self) -> list[str]:
         return [objection] if (objection := self.client.objection()) else []
@@ -54,7 +59,7 @@ class StripeBackedStore(BuiltinStore):
 
     def read_payment(self, intent: str) -> None:
         read_at = timezone.now()
-        with health.watching(self.tenant_id, STRIPE):
+        with self._watching():
             record = self.client.payment(intent)
         with scope.tenant(self.tenant_id):
             records.keep(intent, record, read_at)
@@ -68,7 +73,7 @@ class StripeBackedStore(BuiltinStore):
 
     def refund(self, refund: RefundOrder) -> None:
         if refund.route:
-            with health.watching(self.tenant_id, STRIPE):
+            with self._watching():
                 self.client.refund(refund)
         else:
             super().refund(refund)
@@ -77,7 +82,7 @@ class StripeBackedStore(BuiltinStore):
         if not refund.route:
             return super().find_refund(refund)
         read_at = timezone.now()
-        with health.watching(self.tenant_id, STRIPE):
+        with self._watching():
             made = self.client.refunds(refund.route)
         with scope.tenant(self.tenant_id):
             known = records.recall([refund.route]).get(refund.route)

@@ -7,7 +7,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from accounts import secrets
-from approvals import cards, decisions, ledger
+from approvals import cards, decisions, ledger, switching
 from approvals.models import Action, Leg
 from approvals.quotes import CannotQuote
 from jobs.models import Email, Job
@@ -102,7 +102,8 @@ def test_a_look_up_that_fails_is_not_taken_for_an_absent_refund(real_shop, accou
 def test_another_accounts_key_does_not_make_a_refund_look_absent(real_shop, account, stripe):
     account.faults = ["drop_after"]
     action = real_shop.pay(real_shop.draft("mug"))
-    other = real_shop.connect_stripe(stripe)
+    with real_shop.scope():
+        connection.save((other := stripe.account()).key, by=real_shop.owner)
     assert (real_shop.advance(action).state, other.posts) == ("unknown", [])
 
 
@@ -304,6 +305,8 @@ def test_a_key_of_the_other_mode_ends_the_webhook(real_shop, account, stripe):
     with real_shop.scope():
         connection.set_webhook_secret("whsec_old", by=real_shop.owner)
         StripeConnection.objects.update(live=True)
-    assert not connection.connect(account.key, by=real_shop.owner).has_webhooks
+    switching.connect_stripe(account.key, by=real_shop.owner)
+    with real_shop.scope():
+        assert not StripeConnection.objects.get().has_webhooks
     with real_shop.scope():
         assert not secrets.has(connection.WEBHOOK_SECRET)

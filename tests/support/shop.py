@@ -38,7 +38,6 @@ from stores import connections
 from stores.builtin.records import order_record
 from stores.imports import files
 from stores.models import REAL, ShopOrder
-from stores.stripe import connection
 from tests.support import records
 from tests.support.clients import Api, Desk, Widget, shop_token
 from tests.support.waiting import until
@@ -116,7 +115,7 @@ class Shop:
             for charge in order["payments"]:
                 if charge["kind"] == "charge" and (intent := charge.get("stripe_payment_intent")):
                     account.charge(intent, int(Decimal(charge["amount"]) * 100))
-        connection.connect(account.key, by=self.owner)
+        switching.connect_stripe(account.key, by=self.owner)
         self.load(orders=list(orders))
         return account
 

@@ -34,6 +34,7 @@ API = [
     ("PUT", "pause", "staff", 404, 404, {"paused": True, "agent": "none"}),
     ("GET", "connections", "admin", 200, 200, None),
     ("POST", "connections/<service>/test", "admin", 404, 404, None),
+    ("DELETE", "connections/stripe", "admin", 404, 404, None),
     ("DELETE", "connections/store", "admin", 404, 404, None),
     ("GET", "agents/<slug>/policy", "viewer", 200, 200, None),
     ("PUT", "agents/<slug>/policy", "admin", 200, 200, {}),

@@ -147,9 +147,18 @@ def test_staff_see_what_is_known_of_a_doubt_and_settle_it_after_its_deadline(sho
     with shop.scope():
         Leg.objects.update(send_deadline=timezone.now() - timedelta(seconds=1))
     assert 'value="unpaid"' in desk.get(path).text
-    assert desk.post(f"{path}decide/", decision="unpaid", note="Not in Stripe").status_code == 302
-    assert "Nothing is waiting" in desk.get("approvals/").text
+
+    def decide(decision, note=""):
+        digest = shop.api.get(f"/actions/{action['id']}")["digest"]
+        return desk.post(f"{path}decide/", decision=decision, note=note, digest=digest)
+
+    until(lambda: decide("unpaid", "Not in Stripe").status_code == 302)
     assert shop.api.get(f"/actions/{action['id']}")["state"] == "failed"
+    assert "Pay it again" in desk.get(path).text
+
+    again = shop.api.get(f"/actions/{decide('retry').headers['Location'].split('/')[-2]}")
+    shop.api.reaches(shop.api.answer(again, "approve"), "verified")
+    assert "Nothing is waiting" in desk.get("approvals/").text
 
 
 def test_a_pause_at_the_desk_holds_a_refund_and_resuming_pays_it(shop, account):

@@ -64,13 +64,21 @@ def connect_stripe(request: KeyRequest, body: StripeIn) -> dict[str, object]:
     """The key is tried, encrypted, and never shown again. A restricted key is best."""
     member = permit(request, Role.ADMIN)
     secret = body.webhook_secret and connection.checked_webhook_secret(body.webhook_secret)
-    connection.connect(body.api_key, by=member)
+    switching.connect_stripe(body.api_key, by=member)
     with acting(request, Role.ADMIN):
         if secret:
             connection.set_webhook_secret(secret, by=member)
         return vars(StripeConnection.find()) | {
             "webhook_url": hooks.stripe_address(member.tenant_id)
         }
+
+
+@router.delete("/connections/stripe", response={204: None})
+def disconnect_stripe(request: KeyRequest) -> Status[None]:
+    """Later refunds are the shop's to pay. Earlier ones are still watched."""
+    with acting(request, Role.ADMIN) as member:
+        switching.disconnect_stripe(by=member)
+    return Status(204, None)
 
 
 @router.put("/connections/shopify", response=ConnectionOut)

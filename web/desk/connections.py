@@ -9,7 +9,14 @@ from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid, NotFound, Unavailable
 from approvals import switching
 from stores import connections, health
-from stores.models import REAL, Platform, ShopOrder, StoreConnection, StripeConnection
+from stores.models import (
+    REAL,
+    FormerConnection,
+    Platform,
+    ShopOrder,
+    StoreConnection,
+    StripeConnection,
+)
 from stores.stripe import connection, webhooks
 from stores.stripe.store import STRIPE
 from web import hooks
@@ -63,12 +70,12 @@ def _apply(request: HttpRequest, member: Member, service: str) -> str:
             with scope.tenant(member.tenant_id):
                 connection.set_webhook_secret(secret, by=member)
             return "The signing secret is saved."
-        case "disconnect", False:
+        case "disconnect", is_stripe:
             with scope.tenant(member.tenant_id):
-                switching.disconnect(by=member)
+                (switching.disconnect_stripe if is_stripe else switching.disconnect)(by=member)
             return f"{NAMES[service]} is disconnected."
         case _, True:
-            connection.connect(key, by=member)
+            switching.connect_stripe(key, by=member)
         case _:
             switching.connect(service, address, key, secret, by=member)
     return f"{NAMES[service]} is connected."
@@ -92,6 +99,7 @@ def _service(request: HttpRequest, member: Member, service: str, **context: Any)
         connection=StripeConnection.objects.first() if service == STRIPE else own,
         other_store=None if own else store,
         health=health.of(service),
+        still_watched=FormerConnection.objects.filter(service=service),
         address=request.POST.get("address", own.address if own else ""),
         webhook_url=hooks.stripe_address(member.tenant_id),
         events=webhooks.EVENTS,
