@@ -20,7 +20,12 @@ from stores.interface import StoreRefused, StoreUnavailable
 from stores.models import Endpoint
 
 MOST_TOOLS = 40
-REVIEWED = ("url", "read_back_url", "honours_key")  # What its automatic authority rests on.
+# What its automatic authority rests on.
+REVIEWED: Any = {
+    **dict.fromkeys(("url", "read_back_url", "honours_key", "only_reads"), True),
+    **dict.fromkeys(("money_argument", "money_currency", "money_in_minor_units"), True),
+    "parameters": {"__all__": {"name", "type", "required", "choices"}},
+}
 
 
 def save(definition: Definition, authorization: str | None, *, by: Member) -> Endpoint:
@@ -35,12 +40,16 @@ def save(definition: Definition, authorization: str | None, *, by: Member) -> En
     if endpoint is None and Endpoint.objects.count() >= MOST_TOOLS:
         raise Conflict(f"A shop has at most {MOST_TOOLS} tools of its own.")
     endpoint = endpoint or Endpoint(name=definition.name, definition={})
-    if (stored := definition.model_dump(mode="json")) != endpoint.definition:
+    before = Definition.model_validate(endpoint.definition) if endpoint.definition else None
+    if definition != before:
+        stored = definition.model_dump(mode="json")
         _require_idle(endpoint)
         is_elsewhere = not _sites(stored) <= _sites(endpoint.definition)
         if is_elsewhere and authorization is None and endpoint.has_secret:
             raise Invalid("The address is on another site, so give its Authorization header again.")
-        if any(stored[name] != endpoint.definition.get(name) for name in REVIEWED):
+        if not before or before.model_dump(include=REVIEWED) != definition.model_dump(
+            include=REVIEWED
+        ):
             mandates.take_back(f"tool:{endpoint.name}", by=by)
         endpoint.definition, endpoint.revision = stored, endpoint.revision + 1
     if authorization is not None:
@@ -89,10 +98,11 @@ def test(name: str, arguments: Mapping[str, Any], email: str | None, *, by: Memb
     return boundary.cut({"answer": answer})
 
 
-def writers() -> dict[str, str]:
+def writers(*, with_money: bool = False) -> dict[str, str]:
     """The title of each that a policy rules on, under its name there."""
     found = Endpoint.objects.filter(definition__only_reads=False).order_by("name")
-    return {f"tool:{endpoint.name}": endpoint.definition["title"] for endpoint in found}
+    tools = [one for one in found if one.definition.get("money_argument") or not with_money]
+    return {f"tool:{endpoint.name}": endpoint.definition["title"] for endpoint in tools}
 
 
 def _require_idle(endpoint: Endpoint) -> None:

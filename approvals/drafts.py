@@ -101,7 +101,7 @@ def write(
         trial_id=conversation.trial_id,
         order_number=order.number,
         order_key=order.key,
-        currency=order.currency,
+        currency=quote.currency or order.currency,
         effect_key=effect_key(conversation, kind, request, evidence),
         refunded_outside=order.refunded_outside,
         refunds_elsewhere=signs.refunds_elsewhere(evidence),

@@ -49,10 +49,9 @@ def gather(store: Store, email: str, order_number: str, *, fresh: bool = False) 
     `fresh` adds what a quote needs, and asks the payment provider too.
     """
     if not order_number:
-        account = store.account(email)
-        orders = store.orders_of(email) if account else []
+        account, orders = store.account(email), store.orders_of(email)
         stand_in = Order.for_account(email, orders[0].currency if orders else "USD")
-        return Evidence(store, stand_in, (), account)
+        return Evidence(store, stand_in, tuple(orders), account)
     if (found := _orders(store, email, order_number)) and fresh and store.refresh(*found):
         found = _orders(store, email, order_number)
     if found is None:

@@ -12,7 +12,7 @@ from approvals.evidence import Evidence, units_shipped
 from approvals.models import Action
 from approvals.states import UNDONE, State
 from stores import addresses
-from stores.changes import CallEndpoint, SetAddress
+from stores.changes import SetAddress
 from stores.money import Money
 from stores.orders import Order, Status
 
@@ -51,7 +51,7 @@ def _proposal(action: Action, order: Order) -> policy.Proposal:
     effect, change = action.terms, action.terms.change
     products = {line.item_id: line.product_id for line in order.lines}
     return policy.Proposal(
-        kind=f"tool:{change.name}" if isinstance(change, CallEndpoint) else action.kind,
+        kind=action.policy_kind,
         value=Money(action.value, action.currency),
         category=effect.category,
         itemised=not effect.is_bare,
@@ -72,7 +72,7 @@ def _proposal(action: Action, order: Order) -> policy.Proposal:
 def _facts(action: Action, evidence: Evidence) -> policy.Facts:
     now = timezone.now()
     ahead, order, asked_at = totals.ahead_of(action, now), evidence.order, _first_asked(action)
-    elsewhere = [(o, r) for o, r in evidence.refunds_elsewhere() if o.currency == order.currency]
+    elsewhere = [(o, r) for o, r in evidence.refunds_elsewhere() if o.currency == action.currency]
     outside = sum(refund.amount for one, refund in elsewhere if one is order)
 
     def outside_within(window: timedelta) -> int:
@@ -92,6 +92,8 @@ def _facts(action: Action, evidence: Evidence) -> policy.Facts:
         since_order=asked_at - order.placed_at if order.placed_at else None,
         customer_total=ahead.customer + outside_within(totals.CUSTOMER_WINDOW),
         day_total=ahead.day + outside_within(totals.DAY),
+        customer_count=ahead.customer_count,
+        day_count=ahead.day_count,
         disputed=order.disputed,
         repeat=ahead.repeats > 0,
         forgotten=evidence.has_forgotten,

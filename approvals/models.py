@@ -135,6 +135,11 @@ class Action(TenantModel):
         return Money(self.amount, self.currency)
 
     @property
+    def policy_kind(self) -> str:
+        """Each of a tenant's own tools is a kind of its own there."""
+        return f"tool:{self.effect['change']['name']}" if self.kind == "tool" else self.kind
+
+    @property
     def is_urgent(self) -> bool:
         return self.kind in URGENT
 

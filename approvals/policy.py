@@ -54,6 +54,9 @@ class Rules(Frozen):
     authority: dict[str, Authority] = {}  # By kind of action.
     limits: dict[str, Limits] = {}  # By currency.
     two_approvers_above: dict[str, NonNegativeInt] = {}  # By currency, for one order.
+    # Of each own tool that names no amount: in 30 days, and for the whole tenant in 24 hours.
+    tool_calls_per_customer: int = Field(3, ge=0, le=10**6)
+    tool_calls_per_day: int = Field(50, ge=0, le=10**6)
     automatic_categories: frozenset[Category] = FAULTS
     refunds_before_shipping: bool = False  # Whether they may be automatic.
     return_days: int | None = Field(None, ge=0, le=3650)  # From delivery.
@@ -96,6 +99,8 @@ class Facts:
     kind_total: int = 0
     customer_total: int = 0
     day_total: int = 0
+    customer_count: int = 0  # Of the same kind.
+    day_count: int = 0
     has_shipped: bool = True
     has_arrived: bool | None = None  # None: the store does not track delivery.
     days_late: int | None = None  # When it arrived, or else so far. None: a date is missing.
@@ -160,6 +165,8 @@ def decide(rules: Rules, proposal: Proposal, facts: Facts) -> Verdict:
         return Verdict(Ruling.ASK_TWO, (second, *reasons), doubts=doubts)
     if reasons:
         return Verdict(Ruling.ASK_STAFF, tuple(reasons), doubts=doubts)
+    if proposal.kind.startswith("tool:") and not proposal.value.minor:
+        return Verdict(Ruling.ALLOW, ("It names no amount, and is within the number of uses.",))
     return Verdict(Ruling.ALLOW, ("It is within the automatic limits.",))
 
 
@@ -254,7 +261,7 @@ def _unsupported(category: Category | None, facts: Facts) -> str | None:
 def _past_limits(rules: Rules, proposal: Proposal, facts: Facts) -> list[str]:
     value = proposal.value
     if not value.minor:
-        return []
+        return _past_counts(rules, facts) if proposal.kind.startswith("tool:") else []
     if (limits := rules.limits.get(value.currency)) is None:
         return [f"The policy has no automatic limit in {value.currency}."]
     of_its_kind = limits.by_kind.get(proposal.kind)
@@ -268,6 +275,17 @@ def _past_limits(rules: Rules, proposal: Proposal, facts: Facts) -> list[str]:
             ("the shop's total in 24 hours", facts.day_total, limits.per_day),
         )
         if limit is not None and so_far + value.minor > limit
+    ]
+
+
+def _past_counts(rules: Rules, facts: Facts) -> list[str]:
+    return [
+        f"It is this tool's use number {so_far + 1} {when}, over the automatic limit of {limit}."
+        for when, so_far, limit in (
+            ("for this customer in 30 days", facts.customer_count, rules.tool_calls_per_customer),
+            ("in 24 hours", facts.day_count, rules.tool_calls_per_day),
+        )
+        if so_far >= limit
     ]
 
 

@@ -78,6 +78,7 @@ class Quote:
     effect: Effect
     shares: tuple[Share, ...] = ()  # Refunded as soon as the change, if there is one, is done.
     value: int | None = None  # What it counts for against the limits, if not its shares.
+    currency: str = ""  # If not the order's.
 
     @property
     def amount(self) -> int:

@@ -4,6 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from django.utils import timezone
+
 from accounts import scope
 from accounts.database import rows
 from accounts.models import Member
@@ -18,15 +20,19 @@ IS_COMMITTED = f"""(
     leg.state IN ('paid', 'sent', 'pending')
     OR (leg.state <> 'failed' AND action.state IN {tuple(map(str, OPEN))})
 )"""
+IS_RECENT = "(action.changed_at > %(window)s OR leg.state NOT IN ('paid', 'sent'))"
+# Actions on an account have no order to end their total, so theirs is the customer's window.
+IS_ON_ORDER = f"action.order_key = %(order_key)s AND (action.order_number <> '' OR {IS_RECENT})"
 # Limits are first come, first served: a later request never costs an earlier one its place.
 AHEAD = f"""
     WITH near AS (
-        SELECT leg.weight, action.kind, action.effect_key, action.changed_at,
-            action.order_key = %(order_key)s AS on_order,
-            action.customer_id = %(customer_id)s
-                AND (action.changed_at > %(window)s OR leg.state <> 'paid') AS is_theirs,
-            {IS_COMMITTED} AND action.id <> %(id)s AND action.currency = %(currency)s
-                AND (action.reserved_at < %(place)s OR leg.state = 'paid') AS counts,
+        SELECT action.effect_key, leg.weight * (action.currency = %(currency)s)::int AS weight,
+            concat_ws(':', action.kind, action.effect -> 'change' ->> 'name') = %(kind)s AS of_kind,
+            action.changed_at > %(day)s AS is_today,
+            {IS_ON_ORDER} AS on_order,
+            action.customer_id = %(customer_id)s AND {IS_RECENT} AS is_theirs,
+            {IS_COMMITTED} AND action.id <> %(id)s
+                AND (action.reserved_at < %(place)s OR leg.state IN ('paid', 'sent')) AS counts,
             leg.closed_in_doubt
                 AND (leg.state = 'failed' OR action.state IN {tuple(map(str, UNDONE))}) AS in_doubt
         {LEGS}
@@ -35,16 +41,18 @@ AHEAD = f"""
                OR action.changed_at > %(day)s)
     )
     SELECT sum(weight) FILTER (WHERE counts AND on_order),
-        sum(weight) FILTER (WHERE counts AND on_order AND kind = %(kind)s),
+        sum(weight) FILTER (WHERE counts AND on_order AND of_kind),
         sum(weight) FILTER (WHERE counts AND is_theirs),
-        sum(weight) FILTER (WHERE counts AND changed_at > %(day)s),
+        sum(weight) FILTER (WHERE counts AND is_today),
+        count(*) FILTER (WHERE counts AND is_theirs AND of_kind),
+        count(*) FILTER (WHERE counts AND is_today AND of_kind),
         count(*) FILTER (WHERE counts AND is_theirs AND effect_key = %(effect_key)s),
         count(*) FILTER (WHERE on_order AND in_doubt)
     FROM near
 """
 APPROVED_BY = f"""
     SELECT sum(leg.weight) {LEGS}
-    WHERE action.tenant_id = %(tenant_id)s AND action.order_key = %(order_key)s
+    WHERE action.tenant_id = %(tenant_id)s AND {IS_ON_ORDER}
       AND action.store = %(store)s AND action.id <> %(id)s AND {IS_COMMITTED}
       AND %(member)s IN (action.approver_id, action.second_approver_id)
 """
@@ -60,18 +68,23 @@ class Ahead:
     kind: int  # On its order.
     customer: int
     day: int
+    customer_count: int  # Of legs of its kind, of which a tool has one.
+    day_count: int
     repeats: int
     doubts: int  # Legs on its order that were given up, and may have landed.
 
 
 def ahead_of(action: Action, now: datetime) -> Ahead:
     times = {"place": action.reserved_at or now, "window": now - CUSTOMER_WINDOW, "day": now - DAY}
-    return Ahead(*(int(total or 0) for total in _sums(AHEAD, action, **times)))
+    return Ahead(
+        *(int(total or 0) for total in _sums(AHEAD, action, kind=action.policy_kind, **times))
+    )
 
 
 def approved_by(member: Member, action: Action) -> int:
     """On its order, besides itself."""
-    return int(_sums(APPROVED_BY, action, member=member.id)[0] or 0)
+    window = timezone.now() - CUSTOMER_WINDOW
+    return int(_sums(APPROVED_BY, action, member=member.id, window=window)[0] or 0)
 
 
 def committed(actions: list[Action], recorded: Collection[str | None]) -> list[Leg]:

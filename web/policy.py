@@ -38,6 +38,8 @@ class WrittenPolicy(Strict):
     authority: dict[KindName, Authority] = {}
     limits: dict[Currency, WrittenLimits] = {}
     two_approvers_above: dict[Currency, Amount] = {}
+    tool_calls_per_customer: int = DEFAULT.tool_calls_per_customer
+    tool_calls_per_day: int = DEFAULT.tool_calls_per_day
     automatic_categories: list[Category] = sorted(DEFAULT.automatic_categories)
     refunds_before_shipping: bool = DEFAULT.refunds_before_shipping
     return_days: int | None = None

@@ -29,6 +29,10 @@ def quote(request: Call, _case: Case) -> Quote:
         raise CannotQuote(
             "The shop has changed what this needs, so it must be asked anew."
         ) from None
+    try:
+        money = definition.money_in(request.arguments)
+    except ValueError as error:
+        raise CannotQuote(f"{error}.") from None
     change = CallEndpoint(
         name=endpoint.name,
         edition=endpoint.edition,
@@ -36,11 +40,13 @@ def quote(request: Call, _case: Case) -> Quote:
         honours_key=definition.honours_key,
         has_read_back=definition.read_back_url is not None,
     )
+    shown = request.arguments | ({str(definition.money_argument): money} if money else {})
     rows = tuple(
-        Row(label=name.replace("_", " ").capitalize(), detail=_shown(request.arguments[name]))
-        for name in sorted(request.arguments)
+        Row(label=name.replace("_", " ").capitalize(), detail=_shown(shown[name]))
+        for name in sorted(shown)
     )
-    return Quote(Effect(title=definition.title, rows=rows, change=change))
+    effect = Effect(title=definition.title, rows=rows, change=change)
+    return Quote(effect, value=money.minor, currency=money.currency) if money else Quote(effect)
 
 
 def _shown(value: object) -> str:

@@ -1,6 +1,8 @@
 """What an admin says about an endpoint, and the arguments that it then accepts."""
 
 import datetime
+from collections.abc import Mapping
+from decimal import Decimal
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
@@ -17,7 +19,8 @@ from pydantic import (
 )
 
 from stores.changes import Value
-from stores.spelling import Name, Storable, Text
+from stores.money import Money, places_of
+from stores.spelling import LARGEST_AMOUNT, Currency, Name, Storable, Text
 
 TYPES: dict[str, Any] = {
     "text": Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000), Storable],
@@ -56,6 +59,10 @@ class Definition(Value):
     url: WebAddress
     parameters: tuple[Parameter, ...] = Field((), max_length=12)
 
+    money_argument: Identifier | None = None  # What it gives away, which counts against the limits.
+    money_currency: Currency = "USD"
+    money_in_minor_units: bool = False
+
     only_reads: bool = False
     open_to_visitors: bool = False
     honours_key: bool = False  # It does nothing for a repeated Idempotency-Key.
@@ -73,6 +80,23 @@ class Definition(Value):
         if self.open_to_visitors and not self.only_reads:
             raise ValueError("only a tool that just reads can be open to visitors")
         return self
+
+    @model_validator(mode="after")
+    def _counts_its_money(self) -> Self:
+        numbers = [p.name for p in self.parameters if p.required and p.type.endswith("number")]
+        if self.money_argument not in (None, *numbers):
+            raise ValueError("the argument that is money must be a number, and not optional")
+        return self
+
+    def money_in(self, arguments: Mapping[str, Any]) -> Money | None:
+        """Raises ValueError if that argument is no amount that could be paid."""
+        if self.money_argument is None:
+            return None
+        amount, currency = Decimal(str(arguments[self.money_argument])), self.money_currency
+        amount = amount.scaleb(-places_of(currency) * self.money_in_minor_units)
+        if not 0 < amount < LARGEST_AMOUNT:
+            raise ValueError(f"{self.money_argument} must be above zero, and a plausible amount")
+        return Money.of(amount, currency)
 
 
 @lru_cache(maxsize=1024)

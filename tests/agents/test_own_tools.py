@@ -117,3 +117,62 @@ def test_another_tool_under_the_same_name_is_not_automatic(shop, backend):
     shop.set_policy(authority={"tool:pause_box": "automatic"})
     shop.api.send("POST", "/tools", {"definition": backend.definition(url=f"{backend.address}/2")})
     assert shop.api.get("/agents/support/policy")["authority"] == {"tool:pause_box": "ask_staff"}
+
+
+def automatic(shop, backend, **fields):
+    """Gives a way to ask for some credit, and to hear where that request then stands."""
+    parameters = [{"name": "amount", "type": "number"}]
+    script = add(shop, backend, parameters=parameters, **fields)
+    limits = {"USD": {"per_customer": 100_00}}
+    shop.set_policy(
+        authority=dict.fromkeys(("tool:pause_box", "refund"), "automatic"), limits=limits
+    )
+
+    def ask(amount, email=ALICE):
+        script.otherwise = lambda request: (
+            call("pause_box", amount=amount)
+            if "pause_box" in request.tools and not request.pending
+            else "Noted."
+        )
+        drafted = shop.api.actions(shop.api.say("Credit, please", email))
+        return shop.api.answer(drafted[0], "confirm") if drafted else None
+
+    return ask
+
+
+def test_its_money_draws_on_the_same_limits_as_a_refund(shop, backend):
+    ask = automatic(shop, backend, money_argument="amount")
+    assert "$50,000.00, over the automatic limit" in ask(50000, BOB)["reasons"][0]
+    assert (ask(-500), ask(0.001)) == (None, None)
+    allowed = ask(90)
+    assert (allowed["state"], allowed["rows"][0]["detail"]) == ("approved", "$90.00")
+    assert shop.confirm(shop.draft("mug")).state == "awaiting_staff"
+
+
+@pytest.mark.parametrize(
+    ("fields", "amount", "state"),
+    [
+        ({"money_in_minor_units": True}, 9000, "approved"),
+        ({"money_in_minor_units": True}, 10001, "awaiting_staff"),
+        ({"money_currency": "EUR"}, 5, "awaiting_staff"),
+    ],
+)
+def test_its_money_is_counted_in_its_own_units(shop, backend, fields, amount, state):
+    assert automatic(shop, backend, money_argument="amount", **fields)(amount)["state"] == state
+
+
+def test_one_that_names_no_money_is_limited_by_count(shop, backend):
+    ask = automatic(shop, backend)
+    states = [ask(amount)["state"] for amount in (1, 2, 3, 4)]
+    assert (states, ask(1, BOB)["state"]) == (["approved"] * 3 + ["awaiting_staff"], "approved")
+    shop.set_policy(authority={"tool:pause_box": "automatic"}, tool_calls_per_day=5)
+    assert "in 24 hours" in ask(2, BOB)["reasons"][0]
+
+
+def test_its_money_cannot_be_left_out_or_stop_counting_unnoticed(shop, backend):
+    automatic(shop, backend, money_argument="amount")
+    optional = [{"name": "amount", "type": "number", "required": False}]
+    loose = backend.definition(parameters=optional, money_argument="amount")
+    assert "not optional" in shop.api.post("/tools", {"definition": loose}).text
+    shop.api.send("POST", "/tools", {"definition": loose | {"money_argument": None}})
+    assert shop.api.get("/agents/support/policy")["authority"]["tool:pause_box"] == "ask_staff"

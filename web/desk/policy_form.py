@@ -20,6 +20,7 @@ AUTHORITIES = (
     (Authority.AUTOMATIC.value, "Automatic"),
 )
 TOTALS = ("per_order", "per_customer", "per_day")
+COUNTS = ("tool_calls_per_customer", "tool_calls_per_day")
 PLAIN = (
     "automatic_categories", "refunds_before_shipping", "return_days", "send_back_days",
     "return_instructions", "confirm_hours", "decide_working_days",
@@ -54,11 +55,12 @@ class PolicyForm(forms.Form):
         label="Also before the order has shipped", required=False
     )
     return_days = forms.IntegerField(
-        label="Days after delivery to ask in",
+        label="Return window, in days after delivery",
+        help_text="Older orders are never refunded automatically. With no window, that is 90 days.",
         min_value=0,
         max_value=3650,
         required=False,
-        widget=forms.NumberInput({"placeholder": "No limit"}),
+        widget=forms.NumberInput({"placeholder": "None"}),
     )
     send_back_days = forms.IntegerField(label="Days to send it back in", min_value=1, max_value=365)
     return_instructions = forms.CharField(
@@ -73,6 +75,12 @@ class PolicyForm(forms.Form):
         max_length=20_000,
         required=False,
         widget=forms.Textarea({"rows": 3}),
+    )
+    tool_calls_per_customer = forms.IntegerField(
+        label="Uses for one customer in 30 days", min_value=0, max_value=10**6, required=False
+    )
+    tool_calls_per_day = forms.IntegerField(
+        label="Uses for the shop in 24 hours", min_value=0, max_value=10**6, required=False
     )
     confirm_hours = forms.IntegerField(
         label="Hours for a customer to confirm", min_value=1, max_value=720
@@ -99,20 +107,20 @@ class PolicyForm(forms.Form):
                 currency, "Two approvers above, for one order", "Never"
             ),
         }
-        for name, kind in DRAFTED.items():
-            noun = kind.noun.capitalize()
-            self.fields[name] = forms.ChoiceField(label=noun, choices=AUTHORITIES)
+        self.tools = own_tools.writers()
+        nouns = {name: kind.noun.capitalize() for name, kind in DRAFTED.items()} | self.tools
+        for name, noun in nouns.items():
+            self.fields[name] = forms.ChoiceField(
+                label=noun, choices=AUTHORITIES, required=name in DRAFTED
+            )
             self.fields[f"{name}_limit"] = AmountField(currency, f"{noun}: most for one order")
             self.initial[name] = rules.authority.get(name, Authority.ASK_STAFF).value
             self.initial[f"{name}_limit"] = limits.get("by_kind", {}).get(name)
-        self.tools = own_tools.writers()
-        for name, title in self.tools.items():
-            self.fields[name] = forms.ChoiceField(label=title, choices=AUTHORITIES, required=False)
-            self.initial[name] = rules.authority.get(name, Authority.ASK_STAFF).value
 
     @property
-    def own_tools(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.tools]
+    def own_tools(self) -> list[tuple[forms.BoundField, forms.BoundField | None]]:
+        paying = own_tools.writers(with_money=True)
+        return [(self[n], self[f"{n}_limit"] if n in paying else None) for n in self.tools]
 
     @property
     def kinds(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
@@ -138,14 +146,17 @@ class PolicyForm(forms.Form):
     @property
     def rules(self) -> Rules:
         given, currency = self.cleaned_data, self.currency
-        by_kind = {k: given[f"{k}_limit"] for k in DRAFTED if given[f"{k}_limit"] is not None}
+        kinds = (*DRAFTED, *self.tools)
+        by_kind = {k: given[f"{k}_limit"] for k in kinds if given[f"{k}_limit"] is not None}
         limits = {name: given[name] for name in TOTALS} | {"by_kind": by_kind}
         amounts = {
             "limits": None if given["per_customer"] is None else limits,
             "two_approvers_above": given["two_approvers_above"],
         }
         fields = {name: given[name] for name in (*PLAIN, "excluded_items")}
-        fields["authority"] = {n: given[n] for n in (*DRAFTED, *self.tools) if given[n]}
+        # The page shows these only to a shop with tools of its own.
+        fields |= {n: self.written[n] if given[n] is None else given[n] for n in COUNTS}
+        fields["authority"] = {n: given[n] for n in kinds if given[n]}
         for name, value in amounts.items():
             every = self.written[name] | {currency: value}
             fields[name] = {code: entry for code, entry in every.items() if entry is not None}

@@ -51,6 +51,15 @@ class ToolForm(forms.Form):
         required=False,
         widget=forms.PasswordInput({"autocomplete": "off"}),
     )
+    money_argument = forms.CharField(
+        label="Which argument is money?",
+        help_text="It counts against the policy's limits. With none, only the number of uses does.",
+        required=False,
+    )
+    money_currency = forms.CharField(label="Its currency", initial="USD", required=False)
+    money_in_minor_units = forms.BooleanField(
+        label="It is in cents: 500 means 5.00.", required=False
+    )
     only_reads = forms.BooleanField(
         label="It only reads. It changes nothing, so no approval is needed.", required=False
     )
