@@ -18,7 +18,7 @@ class Holds:
     order: Order
     amounts: Counter[str] = field(default_factory=Counter)  # By payment.
     owed: int = 0  # For goods that are on their way back.
-    shipping: int = 0
+    shipping: int = 0  # Refunded, or part of an open request.
     open_kinds: set[str] = field(default_factory=set)
     # By item. The store's own count of refunded units may include those that are settled.
     claimed: Counter[str] = field(default_factory=Counter)
@@ -50,12 +50,36 @@ class Holds:
     def units_left(self, item_id: str) -> int:
         return max(0, self.order.units_of(item_id) - self.units_taken(item_id))
 
+    def worth_of_next(self, item_id: str, units: int = 1) -> int:
+        """What so many of an item's unclaimed units would be refunded at."""
+        taken = self.units_taken(item_id)
+        return self.order.worth(item_id, taken + units) - self.order.worth(item_id, taken)
+
+    def rounded(self, amount: int, units: int, shipping: int = 0) -> int:
+        """What to pay for units and shipping worth `amount`, so that the order ends at zero."""
+        order, rest = self.order, self.left - amount
+        unclaimed = sum(map(self.units_left, {line.item_id for line in order.lines}))
+        is_last = units == unclaimed and shipping == self.shipping_left
+        if not (amount and self.left):
+            return amount
+        if (is_last or rest < 0) and abs(rest) <= order.rounding_margin:
+            return self.left
+        # A store that hides the cents checks each refund against a rounded balance. If that were
+        # rounded down, the last refund would be refused, so those cents are paid now.
+        cents = max(0, rest) % order.rounds_to
+        return amount + cents if 2 * cents <= order.rounds_to else amount
+
     def has_room_for(self, action: Action) -> bool:
         """Whether its items and its shipping are still unclaimed."""
         effect = action.terms
         items = () if effect.claims_items == "no" else effect.items
-        units = all(item.quantity <= self.units_left(item.item_id) for item in items)
-        return units and effect.shipping <= self.shipping_left
+        return all(map(self._has_room_for, items)) and effect.shipping <= self.shipping_left
+
+    def _has_room_for(self, item: Item) -> bool:
+        # A refund that names a line and no units leaves the units there, but worth less.
+        worth = self.worth_of_next(item.item_id, item.quantity) + item.quantity
+        is_covered = item.amount <= worth + self.order.rounding_margin
+        return is_covered and item.quantity <= self.units_left(item.item_id)
 
     def can_pay(self, action: Action) -> bool:
         legs = [leg for leg in action.read_legs() if not leg.is_change]
@@ -93,12 +117,17 @@ def _add_actions(holds: Holds, actions: list[Action]) -> None:
     recorded = {r.key for r in holds.order.refunds if r.status != RefundStatus.FAILED}
     outside = holds.order.outside_refunds
     is_settled = {action: True for action in actions if action.handled}
+    booked_shipping = 0
     for leg in totals.committed(actions, recorded):
+        if leg.position == 0 and leg.key in recorded and not leg.action.terms.reduced_by:
+            booked_shipping += leg.action.terms.shipping
         shows = leg.is_change or leg.key in recorded
         shows = shows or (leg.paid_by_hand and take_the_shops_record(leg, outside))
         if not shows:
             holds.amounts[leg.payment_id] += leg.amount
         is_settled[leg.action] = is_settled.get(leg.action, False) or shows
+    # A store that counts refunded shipping has counted ours, which is added below.
+    holds.shipping -= min(holds.shipping, booked_shipping)
 
     for action, settled in is_settled.items():
         effect, is_open = action.terms, action.state in OPEN

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 
 from babel import Locale
 from babel.numbers import format_currency, get_currency_precision
@@ -60,3 +61,14 @@ def share_out(total: int, weights: list[int]) -> list[int]:
         parts.append(reached - given)
         given = reached
     return parts
+
+
+def round_to_total(amounts: list[Fraction], total: int) -> list[int]:
+    """Round amounts that nearly add up to `total` so that they do, moving each the least."""
+    rounded = [round(amount) for amount in amounts]
+    movable = [index for index, amount in enumerate(amounts) if amount]
+    movable.sort(key=lambda index: rounded[index] - amounts[index])
+    each, extra = divmod(total - sum(rounded), len(movable) or 1)
+    for place, index in enumerate(movable):
+        rounded[index] += each + (place < extra)
+    return rounded

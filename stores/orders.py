@@ -41,14 +41,24 @@ class Line:
     unit_price: int
     options: Mapping[str, str] = field(default_factory=dict)
     product_id: str = ""
-    # Where the store keeps them by line: its total after discount and tax, and its refunded units.
-    paid: int | None = None
-    refunded: int = 0
+    # The next three are for a store that keeps them by line.
+    paid: int | None = None  # After discount and tax, less any refund of it that named no units.
+    refunded: int = 0  # Units.
+    refunded_worth: int | None = None  # Their part of `paid`, if it may not be an even one.
     shipped: int | None = None  # Units that have left, where the store counts them by line.
 
     @property
     def detail(self) -> str:
         return ", ".join(self.options.values())[:200]
+
+    def part_of(self, total: int, units: int) -> int:
+        """What its first so many units take of its total. The refunded ones come first."""
+        gone, used = self.refunded, self.refunded_worth
+        if used is None or not 0 < gone < self.quantity or used == total * gone // self.quantity:
+            return total * units // self.quantity
+        if units <= gone:
+            return used * units // gone
+        return used + (total - used) * (units - gone) // (self.quantity - gone)
 
 
 @dataclass(frozen=True)
@@ -119,6 +129,8 @@ class Order:
     is_being_packed: bool = False  # A warehouse has it, so a change would come too late.
     total: int | None = None  # What the store says that it comes to now, paid or not.
     paid_is_unclear: bool = False  # It was edited after payment, and no record shows the payment.
+    payment_failed: bool = False  # The customer can still pay, and nothing is sent until then.
+    rounds_to: int = 1  # The smallest amount that the store shows: 100 if it hides the cents.
 
     @classmethod
     def for_account(cls, email: str, currency: str) -> "Order":
@@ -156,6 +168,11 @@ class Order:
     def refunded_outside(self) -> int:
         return sum(refund.amount for refund in self.outside_refunds)
 
+    @property
+    def rounding_margin(self) -> int:
+        """The most that rounding explains: each line and each outside refund was rounded once."""
+        return self.rounds_to * (len(self.lines) + len(self.outside_refunds))
+
     def money(self, minor: int) -> Money:
         return Money(minor, self.currency)
 
@@ -171,6 +188,6 @@ class Order:
         for line, share in zip(self.lines, shares, strict=True):
             if line.item_id == item_id:
                 taken = min(units, line.quantity)
-                total += (share if line.paid is None else line.paid) * taken // line.quantity
+                total += line.part_of(share if line.paid is None else line.paid, taken)
                 units -= taken
         return total

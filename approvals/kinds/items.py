@@ -35,8 +35,8 @@ class SwapRequest(OrderRequest):
         return sorted(zip(self.item_ids, self.new_item_ids, strict=True)), self.payment_method_id
 
 
-def units(item_ids: Sequence[str], case: Case) -> list[tuple[Line, int]]:
-    """Each unit's line, and what was paid for it."""
+def units(item_ids: Sequence[str], case: Case, shipping: int = 0) -> list[tuple[Line, int]]:
+    """Each unit's line, and what was paid for it. `shipping` is refunded together with them."""
     order, seen, found = case.order, Counter[str](), []
     for item_id, count in Counter(item_ids).items():
         _require_units(item_id, count, case)
@@ -48,6 +48,11 @@ def units(item_ids: Sequence[str], case: Case) -> list[tuple[Line, int]]:
             if (position := position - line.quantity) < 0:
                 found.append((line, paid))
                 break
+    if found:
+        amount = sum(paid for _, paid in found) + shipping
+        rounding = case.holds.rounded(amount, len(found), shipping) - amount
+        dearest = max(range(len(found)), key=lambda index: found[index][1])
+        found[dearest] = found[dearest][0], max(0, found[dearest][1] + rounding)
     return found
 
 

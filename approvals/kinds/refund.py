@@ -40,8 +40,9 @@ class Refund(OrderRequest):
 def quote(request: Refund, case: Case) -> Quote:
     """Propose a refund to the original payment, with no goods sent back. Prefer item_ids to an
     amount. For a change of mind prefer a return or, before shipping, a cancellation."""
-    order, refunded = case.order, items.grouped(items.units(request.item_ids or (), case))
-    shipping = _shipping(case) if request.shipping else 0
+    order, claimed = case.order, _shipping(case) if request.shipping else 0
+    refunded = items.grouped(items.units(request.item_ids or (), case, claimed))
+    shipping = claimed if refunded else case.holds.rounded(claimed, 0, claimed)
     amount = sum(item.amount for item in refunded) + shipping
     amount += items.minor(request.amount or Decimal(0), order.currency)
     if amount <= 0:
@@ -52,7 +53,7 @@ def quote(request: Refund, case: Case) -> Quote:
         title=f"Refund {order.money(amount)} to {methods.listed(shares)}",
         rows=(*rows, *_split(shares)),
         items=refunded,
-        shipping=shipping,
+        shipping=min(shipping, claimed),
         category=request.category or Category.OTHER,
         basis=_basis(order, [item.item_id for item in refunded], shipping=bool(shipping)),
     )
@@ -67,7 +68,8 @@ def reduced(action: Action, amount: int, case: Case) -> Quote:
     asked, money = action.amount + effect.reduced_by, case.order.money
     rows = [*items.rows(effect.items)]
     rows += [Row(label="Shipping", amount=effect.shipping)] if effect.shipping else []
-    rows += [Row(label="Adjusted by our team", amount=amount - asked)] if rows else []
+    listed = sum(row.amount or 0 for row in rows)
+    rows += [Row(label="Adjusted by our team", amount=amount - listed)] if rows else []
     change = Difference(label="Amount", before=str(money(asked)), after=str(money(amount)))
     terms = {
         "title": f"Refund {money(amount)} to {methods.listed(shares)}",

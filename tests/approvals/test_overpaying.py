@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from accounts.refusals import Conflict
-from approvals import cards, returns, settling
+from approvals import cards, decisions, returns, settling
 from approvals.models import Action, Leg
 from approvals.quotes import CannotQuote
 from stores.imports import files
@@ -215,3 +215,26 @@ def test_an_exchange_for_the_same_item_at_a_new_price_is_laid_once(still_shop):
     still_shop.advance(receive(still_shop, action, 0))
     still_shop.load(orders=[record := still_shop.record("8")])
     assert still_shop.record("8") == record
+
+
+@pytest.mark.parametrize("charged", ["84.99", "85.01"])
+@pytest.mark.parametrize("last", ["items", "shipping"])
+def test_the_last_refund_ends_an_order_whose_lines_are_a_cent_out(still_shop, charged, last):
+    row = order("9", items={"Pen": ("40", 2)}, shipping="5", payments=[charge(charged)])
+    still_shop.load(orders=[row])
+    parts = [(("Pen",), {}), ((), {"shipping": True})]
+    for items, request in [parts[0], *(parts if last == "shipping" else parts[::-1])]:
+        assert still_shop.pay(still_shop.draft(*items, order="9", **request)).state == "verified"
+    found = still_shop.store.order("9")
+    assert (found.refunded, still_shop.refunds("9")[0]) == (found.paid, "40.00")
+
+
+def test_units_drafted_around_a_declined_request_still_add_up(still_shop):
+    still_shop.load(orders=[order("9", items={"Pen": ("5", 3)}, discount="0.01")])
+    declined = still_shop.draft("Pen", order="9")
+    kept = still_shop.draft("Pen", "Pen", order="9")
+    with still_shop.scope():
+        decisions.decline(declined.id, declined.digest)
+    for action in (kept, still_shop.draft("Pen", order="9")):
+        assert still_shop.pay(action).state == "verified"
+    assert still_shop.store.order("9").refunded == 14_99

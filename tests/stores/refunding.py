@@ -20,8 +20,6 @@ from approvals.quotes import CannotQuote
 from tests.support import records
 
 NAMES = ("Lamp", "Mug", "Book", "Pen", "Vase")
-# An earlier refund that is further than this from its shares was not merely rounded.
-ROUNDING = 5
 
 
 @dataclass
@@ -81,6 +79,8 @@ def refund_in_parts(shop, sale, gone, rng):
     books = list(gone())
     # Earlier refunds may have paid more or less than the shares of what they named.
     drift = abs(sale.captured - sum(books) - sum(each[unit] for unit in units)) if books else 0
+    # Each line and each earlier refund was rounded once.
+    roundings = len(sale.items) + len(books) + 1
     errors, allowed = Counter(), Counter()
 
     def draft(**request):
@@ -109,7 +109,8 @@ def refund_in_parts(shop, sale, gone, rng):
         paid = {item.item_id: item.amount for item in action.terms.items}
         paid["shipping"] = action.amount - sum(paid.values())
         # The refund that empties the order also makes up for the earlier ones' rounding.
-        made_up = drift if action.amount == left and drift <= ROUNDING else 0
+        gap = drift if drift < roundings else abs(left - due)
+        made_up = gap if action.amount == left and gap < roundings else 0
         for unit in {*part, *paid}:
             error = paid[unit] - each.get(unit, 0) * part.count(unit)
             assert abs(error) <= part.count(unit) + made_up, (sale, unit, float(error))
@@ -117,7 +118,7 @@ def refund_in_parts(shop, sale, gone, rng):
             allowed[unit] = 1 + made_up
 
     if left := sale.captured - sum(books):
-        assert drift >= 2, f"{sale} is {left} short"
+        assert drift >= 2 or not each, f"{sale} is {left} short"
         pay(draft(amount=decimal(left)))
     with pytest.raises(CannotQuote):
         draft(amount="0.01")
