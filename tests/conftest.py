@@ -11,7 +11,7 @@ from contextlib import ExitStack
 
 import pytest
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.stores.refunding")
 
 # Tests that share one of these go to one process, so that it starts once. The longest come first.
 COSTLY = ("browser", "running")
@@ -63,3 +63,18 @@ def pytest_configure(config):
     stack.callback(logging.disable)  # The background loop's listeners outlive Valkey by a moment.
     call_command("prepare")
     config.pluginmanager.import_plugin("tests.support.fixtures")
+
+
+@pytest.fixture(scope="session")
+def real_woocommerce(woocommerce):
+    from tests.simulators.woocommerce import real
+
+    with real.connected() as books:
+        yield books
+
+
+@pytest.fixture
+def open_real_woocommerce(real_woocommerce):
+    """The contributor's shop that WOOCOMMERCE_URL names. Each test's orders are deleted."""
+    yield lambda: real_woocommerce
+    real_woocommerce.delete_orders()

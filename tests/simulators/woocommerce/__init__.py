@@ -1,0 +1,3 @@
+from tests.simulators.woocommerce.server import WooCommerce
+
+__all__ = ["WooCommerce"]
