@@ -17,18 +17,24 @@ MOST_PAGES = 20
 NO_SUCH_ORDER = "woocommerce_rest_shop_order_invalid_id"
 CANNOT_REFUND = "woocommerce_rest_cannot_create_order_refund"
 BAD_REQUESTS = ("woocommerce_rest_invalid_order_refund", "woocommerce_rest_invalid_order_id")
-# Any other text under `CANNOT_REFUND` may be the gateway's, which can pay and then time out.
-BEFORE_THE_GATEWAY = ("Invalid refund amount.", "The payment gateway for this order does not ")
 
 
 class KeyRefused(StoreBusy):
     pass
 
 
+class RefundError(StoreUnavailable):
+    """WooCommerce's own refusal, or an error of the gateway's, which can pay and then time out.
+
+    Both have one code, and their text is in the shop's language.
+    """
+
+
 class Client:
     def __init__(self, store: RemoteStore) -> None:
         login, self.watching = store.login, store.watching
         self.base = f"{login.address}/wp-json/wc/v3"
+        self.owner = f"{store.tenant_id} {store.identity}"
         basic = b64encode(f"{login.key}:{login.secret}".encode()).decode()
         self.headers = {"Authorization": f"Basic {basic}"}
 
@@ -38,6 +44,13 @@ class Client:
             return self._call("GET", path, params=params)
         except StoreRefused as refusal:
             raise StoreUnavailable(str(refusal)) from None
+
+    def get_if_offered(self, path: str, **params: object) -> list[Any]:
+        """A list that an older version does not have, or that a plugin has turned off."""
+        found = self._call("GET", path, is_optional=True, params=params)
+        if not isinstance(found, list):
+            raise StoreUnavailable("WooCommerce did not give a list.")
+        return found
 
     def every(self, path: str, **params: object) -> Iterator[Any]:
         for page in count(1):
@@ -53,12 +66,22 @@ class Client:
         if self._call("POST", path, send_by, json=body) is None:
             raise StoreRefused("WooCommerce no longer has the order.")
 
-    def _call(self, method: str, path: str, send_by: datetime | None = None, **options: Any) -> Any:
+    def _call(
+        self,
+        method: str,
+        path: str,
+        send_by: datetime | None = None,
+        *,
+        is_optional: bool = False,
+        **options: Any,
+    ) -> Any:
         platform, url = Platform.WOOCOMMERCE, f"{self.base}/{path}"
         with self.watching():
             answer = remote.call(platform, method, url, send_by, headers=self.headers, **options)
             if answer.status == 429 or 300 <= answer.status < 400:
                 raise StoreBusy(f"The site turned the request away (HTTP {answer.status}).")
+            if is_optional and answer.status in (400, 404):
+                return []
             try:
                 body = json.loads(answer.body, parse_float=str)
             except (ValueError, RecursionError):
@@ -80,7 +103,6 @@ def _meaning(status: int, code: str, message: str) -> Exception:
     if status in (401, 403):
         return KeyRefused(said)
     if code == CANNOT_REFUND:
-        is_certain = message.startswith(BEFORE_THE_GATEWAY)
-    else:
-        is_certain = code in BAD_REQUESTS or status in (400, 404)
+        return RefundError(said)
+    is_certain = code in BAD_REQUESTS or status in (400, 404)
     return StoreRefused(said) if is_certain else StoreUnavailable(said)

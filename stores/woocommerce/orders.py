@@ -1,61 +1,69 @@
 """WooCommerce's orders as ours."""
 
-from collections import Counter
-from collections.abc import Collection
-from datetime import UTC, datetime
-from decimal import ROUND_HALF_UP, Decimal
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from html import unescape
 from typing import Any
 
 from stores import remote
 from stores.addresses import Address
-from stores.money import places_of
-from stores.orders import Line, Order, Payment, Refund, RefundStatus, Status
+from stores.orders import Line, Order, Payment, Refund, RefundStatus
+from stores.woocommerce import fulfilment, payments, shares
+from stores.woocommerce.fields import billing_email, exact, minor, moment, nearest, parts_of
+from stores.woocommerce.shares import Balance
 
 ADDRESS_FIELDS = ("address_1", "address_2", "city", "state", "postcode", "country")
-HIDDEN = ("trash", "checkout-draft", "auto-draft")
 
 
-def as_order(given: Any, refund_records: list[Any], refunding: Collection[str] = ()) -> Order:
-    """`refunding` names the gateways that can pay a refund themselves."""
-    currency, lines = given["currency"], given["line_items"]
-
-    def total(entries: list[Any], *names: str) -> int:
-        return sum(minor(entry[name], currency) for entry in entries for name in names)
-
-    refunded: Counter[str] = Counter()
-    for line in (line for record in refund_records for line in record["line_items"]):
-        refunded[str(_meta(line, "_refunded_item_id"))] += abs(line["quantity"])
-    refunds = tuple(as_refund(record, currency) for record in refund_records)
+def as_order(
+    given: Any,
+    refund_records: list[Any],
+    refunding: Collection[str] = (),
+    *,
+    notes: Sequence[Any] = (),
+    fulfillments: Sequence[Any] = (),
+    step: int = 1,
+) -> Order:
+    """`refunding` names the gateways that can pay a refund themselves. `step` is `rounds_to`."""
+    currency, includes_tax = given["currency"], bool(given.get("prices_include_tax"))
+    refunded = sum(minor(record["amount"], currency) for record in refund_records)
+    paid = payments.of(given, refunded, notes, step)
+    balances = _balances(given, paid.unpaid_units if paid else {}, step)
+    packages = [balances[one["id"]] for one in given["shipping_lines"] if one["id"] in balances]
+    shipping = sum(package.paid for package in packages)
+    refunds = [
+        replace(
+            as_refund(record, currency),
+            is_itemised=shares.apply(record, balances, currency, step),
+        )
+        for record in sorted(refund_records, key=lambda record: record["id"])
+    ]
+    fees = [shares.gross(fee, currency) for fee in given.get("fee_lines", ())]
+    discount = exact(given["discount_total"], currency) - sum(fee for fee in fees if fee < 0)
+    discount += exact(given.get("discount_tax"), currency) * includes_tax
     return Order(
         id=str(given["id"]),
         number=str(given["number"]),
-        email=email_of(given),
+        email=billing_email(given),
         currency=currency,
-        status=status_of(given),
-        lines=tuple(
-            Line(
-                item_id=str(line["id"]),
-                name=unescape(line["name"]),
-                quantity=line["quantity"],
-                unit_price=total([line], "subtotal") // line["quantity"],
-                product_id=line["sku"] or "",
-                paid=total([line], "total", "total_tax"),
-                refunded=refunded[str(line["id"])],
-            )
-            for line in lines
-            if line["quantity"] > 0
-        ),
-        payments=_payments(given, refunds, refunding),
-        refunds=refunds,
-        shipping=total([given], "shipping_total", "shipping_tax"),
-        shipping_refunded=total([given], "shipping_total", "shipping_tax")
-        * any(record.get("shipping_lines") for record in refund_records),
-        tax=total(lines, "total_tax"),
-        discount=total([given], "discount_total"),
+        status=fulfilment.status_of(given),
+        lines=tuple(_lines(given, balances, fulfilment.shipped_units(given, fulfillments))),
+        payments=(_payment(given, paid, refunded, refunding),) if paid else (),
+        refunds=tuple(reversed(refunds)),
+        shipping=shipping,
+        shipping_refunded=shipping - sum(package.left for package in packages),
+        tax=sum(minor(line["total_tax"], currency) for line in given["line_items"]),
+        tax_included=includes_tax,
+        discount=nearest(discount),
         address=address_of(given),
-        placed_at=_moment(given["date_created_gmt"]),
+        placed_at=moment(given["date_created_gmt"]),
+        tracking=fulfilment.tracking(given, fulfillments),
         tracks_delivery=False,
+        is_being_packed=fulfilment.is_being_packed(given),
+        total=shares.total_of(given),
+        paid_is_unclear=bool(paid and paid.is_unclear),
+        payment_failed=given["status"] == "failed",
+        rounds_to=step,
     )
 
 
@@ -67,25 +75,9 @@ def as_refund(record: Any, currency: str) -> Refund:
         reference=str(record["id"]),
         amount=minor(record["amount"], currency),
         status=RefundStatus.PAID if is_paid else RefundStatus.PENDING,
-        made_by=_moment(record["date_created_gmt"]),
+        made_by=moment(record["date_created_gmt"]),
         key=key,
     )
-
-
-def email_of(given: Any) -> str:
-    return str(given["billing"]["email"] or "").strip().lower()
-
-
-def status_of(given: Any) -> Status:
-    """A plugin's own status may mean that it has left, so only core's count as unfulfilled."""
-    match given["status"]:
-        case "pending" | "processing" | "on-hold":
-            return Status.UNFULFILLED
-        case "cancelled" | "failed":
-            return Status.CANCELLED
-        case "refunded" if not given["date_completed_gmt"]:
-            return Status.CANCELLED
-    return Status.SHIPPED
 
 
 def address_of(given: Any) -> Address | None:
@@ -93,33 +85,69 @@ def address_of(given: Any) -> Address | None:
     return address if address != Address() else None
 
 
-def minor(amount: str, currency: str) -> int:
-    """Tax is kept to more places than are charged."""
-    scaled = Decimal(amount or 0).scaleb(places_of(currency))
-    return int(scaled.to_integral_value(ROUND_HALF_UP))
+def _balances(given: Any, unpaid: Mapping[int, int], step: int) -> dict[int, Balance]:
+    """Of the units that were paid for."""
+    worth, balances = shares.of(shares.without(given, unpaid, step), step), {}
+    for part in parts_of(given):
+        id, quantity = part["id"], part.get("quantity", 1)
+        if id in worth and (units := quantity - unpaid.get(id, 0)) > 0:
+            balances[id] = Balance(units, worth[id])
+    return balances
 
 
-def _payments(
-    given: Any, refunds: tuple[Refund, ...], refunding: Collection[str]
-) -> tuple[Payment, ...]:
-    if not given["date_paid_gmt"]:
-        return ()
-    amount, gateway = minor(given["total"], given["currency"]), given["payment_method"]
-    payment = Payment(
-        id="payment",
-        method_id=gateway,
-        label=unescape(given["payment_method_title"]) or "the original payment method",
-        amount=amount,
-        refundable=max(0, amount - sum(refund.amount for refund in refunds)),
-        intent=str(given["id"]),
-        is_at_provider=gateway in refunding,
+def _lines(
+    given: Any, balances: dict[int, Balance], shipped: Mapping[int, int] | None
+) -> Iterator[Line]:
+    """A fee, such as gift wrap, is a line too, so that it can be refunded like an item."""
+    currency = given["currency"]
+    fees = [fee for fee in given.get("fee_lines", ()) if exact(fee["total"], currency) > 0]
+    for part in (*given["line_items"], *fees):
+        if (quantity := part.get("quantity", 1)) <= 0:
+            continue
+        column = "total" if part in fees else "subtotal"
+        price = exact(part[column], currency)
+        if given.get("prices_include_tax"):
+            price += exact(part[f"{column}_tax"], currency)
+        line = Line(
+            item_id=str(part["id"]),
+            name=unescape(part["name"]),
+            quantity=quantity,
+            unit_price=nearest(price / quantity),
+            options=_options(part),
+            product_id=part.get("sku") or "",
+            paid=0,
+            shipped=None if shipped is None or part in fees else shipped[part["id"]],
+        )
+        if balance := balances.get(part["id"]):
+            sent = line.shipped and min(line.shipped, balance.quantity)
+            yield replace(line, **asdict(balance), shipped=sent)
+            rest = line.shipped and line.shipped - (sent or 0)
+            line = replace(line, quantity=quantity - balance.quantity, shipped=rest)
+        if line.quantity:  # Added after payment.
+            yield line
+
+
+def _options(part: Any) -> dict[str, str]:
+    """A variation's attributes are among the line's metadata. An underscore hides a key."""
+    shown = (
+        (one.get("display_key", one["key"]), one.get("display_value", one["value"]))
+        for one in part.get("meta_data", ())
+        if not one["key"].startswith("_")
     )
-    return (payment,)
+    return {
+        unescape(name)[:200]: unescape(value)[:200]
+        for name, value in shown
+        if isinstance(value, str) and value
+    }
 
 
-def _meta(entry: Any, key: str) -> object:
-    return next((meta["value"] for meta in entry["meta_data"] if meta["key"] == key), None)
-
-
-def _moment(text: str) -> datetime:
-    return datetime.fromisoformat(text).replace(tzinfo=UTC)
+def _payment(given: Any, paid: payments.Paid, refunded: int, refunding: Collection[str]) -> Payment:
+    return Payment(
+        id="payment",
+        method_id=given["payment_method"],
+        label=unescape(given["payment_method_title"]) or "the original payment method",
+        amount=paid.amount,
+        refundable=max(0, paid.amount - refunded),
+        intent=str(given["id"]),
+        is_at_provider=given["payment_method"] in refunding and not paid.may_be_too_much,
+    )

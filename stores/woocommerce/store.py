@@ -1,5 +1,5 @@
-from collections.abc import Iterable
-from dataclasses import astuple
+from contextlib import suppress
+from dataclasses import astuple, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -18,13 +18,12 @@ from stores.interface import (
     StoreUnavailable,
 )
 from stores.models import Platform
-from stores.money import Money, share_out
+from stores.money import Money, places_of
 from stores.orders import Order, Refund, RefundStatus, Status, match_key
-from stores.woocommerce import orders
-from stores.woocommerce.client import Client, KeyRefused
+from stores.woocommerce import booking, customers, fields, fulfilment, orders, shares
+from stores.woocommerce.client import Client, KeyRefused, RefundError
 
 NEWEST_ORDERS = 60
-MOST_SEARCHED = 300
 understood = remote.understanding(Platform.WOOCOMMERCE)
 
 
@@ -53,8 +52,8 @@ class WooCommerceStore(remote.RemoteStore):
     @understood
     def problems(self) -> list[str]:
         try:
-            self.client.get("orders", per_page=1)
-            self.client.get("payment_gateways")
+            self.client.get("orders", per_page=1, _fields="id")
+            self.client.get("payment_gateways", **fields.GATEWAY)
         except KeyRefused as refusal:
             return [
                 f"{refusal} The key needs Read/Write permission and a shop manager as its user, "
@@ -68,30 +67,20 @@ class WooCommerceStore(remote.RemoteStore):
 
     @understood
     def order(self, number: str, email: str | None = None) -> Order | None:
-        key = match_key(number)
-
-        def exact(found: Iterable[Any]) -> list[Any]:
-            return [one for one in _visible(found, email) if match_key(str(one["number"])) == key]
-
-        # The number is the id unless a plugin renumbers orders, and no filter takes it.
-        is_an_id = key.isascii() and key.isdigit() and len(key) < 19
-        found = exact([self.client.get(f"orders/{key}")]) if is_an_id else []
-        found = found or (exact(self._search(email or key)) if key else [])
-        if len(found) != 1:
+        if (given := self._find(match_key(number), email)) is None:
             return None
-        gateways = self.client.get("payment_gateways")
-        refunding = {one["id"] for one in gateways if "refunds" in one["method_supports"]}
-        return self._as_order(found[0], refunding)
+        order = self._in_full(given, self._refunds(given))
+        return replace(order, email=email) if email else order
 
     @understood
     def orders_of(self, email: str) -> list[Order]:
-        theirs = _visible(self._search(email), email)
-        return [self._as_order(one) for one in islice(theirs, NEWEST_ORDERS)]
+        theirs = islice(customers.orders_of(self.client, email), NEWEST_ORDERS)
+        return [replace(orders.as_order(one, self._refunds(one)), email=email) for one in theirs]
 
     @understood
     def find_refund(self, refund: RefundOrder) -> Refund | None:
-        listed = self.client.every(f"orders/{refund.route}/refunds")
-        made = [orders.as_refund(record, refund.money.currency) for record in listed]
+        records = self._refunds(self._read(refund))
+        made = [orders.as_refund(record, refund.money.currency) for record in records]
         ours = next((one for one in made if one.key == refund.key), None)
         if ours and ours.status != RefundStatus.PAID:
             raise StoreUnavailable("WooCommerce has the refund, but not the gateway's payment.")
@@ -99,80 +88,133 @@ class WooCommerceStore(remote.RemoteStore):
 
     @understood
     def refund(self, refund: RefundOrder) -> None:
-        with remote.before_acting():
+        with remote.before_acting(), remote.understanding(self.platform):
             given = self._read(refund)
-        lines = {str(line["id"]): line for line in given["line_items"]}
-        parts = [(lines[item], n, amount) for item, n, amount in refund.units if item in lines]
-        parts += [(line, 0, refund.shipping) for line in given["shipping_lines"][:1]]
+            records = self._refunds(given)
+            order = self._in_full(given, records)
+            lines = booking.lines_for(refund, order, given, records)
+        if objection := _objection(refund, order):
+            raise StoreRefused(objection)
         wanted = {
             "amount": str(refund.money.decimal),
             # The reason is saved before the gateway is called, and the metadata only after.
             "reason": f"Support request {refund.key}",
             "meta_data": [{"key": "makegood_action", "value": refund.action_id}],
-            "line_items": [_part(*part, given["currency"]) for part in parts if any(part[1:])],
+            "line_items": lines,
             "api_refund": True,
             "api_restock": False,
         }
-        self.client.post(f"orders/{refund.route}/refunds", wanted, refund.send_by)
+        try:
+            self.client.post(f"orders/{refund.route}/refunds", wanted, refund.send_by)
+        except RefundError as error:
+            with suppress(StoreUnavailable):
+                if self._never_reached_the_gateway(refund):
+                    raise StoreRefused(str(error)) from None
+            raise
 
     @understood
     def find_change(self, order: ChangeOrder) -> Outcome | None:
-        given = self._read(order)
-        if isinstance(order.change, changes.SetAddress):
-            is_done = order.change.after.is_kept_as(orders.address_of(given))
-        else:
-            is_done = orders.status_of(given) == Status.CANCELLED
+        match order.change:
+            case changes.SetAddress(after=address, charge=None):
+                given = self._read(order)
+                is_done = address.is_kept_as(orders.address_of(given))
+            case changes.Cancel(charge=None):
+                given = self._read(order)
+                is_done = fulfilment.status_of(given) == Status.CANCELLED
+            case _:
+                return None  # `change` refuses it.
         return Outcome(RefundStatus.PAID, str(given["number"])) if is_done else None
 
     @understood
     def change(self, order: ChangeOrder) -> str:
+        wanted: dict[str, object]
+        match order.change:
+            case changes.SetAddress(after=address, charge=None):
+                # Given `shipping`, WooCommerce works out the tax again and rewrites the total.
+                # These keys reach the same setters without that, under either order storage.
+                parts = zip(orders.ADDRESS_FIELDS, astuple(address), strict=True)
+                wanted = {"meta_data": [{"key": f"_shipping_{n}", "value": v} for n, v in parts]}
+            case changes.Cancel(charge=None):
+                wanted = {"status": "cancelled"}
+            case _:
+                raise StoreRefused("WooCommerce cannot make that change.")
         with remote.before_acting():
-            status = orders.status_of(self._read(order))
-        if status != Status.UNFULFILLED:
+            given = self._read(order)
+        if (status := fulfilment.status_of(given)) != Status.UNFULFILLED:
             raise StoreRefused(f"The order is now {status}.")
-        wanted: dict[str, object] = {"status": "cancelled"}
-        if isinstance(order.change, changes.SetAddress):
-            parts = astuple(order.change.after)
-            wanted = {"shipping": dict(zip(orders.ADDRESS_FIELDS, parts, strict=True))}
-        self.client.post(f"orders/{order.route}", wanted, order.send_by)
+        if fulfilment.is_being_packed(given):
+            raise StoreRefused("The order is already being packed.")
+        self.client.post(f"orders/{order.route}?_fields=id", wanted, order.send_by)
         return ""
 
-    def _search(self, text: str) -> Iterable[Any]:
-        """It matches parts of addresses and product names too."""
-        return islice(self.client.every("orders", search=text), MOST_SEARCHED)
+    def _find(self, key: str, email: str | None) -> Any:
+        def is_it(given: Any) -> bool:
+            return customers.is_visible(given) and match_key(str(given["number"])) == key
+
+        # The number is the id unless a plugin renumbers orders, and no filter takes it.
+        is_an_id = key.isascii() and key.isdigit() and len(key) < 19
+        if is_an_id and is_it(given := self.client.get(f"orders/{key}", **fields.ORDER)):
+            found = [given] if email is None or customers.owns(self.client, email, given) else []
+        elif not key:
+            found = []
+        elif email:
+            found = list(filter(is_it, customers.orders_of(self.client, email)))
+        else:
+            found = list(filter(is_it, customers.search(self.client, key, **fields.ORDER)))
+        return found[0] if len(found) == 1 and (email or fields.billing_email(found[0])) else None
 
     def _read(self, instruction: Instruction) -> Any:
-        if (given := self.client.get(f"orders/{instruction.route}")) is None:
+        given = self.client.get(f"orders/{instruction.route}", **fields.ORDER)
+        if not customers.is_visible(given):
             raise StoreUnavailable("WooCommerce no longer has the order.")
         return given
 
-    def _as_order(self, given: Any, refunding: Iterable[str] = ()) -> Order:
-        path = f"orders/{int(given['id'])}/refunds"
-        refunds = list(self.client.every(path)) if given["refunds"] else []
-        return orders.as_order(given, refunds, set(refunding))
+    def _refunds(self, given: Any) -> list[Any]:
+        """All of them. The list leaves out in silence any that the key's user may not read."""
+        if not given["refunds"]:
+            return []
+        records = list(self.client.every(f"orders/{int(given['id'])}/refunds", **fields.EXACT))
+        if {one["id"] for one in given["refunds"]} - {one["id"] for one in records}:
+            raise StoreUnavailable("WooCommerce did not list all of the order's refunds.")
+        return list({record["id"]: record for record in records}.values())
+
+    def _in_full(self, given: Any, refund_records: list[Any]) -> Order:
+        path, read = f"orders/{int(given['id'])}", self.client.get_if_offered
+        return orders.as_order(
+            given,
+            refund_records,
+            self._refunding_gateways(),
+            notes=read(f"{path}/notes", _fields="author,date_created_gmt,note"),
+            fulfillments=read(f"{path}/fulfillments") if fulfilment.has_fulfillments(given) else (),
+            step=self._smallest_shown(given),
+        )
+
+    def _refunding_gateways(self) -> set[str]:
+        gateways = self.client.get("payment_gateways", **fields.GATEWAY)
+        return {one["id"] for one in gateways if "refunds" in one["method_supports"]}
+
+    def _smallest_shown(self, given: Any) -> int:
+        """In minor units. Without `dp`, an amount comes with the decimals that the shop shows."""
+        if shares.total_of(given) % 10:
+            return 1
+        shown = self.client.get(f"orders/{int(given['id'])}", _fields="total")["total"]
+        return int(10 ** max(0, places_of(given["currency"]) - len(shown.partition(".")[2])))
+
+    @understood
+    def _never_reached_the_gateway(self, refund: RefundOrder) -> bool:
+        """Whether the order now fails one of the checks that WooCommerce makes before paying."""
+        given, currency = self._read(refund), refund.money.currency
+        if any(remote.key_in(one["reason"]) == refund.key for one in given["refunds"]):
+            return False
+        refunded = -sum(fields.minor(one["total"], currency) for one in given["refunds"])
+        is_too_much = refund.money.minor > shares.total_of(given) - refunded
+        return is_too_much or given["payment_method"] not in self._refunding_gateways()
 
 
-def _visible(found: Iterable[Any], email: str | None) -> Iterable[Any]:
+def _objection(refund: RefundOrder, order: Order) -> str | None:
+    if not any(payment.is_at_provider for payment in order.payments):
+        return "The order's payment can no longer be refunded through WooCommerce."
+    left = Money(order.payments[0].refundable, order.currency)
     return (
-        one
-        for one in found
-        if one
-        and one["status"] not in orders.HIDDEN
-        and orders.email_of(one)
-        and email in (None, orders.email_of(one))
+        f"Only {left} of the order is left to refund." if refund.money.minor > left.minor else None
     )
-
-
-def _part(line: Any, quantity: int, amount: int, currency: str) -> dict[str, object]:
-    """Its tax is given apart, so that the shop's tax reports stay true."""
-    weights = [orders.minor(entry["total"], currency) for entry in (line, *line["taxes"])]
-    net, *taxes = (str(Money(part, currency).decimal) for part in share_out(amount, weights))
-    return {
-        "id": line["id"],
-        "quantity": quantity,
-        "refund_total": net,
-        "refund_tax": [
-            {"id": entry["id"], "refund_total": tax}
-            for entry, tax in zip(line["taxes"], taxes, strict=True)
-        ],
-    }

@@ -1,17 +1,20 @@
 import json
+import re
 
 import pytest
+from django.core.cache.backends.redis import RedisCache
 from django.test import override_settings
 
 from accounts.refusals import Invalid
-from approvals import settling
+from approvals import legs, settling
 from approvals.quotes import CannotQuote
-from stores import connections
-from stores.interface import StoreUnavailable
-from stores.woocommerce import orders
+from stores import changes, connections
+from stores.interface import ChangeOrder, StoreRefused, StoreUnavailable
+from stores.woocommerce import customers, orders
+from stores.woocommerce.client import Client
 from stores.woocommerce.store import WooCommerceStore
 from tests.support import outside
-from tests.support.records import ALICE, LAMP_ORDER, order
+from tests.support.records import ALICE, BOB, LAMP_ORDER, order
 
 
 @pytest.fixture
@@ -50,7 +53,7 @@ def test_a_refund_in_doubt_is_never_sent_again_and_goes_to_a_person(real_shop, b
     assert "closed in doubt" in real_shop.confirm(real_shop.draft("Mug")).reasons[-1]
 
 
-def test_a_refusal_before_the_gateway_is_a_failure(real_shop, books, monkeypatch):
+def test_a_refund_that_no_longer_fits_is_not_sent(real_shop, books, monkeypatch):
     refund = WooCommerceStore.refund
 
     def after_a_colleague(*call):
@@ -59,10 +62,100 @@ def test_a_refusal_before_the_gateway_is_a_failure(real_shop, books, monkeypatch
 
     monkeypatch.setattr(WooCommerceStore, "refund", after_a_colleague)
     action = real_shop.pay(real_shop.draft("Mug"))
-    assert (action.state, action.reasons) == (
-        "failed",
-        ["WooCommerce said: Invalid refund amount."],
-    )
+    assert (action.state, books.posts) == ("failed", [])
+    assert action.reasons == ["Only $10.00 of the order is left to refund."]
+
+
+@pytest.mark.parametrize("is_german", [False, True])
+@pytest.mark.parametrize("cause", ["amount", "gateway"])
+def test_a_refusal_before_the_gateway_is_a_failure_in_any_language(
+    real_shop, books, monkeypatch, is_german, cause
+):
+    books.is_german, post = is_german, Client.post
+
+    def at_the_last_moment(*call):
+        if cause == "amount":
+            books.refund_by_hand("#1001", "270")
+        else:
+            books.gateways["stripe"] = ["products"]
+        post(*call)
+
+    monkeypatch.setattr(Client, "post", at_the_last_moment)
+    action = real_shop.pay(real_shop.draft("Mug"))
+    assert (action.state, len(books.posts)) == ("failed", 1)
+    assert action.reasons[0].startswith("WooCommerce said: ")
+
+
+def test_a_refund_is_not_taken_for_gone_unless_the_shop_shows_all_of_them(real_shop, books):
+    action = real_shop.pay(real_shop.draft("Mug"))
+    [leg], id, store = action.legs.all(), books.id_of("#1001"), real_shop.store
+    leg.action = action
+    [record] = books.refunds[id]
+    books.refunds[id].clear()
+    with pytest.raises(StoreUnavailable, match="did not list all"):
+        legs.read_back(store, leg)
+    books.refunds[id].append(record)
+    books.fail_refund("#1001")
+    assert (legs.read_back(store, leg), books.gone("#1001")) == (None, [])
+    books.orders[id]["status"] = "trash"
+    with pytest.raises(StoreUnavailable, match="no longer has"):
+        legs.read_back(store, leg)
+    del books.orders[id]
+    with pytest.raises(StoreUnavailable, match="no longer has"):
+        legs.read_back(store, leg)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        changes.SetPayment(),
+        changes.OpenReturn(item_ids=("1",), method_id="stripe", amount=1),
+        changes.Cancel(charge=changes.Charge(method_id="stripe", amount=1)),
+    ],
+    ids=lambda change: change.type,
+)
+def test_a_change_that_it_cannot_make_is_refused_and_cancels_nothing(real_shop, books, change):
+    route = str(books.add(order("#5", status="unfulfilled"))["id"])
+    asked = {"key": "k", "action_id": "a", "order_number": "5", "email": ALICE, "currency": "USD"}
+    with pytest.raises(StoreRefused, match="cannot make"):
+        real_shop.store.change(ChangeOrder(**asked, route=route, change=change))
+    assert books.posts == []
+    books.write("#5", status="cancelled")
+    assert real_shop.store.find_change(ChangeOrder(**asked, route=route, change=change)) is None
+
+
+def test_no_secret_of_a_gateway_or_an_order_is_downloaded(real_shop, books):
+    books.write("#1001", meta_data=[{"key": "_intent_secret", "value": "pi_secret"}])
+    assert real_shop.pay(real_shop.draft("Mug")).state == "verified"
+    assert "payment_gateways" in [path for path, _, _ in books.gets]
+    assert re.findall("secret|wc_order_", str([answer for _, _, answer in books.gets])) == []
+
+
+def searches(books):
+    return [query for _, query, _ in books.gets if "search" in query]
+
+
+def test_a_whole_refund_makes_one_search_and_a_newer_order_is_still_found(real_shop, books):
+    action = real_shop.request("refund", order_number="1001", amount="5", reason="It broke")
+    assert real_shop.pay(action).state == "verified"
+    books.add(order("#5"))
+    books.write("#1001", billing={"email": BOB})
+    assert [one.number for one in real_shop.store.orders_of(ALICE)] == ["5"]
+    assert len(searches(books)) == 1
+
+
+def test_a_newer_order_is_found_in_a_busy_shop_by_searching_only_recent_ones(real_shop, books):
+    real_shop.store.orders_of(ALICE)
+    books.add(order("#5"))
+    for number in range(100):
+        books.add(order(f"#9{number}", BOB))
+    assert [one.number for one in real_shop.store.orders_of(ALICE)] == ["5", "1001"]
+    assert ["modified_after" in query for query in searches(books)] == [False, True]
+
+
+def test_orders_are_found_while_the_cache_is_down(real_shop, books, monkeypatch):
+    monkeypatch.setattr(customers, "cache", RedisCache("unix:///nonexistent/valkey.sock", {}))
+    assert [one.number for one in real_shop.store.orders_of(ALICE)] == ["1001"]
 
 
 def test_a_refund_names_its_items_and_tax_and_restocks_nothing(real_shop, books):

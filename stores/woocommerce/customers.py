@@ -1,0 +1,78 @@
+"""A customer's orders: those billed to their email, and those of the account that has it."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import timedelta
+from itertools import islice
+from typing import Any
+
+from django.core.cache import cache
+from django.utils import timezone
+from redis import RedisError
+
+from stores.woocommerce import fields
+from stores.woocommerce.client import PAGE, Client
+
+MOST_SEARCHED = 300
+HIDDEN = ("trash", "checkout-draft", "auto-draft")
+SEARCH_LIFETIME = timedelta(hours=1)
+CLOCK_SKEW = timedelta(minutes=5)
+BILLING = {"_fields": "id,billing"}
+
+
+def is_visible(given: Any) -> bool:
+    return bool(given) and given["status"] not in HIDDEN
+
+
+def owns(client: Client, email: str, given: Any) -> bool:
+    if email == fields.billing_email(given):
+        return True
+    return bool(given.get("customer_id")) and given["customer_id"] == _account(client, email)
+
+
+def orders_of(client: Client, email: str) -> Iterator[Any]:
+    """Newest first. Each is read afresh, and checked to be theirs."""
+    ids, account = _billed_to(client, email), _account(client, email)
+    if account:
+        theirs = client.every("orders", customer=account, _fields="id")
+        ids |= {one["id"] for one in islice(theirs, MOST_SEARCHED)}
+    newest = sorted(ids, reverse=True)
+    for start in range(0, len(newest), PAGE):
+        include = ",".join(map(str, newest[start : start + PAGE]))
+        for one in client.get("orders", include=include, per_page=PAGE, **fields.ORDER):
+            is_accounts = account and one.get("customer_id") == account
+            if is_visible(one) and (is_accounts or fields.billing_email(one) == email):
+                yield one
+
+
+def search(client: Client, text: str, **params: object) -> Iterable[Any]:
+    """It matches parts of addresses and product names too, and reads every order to do so."""
+    return islice(client.every("orders", search=text, **params), MOST_SEARCHED)
+
+
+def _account(client: Client, email: str) -> int | None:
+    found = client.get_if_offered("customers", email=email, role="all", _fields="id,email")
+    return next((int(one["id"]) for one in found if one["email"].lower() == email), None)
+
+
+def _billed_to(client: Client, email: str) -> set[int]:
+    """Only a search finds a guest's orders. So its ids are kept, and later orders are added."""
+
+    def matching(found: Iterable[Any]) -> set[int]:
+        return {one["id"] for one in found if fields.billing_email(one) == email}
+
+    key = f"woocommerce-orders/{hashlib.sha256(f'{client.owner} {email}'.encode()).hexdigest()}"
+    known: tuple[set[int], str] | None = None
+    with suppress(RedisError):
+        known = cache.get(key)
+    if known is None:
+        since = f"{timezone.now() - CLOCK_SKEW:%Y-%m-%dT%H:%M:%S}"
+        ids = matching(search(client, email, **BILLING))
+        with suppress(RedisError):
+            cache.set(key, (ids, since), SEARCH_LIFETIME.total_seconds())
+        return ids
+    ids, since = known
+    changed = BILLING | {"modified_after": since, "dates_are_gmt": "true"}
+    recent = client.get("orders", per_page=PAGE, **changed)
+    return ids | matching(recent if len(recent) < PAGE else search(client, email, **changed))

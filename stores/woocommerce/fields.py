@@ -1,0 +1,67 @@
+"""What Makegood asks WooCommerce for, and how it reads single values."""
+
+from datetime import UTC, datetime
+from fractions import Fraction
+from math import floor
+from typing import Any
+
+from stores.money import places_of
+
+GROUPS = ("line_items", "fee_lines", "shipping_lines")
+# Without it, amounts are rounded to the decimals that the shop shows, which may be none.
+EXACT = {"dp": 6}
+# Orders also hold their payment link and whatever gateways store there, so only these are fetched.
+ORDER: dict[str, object] = EXACT | {
+    "_fields": "id,number,status,currency,prices_include_tax,created_via,customer_id,"
+    "date_created_gmt,date_paid_gmt,date_completed_gmt,discount_total,discount_tax,total,"
+    "billing,shipping,payment_method,payment_method_title,meta_data,"
+    "line_items,shipping_lines,fee_lines,tax_lines,coupon_lines,refunds",
+    # As a list: a single order does not split it at commas.
+    "include_meta[]": [
+        "_fulfillment_status",
+        "_wc_shipment_tracking_items",
+        "_ppcp_paypal_fees",
+        "_stripe_charge_captured",
+        "_stripe_currency",
+        "_stripe_fee",
+        "_stripe_net",
+    ],
+}
+# A gateway's settings include its secret keys.
+GATEWAY = {"_fields": "id,method_supports"}
+
+
+def exact(amount: str | int | None, currency: str) -> Fraction:
+    """In minor units. WooCommerce keeps fractions of them."""
+    return Fraction(amount or 0) * int(10 ** places_of(currency))
+
+
+def nearest(amount: Fraction, step: int = 1) -> int:
+    """Halves round away from zero, as PHP's do."""
+    return (-1 if amount < 0 else 1) * floor(abs(amount) / step + Fraction(1, 2)) * step
+
+
+def minor(amount: str | int | None, currency: str) -> int:
+    return nearest(exact(amount, currency))
+
+
+def meta(entry: Any, key: str) -> Any:
+    return next((one["value"] for one in entry.get("meta_data", ()) if one["key"] == key), None)
+
+
+def moment(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)
+
+
+def billing_email(given: Any) -> str:
+    return str(given["billing"]["email"] or "").strip().lower()
+
+
+def parts_of(given: Any) -> list[Any]:
+    """The items, fees and shipping of an order or of a refund. Their ids never collide."""
+    return [part for group in GROUPS for part in given.get(group, ())]
+
+
+def refunded_id(part: Any) -> int:
+    """The id of the order's line that this line of a refund is for."""
+    return int(meta(part, "_refunded_item_id") or 0)

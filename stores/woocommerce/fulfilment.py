@@ -1,0 +1,56 @@
+"""Whether an order has left, by its status, its fulfillments and its tracking numbers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from stores.orders import Status
+from stores.woocommerce.fields import meta
+
+NOT_SENT = (None, "", "unfulfilled", "no_fulfillments")
+
+
+def status_of(given: Any) -> Status:
+    """A plugin's own status may mean that it has left, so only core's count as unfulfilled."""
+    has_left = meta(given, "_fulfillment_status") not in NOT_SENT or bool(tracking(given))
+    match given["status"]:
+        case "cancelled":
+            return Status.CANCELLED
+        case "pending" | "processing" | "on-hold" | "failed" if not has_left:
+            # Staff reopen a completed order to edit it, and its parcel is still gone.
+            return Status.SHIPPED if given["date_completed_gmt"] else Status.UNFULFILLED
+        case "refunded" if not (has_left or given["date_completed_gmt"]):
+            return Status.CANCELLED
+    return Status.SHIPPED
+
+
+def has_fulfillments(given: Any) -> bool:
+    return meta(given, "_fulfillment_status") not in (None, "", "no_fulfillments")
+
+
+def is_being_packed(given: Any) -> bool:
+    """It has a draft fulfillment."""
+    return status_of(given) == Status.UNFULFILLED and has_fulfillments(given)
+
+
+def shipped_units(given: Any, fulfillments: Sequence[Any]) -> Counter[int] | None:
+    """By line id. None if the shop does not count them, or has marked the whole order as sent."""
+    if not fulfillments or given["date_completed_gmt"]:
+        return None
+    shipped: Counter[int] = Counter()
+    for parcel in _sent(fulfillments):
+        for item in meta(parcel, "_items") or ():
+            shipped[int(item["item_id"])] += int(item["qty"])
+    return shipped
+
+
+def tracking(given: Any, fulfillments: Sequence[Any] = ()) -> tuple[str, ...]:
+    by_plugin = meta(given, "_wc_shipment_tracking_items")
+    entries = by_plugin if isinstance(by_plugin, list) else ()
+    numbers = [entry.get("tracking_number") for entry in entries]
+    numbers += [meta(parcel, "_tracking_number") for parcel in _sent(fulfillments)]
+    return tuple(dict.fromkeys(str(number)[:200] for number in numbers if number))
+
+
+def _sent(fulfillments: Sequence[Any]) -> list[Any]:
+    return [one for one in fulfillments if one["is_fulfilled"] and not one.get("date_deleted")]

@@ -1,0 +1,132 @@
+"""What was paid for an order. WooCommerce keeps only its present total, which staff can edit."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from html import unescape
+from typing import Any
+
+from stores.woocommerce import shares
+from stores.woocommerce.fields import meta, minor, moment, parts_of
+
+# An order that was paid this soon after it was placed was not edited in between.
+PAID_AT_CHECKOUT = timedelta(minutes=10)
+# How a shipping line lists its package, in every language: "Lamp &times; 1, Mug &times; 2".
+PACKED = re.compile(r"(?:^|, )(.+?) &times; (\d+)(?=, |$)")
+# WooCommerce's notes of an edit have no code, so only English ones are known, besides the arrow
+# of a stock adjustment. They add to the other evidence, and never overrule it.
+NOTE_OF_GROWTH = re.compile(r"^(Added line items|Coupon removed): |\(-?\d+&rarr;-?\d+\)")
+NOTE_OF_EDIT = re.compile(f"^(Deleted |Coupon applied: )|{NOTE_OF_GROWTH.pattern}")
+# Only in these statuses can staff edit an order, and a change of price leaves no other note.
+NOTE_OF_REOPENING = re.compile(r"changed from .+ to (On hold|Pending payment)\.$")
+
+
+@dataclass(frozen=True)
+class Paid:
+    amount: int
+    is_unclear: bool = False
+    may_be_too_much: bool = False  # So the gateway must not be asked for it.
+    unpaid_units: Mapping[int, int] = field(default_factory=dict)  # Added later, by line id.
+
+
+def of(given: Any, refunded: int, notes: Sequence[Any], step: int) -> Paid | None:
+    """None if nothing was captured."""
+    is_only_authorised = _from("stripe", given, "_stripe_charge_captured") == "no"
+    if not given["date_paid_gmt"] or given["status"] == "failed" or is_only_authorised:
+        return None
+    total, added = shares.total_of(given), _added_units(given)
+    before = shares.total_of(shares.without(given, added, step))
+    is_odd = not shares.adds_up(given, step)
+    if captured := _captured(given, refunded):
+        if total in captured:
+            return Paid(total, is_odd)
+        if before in captured:
+            return Paid(before, is_odd, unpaid_units=added)
+        if not min(captured) < total < max(captured):
+            return Paid(min(total, max(captured)), is_unclear=True)
+    return _by_its_edits(given, notes, Paid(before, is_odd, unpaid_units=added))
+
+
+def _by_its_edits(given: Any, notes: Sequence[Any], at_checkout: Paid) -> Paid:
+    total, added = shares.total_of(given), at_checkout.unpaid_units
+    paid_at = moment(given["date_paid_gmt"])
+    by_staff = [note for note in notes if note["author"] != "system"]
+    later = [note["note"] for note in by_staff if moment(note["date_created_gmt"]) >= paid_at]
+    earlier = [note["note"] for note in by_staff if moment(note["date_created_gmt"]) < paid_at]
+    has_grown = any(map(NOTE_OF_GROWTH.search, later))
+    is_edited = any(NOTE_OF_EDIT.search(one) or NOTE_OF_REOPENING.search(one) for one in later)
+    is_changed = bool(added) or _has_lost_units(given)
+    is_explained = any(map(NOTE_OF_EDIT.search, earlier))
+    if not is_edited and (is_explained or not is_changed):
+        return Paid(total, at_checkout.is_unclear)
+    if added and paid_at - moment(given["date_created_gmt"]) <= PAID_AT_CHECKOUT:
+        # Only a whole line can be taken off exactly: fewer units had their own discount and tax.
+        is_estimated = bool(added.keys() - _late_lines(given))
+        return replace(at_checkout, is_unclear=True, may_be_too_much=is_estimated)
+    return Paid(total, is_unclear=True, may_be_too_much=has_grown or bool(added))
+
+
+def _captured(given: Any, refunded: int) -> set[int]:
+    """What the gateway's plugin says that it captured, if it says so in the order's currency."""
+    currency = given["currency"]
+    paypal = _from("ppcp", given, "_ppcp_paypal_fees")
+    gross = paypal.get("gross_amount", {}) if isinstance(paypal, dict) else {}
+    if gross.get("currency_code") == currency:
+        return {minor(gross["value"], currency)}
+    if _from("stripe", given, "_stripe_currency") == currency and meta(given, "_stripe_net"):
+        kept = sum(minor(meta(given, key), currency) for key in ("_stripe_fee", "_stripe_net"))
+        # Stripe's plugin takes off the refunds that went through Stripe, and not all need have.
+        return {kept, kept + refunded}
+    return set()
+
+
+def _from(gateway: str, given: Any, key: str) -> Any:
+    """A failed try with another gateway leaves its metadata behind."""
+    return meta(given, key) if given["payment_method"].startswith(gateway) else None
+
+
+def _added_units(given: Any) -> dict[int, int]:
+    late, packed, added = _late_lines(given), _packed(given), {}
+    for line in given["line_items"]:
+        if line["id"] not in late and (name := unescape(line["name"])) in packed:
+            kept = min(packed[name], line["quantity"])
+            packed[name] -= kept
+            added[line["id"]] = line["quantity"] - kept
+    added |= {part["id"]: part.get("quantity", 1) for part in parts_of(given) if part["id"] in late}
+    return {id: units for id, units in added.items() if units > 0}
+
+
+def _late_lines(given: Any) -> set[int]:
+    """An order's items are saved together, and all kinds of line share one rising series of ids."""
+
+    def ids(*groups: str) -> list[int]:
+        return [part["id"] for group in groups for part in given.get(group, ())]
+
+    def after(ours: list[int], others: list[int]) -> set[int]:
+        return {id for id in ours if others and id > min(others)}
+
+    if not (items := ids("line_items")) or given.get("created_via") == "admin":
+        return set()  # Staff build such an order a line at a time.
+    others = ids("shipping_lines", "fee_lines", "tax_lines", "coupon_lines")
+    late = after(items, [id for id in others if id > min(items)])
+    # The block checkout saves each kind again whenever it changes, so only items tell there.
+    if given.get("created_via") in ("checkout", "rest-api"):
+        late |= after(ids("shipping_lines", "fee_lines"), ids("tax_lines", "coupon_lines"))
+    return late
+
+
+def _has_lost_units(given: Any) -> bool:
+    return _packed(given).total() > sum(line["quantity"] for line in given["line_items"])
+
+
+def _packed(given: Any) -> Counter[str]:
+    """The units that were in the cart at checkout, by name."""
+    packed: Counter[str] = Counter()
+    for package in given["shipping_lines"]:
+        texts = (one["value"] for one in package.get("meta_data", ()))
+        lists = (PACKED.findall(text) for text in texts if isinstance(text, str))
+        for name, units in next(filter(None, lists), ()):
+            packed[unescape(name)] += int(units)
+    return packed

@@ -1,0 +1,126 @@
+"""Each line's share of an order's total, and what refunds have left of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from math import floor
+from typing import Any
+
+from stores.money import Money, round_to_total, share_out
+from stores.woocommerce.fields import GROUPS, exact, minor, nearest, parts_of, refunded_id
+
+
+@dataclass
+class Balance:
+    """Of an item, a fee or a package's shipping. Its fields are those of `Line`."""
+
+    quantity: int
+    paid: int
+    refunded: int = 0
+    refunded_worth: int = 0
+
+    @property
+    def left(self) -> int:
+        return self.paid - self.refunded_worth
+
+    def take(self, units: int, amount: int, step: int) -> int:
+        """Count a refund against it, and return how much less it is now worth."""
+        before, remaining = self.left, self.quantity - self.refunded
+        if units := min(units, remaining):
+            due = before * units // remaining
+            # What the shop kept back from these units does not pass to the others.
+            is_short = amount < due - units * step or units == remaining
+            self.refunded += units
+            self.refunded_worth += due if is_short else min(before, amount)
+        else:
+            # The admin's form rounds the price and the tax apart, and can leave a cent of each.
+            self.paid -= before if amount and before - amount <= 2 * step else amount
+        if before and not self.left:
+            self.refunded = self.quantity
+        return before - self.left
+
+
+def total_of(given: Any) -> int:
+    """A shop can show more decimals than its currency has, and refunds no more than its total."""
+    return floor(exact(given["total"], given["currency"]))
+
+
+def gross(part: Any, currency: str) -> Fraction:
+    return exact(part["total"], currency) + exact(part.get("total_tax"), currency)
+
+
+def adds_up(given: Any, step: int) -> bool:
+    """It does not if a plugin took a gift card off the total, say."""
+    parts = parts_of(given)
+    roundings = sum(1 + len(part["taxes"]) for part in parts)
+    difference = _gross_of(parts, given["currency"]) - total_of(given)
+    return 2 * abs(difference) <= step * (roundings + 1)
+
+
+def of(given: Any, step: int) -> dict[int, int]:
+    """By line id, with tax. A negative fee is a discount on the items, and has no share."""
+    currency, parts = given["currency"], parts_of(given)
+    amounts = {part["id"]: gross(part, currency) for part in parts}
+    shown = {part["id"]: _shown(part, currency, step) for part in parts}
+    discount = -sum((amount for amount in amounts.values() if amount < 0), Fraction(0))
+    if not discount and sum(shown.values()) == total_of(given):
+        return shown
+    shares = {id: amount for id, amount in amounts.items() if amount >= 0}
+    for group in GROUPS:
+        ids = [part["id"] for part in given.get(group, ()) if shares.get(part["id"])]
+        whole = sum((shares[id] for id in ids), Fraction(0))
+        taken = min(discount, whole)
+        shares |= {id: shares[id] - shares[id] * taken / whole for id in ids}
+        discount -= taken
+    total = total_of(given) if adds_up(given, step) else nearest(Fraction(sum(shares.values())))
+    rounded = round_to_total(list(shares.values()), total)
+    return {id: max(0, share) for id, share in zip(shares, rounded, strict=True)}
+
+
+def without(given: Any, units: Mapping[int, int], step: int) -> Any:
+    """The order as it was before these units, by line id, were added to it."""
+    currency = given["currency"]
+
+    def smaller(part: Any) -> Any:
+        kept = 1 - Fraction(units.get(part["id"], 0), part.get("quantity") or 1)
+        return part | {name: Fraction(part[name] or 0) * kept for name in ("total", "total_tax")}
+
+    def sum_of(parts: list[Any]) -> int:
+        if any(exact(part["total_tax"], currency) % step for part in parts_of(given)):
+            return nearest(_gross_of(parts, currency), step)
+        return sum(_shown(part, currency, step) for part in parts)
+
+    if not units:
+        return given
+    before = given | {group: list(map(smaller, given.get(group, ()))) for group in GROUPS}
+    total = total_of(given) - sum_of(parts_of(given)) + sum_of(parts_of(before))
+    return before | {"total": str(Money(max(0, total), currency).decimal)}
+
+
+def apply(record: Any, balances: dict[int, Balance], currency: str, step: int) -> bool:
+    """Count a refund against the lines that it names. True if they account for all of it."""
+    booked = [(part, _booked(part, currency)) for part in parts_of(record)]
+    named = [(part, max(0, amount)) for part, amount in booked if refunded_id(part) in balances]
+    # A refund can take back some of a negative fee, which lowers what it paid for the rest.
+    net = max(0, sum(amount for _, amount in named) + sum(min(0, amount) for _, amount in booked))
+    amounts = share_out(net, [amount for _, amount in named])
+    explained = sum(
+        balances[refunded_id(part)].take(abs(int(part.get("quantity", 0))), amount, step) + step
+        for (part, _), amount in zip(named, amounts, strict=True)
+    )
+    return minor(record["amount"], currency) <= explained
+
+
+def _gross_of(parts: list[Any], currency: str) -> Fraction:
+    return sum((gross(part, currency) for part in parts), Fraction(0))
+
+
+def _shown(part: Any, currency: str, step: int) -> int:
+    """What WooCommerce adds to the total for it, unless it rounds tax at the subtotal."""
+    return sum(nearest(exact(part.get(name), currency), step) for name in ("total", "total_tax"))
+
+
+def _booked(part: Any, currency: str) -> int:
+    """Its `total_tax` is rounded to the decimals that the shop shows, and its `taxes` are not."""
+    taxes = [tax["total"] for tax in part["taxes"]] or [part.get("total_tax")]
+    return -nearest(sum((exact(one, currency) for one in (part["total"], *taxes)), Fraction(0)))

@@ -1,0 +1,69 @@
+"""What gateways' plugins and the order's dates say about the amount that was captured."""
+
+import pytest
+
+from tests.simulators.woocommerce.baskets import Basket
+
+
+@pytest.fixture
+def books(real_shop, open_woocommerce):
+    return real_shop.connect(open_woocommerce())
+
+
+def stripe(net, currency="USD"):
+    return {"_stripe_fee": "0.77", "_stripe_net": net, "_stripe_currency": currency}
+
+
+def read(shop, number):
+    found = shop.store.order(number)
+    return found.paid, found.paid_is_unclear
+
+
+@pytest.mark.parametrize(
+    ("meta", "expected"),
+    [
+        (stripe("15.58"), (16_35, False)),
+        (stripe("70.31"), (71_08, False)),
+        (stripe("29.23"), (30_00, True)),
+        (stripe("15.58", "EUR"), (16_35, True)),
+        ({"_stripe_charge_captured": "no"}, (0, False)),
+    ],
+    ids=["before the edit", "after it", "neither", "another currency", "only authorised"],
+)
+def test_stripes_record_says_what_was_paid_for_an_edited_order(real_shop, books, meta, expected):
+    number = books.sell(Basket({"Mug": 1}, meta=meta))
+    books.add_item(number, "Lamp")
+    assert read(real_shop, number) == expected
+
+
+@pytest.mark.parametrize("net", ["15.58", "10.58", "13.58"])
+def test_stripes_record_may_or_may_not_have_the_refunds_taken_off(real_shop, books, net):
+    number = books.sell(Basket({"Mug": 1}, meta=stripe(net)))
+    books.refund_by_hand(number, "5")
+    assert read(real_shop, number) == (16_35, False)
+
+
+def test_paypals_record_shows_an_edit_that_left_no_other_trace(real_shop, books):
+    meta = {"_ppcp_paypal_fees": {"gross_amount": {"currency_code": "USD", "value": "16.35"}}}
+    number = books.sell(Basket({"Mug": 1}, meta=meta))
+    books.write(number, line_items=[{"id": books.line(number, "Mug")["id"], "total": "30"}])
+    assert read(real_shop, number) == (38_28, False)  # It was not paid through PayPal.
+    books.named(number)["payment_method"] = "ppcp-gateway"
+    assert read(real_shop, number) == (16_35, True)
+
+
+def test_an_edit_that_may_have_come_before_a_late_payment_is_the_shops_to_refund(real_shop, books):
+    number = books.sell(Basket({"Mug": 1}))
+    books.named(number)["date_created_gmt"] = "2020-01-01T00:00:00"
+    books.add_item(number, "Lamp")
+    assert read(real_shop, number) == (71_08, True)
+    assert real_shop.pay(real_shop.draft("Lamp", order=number)).state == "awaiting_shop"
+    books.note(number, "Added line items: Lamp (#11)")
+    books.named(number)["_notes"][0]["date_created_gmt"] = "2020-01-02T00:00:00"
+    assert read(real_shop, number) == (71_08, False)
+
+
+def test_a_total_that_its_lines_do_not_add_up_to_is_unclear(real_shop, books):
+    number = books.sell(Basket({"Lamp": 1}))
+    books.named(number)["total"] = "40.15"  # A plugin took a gift card off.
+    assert read(real_shop, number) == (40_15, True)
