@@ -35,7 +35,7 @@ def test_a_file_reads_the_same_however_it_was_saved(encoding):
     [
         CLEAN | {"status": " Delivered", "currency": "usd", "email": "ALICE@Example.com "},
         {name.title(): value for name, value in CLEAN.items()},
-        CLEAN | {"tax": None, "delivered_at": ""},
+        CLEAN | {"tax": None, "delivery_date": ""},
         *(priced(price) for price in (1250.5, "1,250.50", "1.250,50", "1250,5", "1 250,50")),
         *(
             CLEAN | {"placed_at": day}
