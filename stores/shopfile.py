@@ -92,6 +92,7 @@ class Line(Record):
     unit_price: Amount
     paid: Amount | None = None
     refunded: int | None = Field(None, ge=0)
+    shipped: int | None = Field(None, ge=0)
 
 
 class Payment(Record):
@@ -133,6 +134,7 @@ class Order(Record):
     tax: Amount | None = None
     tax_included: bool | None = None
     discount: Amount | None = None
+    paid_is_unclear: bool | None = None
     delivery_options: list[DeliveryOption] | None = None
     lines: list[Line] = Field(max_length=1000)
     payments: list[Payment] = Field(max_length=1000)

@@ -42,6 +42,11 @@ def read(file: IO[bytes], progress: Progress = lambda _part: None) -> Iterator[R
                 shopify_export.read(text, reading, progress, lambda: file.tell() / size)
         except UnicodeError:
             raise Refusal("The file is not all in one encoding. Save it again as UTF-8.") from None
+        if count := reading.undated:
+            reading.summary.notes.add_first(
+                f"{count:,} {'order has' if count == 1 else 'orders have'} no date. "
+                "Staff decide a refund unless a date shows that the order is recent."
+            )
         yield reading
 
 

@@ -31,6 +31,11 @@ class Remarks(BaseModel):
         self.count += 1
         self.first += [remark] if self.count <= REMARKS_KEPT else []
 
+    def add_first(self, remark: str) -> None:
+        """For one about the whole file, which those about single rows must not crowd out."""
+        self.count += 1
+        self.first = [remark, *self.first][:REMARKS_KEPT]
+
     def lines(self, most: int = REMARKS_KEPT) -> list[str]:
         rest = [f"…and {self.count - most:,} more."] if self.count > most else []
         return self.first[:most] + rest
@@ -60,6 +65,7 @@ class Reading:
     def __init__(self, spools: dict[str, IO[bytes]]) -> None:
         self.spools, self.summary, self.counts = spools, Summary(), Counter[str]()
         self.is_export, self.currencies = False, set[str]()
+        self.undated = 0  # Orders.
 
     def add(self, section: str, record: shopfile.Record) -> None:
         self.counts[section] += 1
@@ -70,6 +76,7 @@ class Reading:
             setattr(self.summary, section, self.counts[section])
         if isinstance(record, shopfile.Order):
             self.currencies.add(record.currency)
+            self.undated += not (record.placed_at or record.delivered_at)
             self.summary.sample += [_sample(record)] if self.counts[section] <= PREVIEWED else []
 
     def batches(self, section: str, size: int = 500) -> Iterator[list[bytes]]:

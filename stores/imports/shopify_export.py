@@ -35,8 +35,10 @@ def read(
         progress(GROUPING + (1 - GROUPING) * part)
         place = f"Row {rows.number} ({rows.name[:60]})"
         try:
-            order = shopify_rows.as_order(rows, habits)
+            order, notes = shopify_rows.as_order(rows, habits)
             reading.add("orders", order)
+            for note in notes:
+                summary.notes.add(f"{place}: {note}.")
             if order.email not in customers and (name := rows.cell("Billing Name")):
                 customers.add(order.email)
                 customer = shopfile.Customer(email=order.email, name=name, address=order.address)

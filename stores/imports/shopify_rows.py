@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from stores import shopfile, spelling
+from stores.imports import shopify_prices
 from stores.imports.habits import Habits
+from stores.imports.shopify_prices import Item, Sums
+from stores.imports.shopify_taxes import Tax
 from stores.money import Money, places_of
 from stores.orders import Status
 
@@ -13,9 +16,10 @@ REQUIRED = (
     "Name", "Email", "Financial Status", "Fulfillment Status", "Currency", "Total",
     "Lineitem quantity", "Lineitem name", "Lineitem price",
 )  # fmt: skip
+TAXES = {f"Tax {number} Name": f"Tax {number} Value" for number in range(1, 6)}
 AMOUNTS = {
     "Subtotal", "Shipping", "Taxes", "Total", "Discount Amount", "Refunded Amount",
-    "Outstanding Balance", "Lineitem price", "Lineitem discount", "Duties",
+    "Outstanding Balance", "Lineitem price", "Lineitem discount", "Duties", *TAXES.values(),
 }  # fmt: skip
 DATES = {"Created at"}
 ADDRESS = {
@@ -26,8 +30,9 @@ ADDRESS = {
     "zip": "Shipping Zip",
     "country": "Shipping Country",
 }
-COLUMNS = {*REQUIRED, *AMOUNTS, *DATES, *ADDRESS.values()}
+COLUMNS = {*REQUIRED, *AMOUNTS, *DATES, *TAXES, *ADDRESS.values()}
 COLUMNS |= {"Cancelled at", "Billing Name", "Payment Method", "Lineitem sku"}
+COLUMNS |= {"Lineitem taxable", "Lineitem requires shipping", "Lineitem fulfillment status"}
 
 PAID = ("paid", "partially_paid", "partially_refunded", "refunded")
 UNPAID = ("pending", "authorized", "voided", "expired", "unpaid", "due")
@@ -38,6 +43,10 @@ STATUSES = {
     "partially_fulfilled": Status.SHIPPED,
     "restocked": Status.CANCELLED,
 }
+# A spreadsheet saves them in its own language.
+TRUE = ("true", "yes", "1", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar")
+FALSE = ("false", "no", "0", "falsch", "faux", "falso", "onwaar")
+UNCLEAR = "the file does not show {}, so its items' amounts are estimates and staff decide refunds"
 ROUNDED = re.compile(r"\d[.,]?\d*E\+\d+")
 
 
@@ -91,98 +100,116 @@ class Figures:
         return Money(minor, self.currency).decimal
 
 
-def as_order(rows: Rows, habits: Habits) -> shopfile.Order:
+def as_order(rows: Rows, habits: Habits) -> tuple[shopfile.Order, list[str]]:
+    """With whatever the shop should be told about it."""
     if ROUNDED.fullmatch(rows.name):
         raise ValueError("a spreadsheet has rounded its number; format “Name” as text")
     figures = Figures(spelling.currency(rows.needed("Currency")), habits)
-    status = STATUSES[rows.word("Fulfillment Status", STATUSES)]
+    fulfilment = rows.word("Fulfillment Status", STATUSES)
     address = {name: rows.cell(column) for name, column in ADDRESS.items()}
+    paid, refunded = _payments(rows, figures)
+    priced, unknown = _priced(rows, figures, is_part_shipped=fulfilment.startswith("partial"))
+    if 0 < paid < figures.minor("Total", rows.cell("Total")):
+        unknown.append("which items have been paid for")
+    method = rows.cell("Payment Method")[:200]
     fields = {
         "number": rows.name,
         "currency": figures.currency,
-        "status": Status.CANCELLED if rows.cell("Cancelled at") else status,
+        "status": Status.CANCELLED if rows.cell("Cancelled at") else STATUSES[fulfilment],
         "tracks_delivery": False,
         "placed_at": habits.moment(rows.cell("Created at")),
         "address": address if any(address.values()) else None,
-        "payments": _payments(rows, figures),
-        **_prices(rows, figures),
+        **priced,
+        "paid_is_unclear": True if unknown else None,
+        "payments": [
+            {"kind": kind, "amount": figures.decimal(amount), "method_id": method}
+            for kind, amount in (("charge", paid), ("refund", min(paid, refunded)))
+            if amount
+        ],
     }
     if not (email := rows.cell("Email")):
         raise LeftOut("it has no email address, so no customer can sign in to it")
-    return shopfile.Order.model_validate(fields | {"email": email})
+    notes = [UNCLEAR.format(unknown[0])] if unknown else []
+    notes += ["more is refunded than was paid, so nothing is left to refund"] * (refunded > paid)
+    return shopfile.Order.model_validate(fields | {"email": email}), notes
 
 
-def _payments(rows: Rows, figures: Figures) -> list[dict[str, object]]:
-    status, method = rows.word("Financial Status", (*PAID, *UNPAID)), rows.cell("Payment Method")
+def _payments(rows: Rows, figures: Figures) -> tuple[int, int]:
+    """What was paid, and what was refunded."""
+    status = rows.word("Financial Status", (*PAID, *UNPAID))
     paid = figures.minor("Total", rows.needed("Total")) if status in PAID else 0
     if status == "partially_paid":
         paid -= figures.minor("Outstanding Balance", rows.needed("Outstanding Balance"))
     cell = rows.needed if status.endswith("refunded") else rows.cell
-    refunded = figures.minor("Refunded Amount", cell("Refunded Amount"))
-    if refunded > paid:
-        raise LeftOut("more is refunded than was paid")
-    return [
-        {"kind": kind, "amount": figures.decimal(amount), "method_id": method[:200]}
-        for kind, amount in (("charge", paid), ("refund", refunded))
-        if amount
-    ]
+    return max(0, paid), figures.minor("Refunded Amount", cell("Refunded Amount"))
 
 
-def _prices(rows: Rows, figures: Figures) -> dict[str, object]:
-    """Items are refunded at what was paid for them, so the sums have to be understood."""
-    total, shipping, tax, discount = (
-        figures.minor(column, rows.cell(column))
-        for column in ("Total", "Shipping", "Taxes", "Discount Amount")
-    )
-    total -= figures.minor("Duties", rows.cell("Duties"))
-    lines = [_line(row, figures) for row in rows.rows]
-    goods = sum(price * quantity for _, quantity, price, _ in lines)
-    own_discounts = sum(off for *_, off in lines)
-    subtotal = goods - discount
-    if cell := rows.cell("Subtotal"):
-        subtotal = figures.minor("Subtotal", cell)
-    if not 0 <= goods - subtotal <= discount + own_discounts or subtotal > total:
-        raise LeftOut("its items do not add up to its total")
-    # What the items did not take of the discount was on the shipping.
-    for off in (0, discount - goods + subtotal, discount + own_discounts - goods + subtotal):
-        if 0 <= off <= shipping and total - subtotal - shipping + off in (0, tax):
-            shipping -= off
-            break
-    if total < subtotal + shipping:
-        raise LeftOut("its items and shipping come to more than its total")
-    if tax and total > subtotal + shipping + tax:
-        raise LeftOut("its total has a tip or a fee in it, so it is unclear if prices include tax")
-    if own_discounts <= goods - subtotal:
-        lines = [(row, n, price - min(price, off // n), 0) for row, n, price, off in lines]
-    return {
-        "lines": [
-            {
-                "item_id": _item_id(row),
-                "name": row.get("Lineitem name"),
-                "quantity": quantity,
-                "unit_price": figures.decimal(price),
-            }
-            for row, quantity, price, _ in lines
+def _sums(rows: Rows, figures: Figures) -> Sums:
+    def minor(column: str) -> int:
+        return figures.minor(column, rows.cell(column))
+
+    return Sums(
+        subtotal=minor("Subtotal") if rows.cell("Subtotal") else None,
+        discount=minor("Discount Amount"),
+        shipping=minor("Shipping"),
+        tax=minor("Taxes") if rows.cell("Taxes") else None,
+        taxes=[
+            Tax(rows.cell(name), minor(value)) for name, value in TAXES.items() if rows.cell(value)
         ],
-        "shipping": figures.decimal(shipping),
-        "tax": figures.decimal(tax),
-        "tax_included": total < subtotal + shipping + tax,
-        "discount": figures.decimal(sum(price * n for _, n, price, _ in lines) - subtotal),
-    }
+        duties=minor("Duties"),
+        total=minor("Total"),
+    )
 
 
-def _line(row: dict[str, str], figures: Figures) -> tuple[dict[str, str], int, int, int]:
+def _item(row: dict[str, str], figures: Figures) -> Item:
     for column in ("Lineitem quantity", "Lineitem name", "Lineitem price"):
         if column not in row:
             raise ValueError(f"“{column}” is empty on one of its rows")
-    if not (whole := re.fullmatch(r"([1-9]\d{0,5})([.,]00?)?", row["Lineitem quantity"])):
+    if not (whole := re.fullmatch(r"(\d{1,6})([.,]00?)?", row["Lineitem quantity"])):
         raise ValueError(f"“Lineitem quantity”: {row['Lineitem quantity'][:20]!r} is not a count")
-    price, off = (figures.minor(c, row.get(c)) for c in ("Lineitem price", "Lineitem discount"))
-    return row, int(whole[1]), price, off
-
-
-def _item_id(row: dict[str, str]) -> str:
-    sku = row.get("Lineitem sku", "").removeprefix("'")
-    if ROUNDED.fullmatch(sku):
+    if ROUNDED.fullmatch(sku := row.get("Lineitem sku", "").removeprefix("'")):
         raise ValueError("a spreadsheet has rounded an SKU; format “Lineitem sku” as text")
-    return (sku or row["Lineitem name"])[:200]
+    return Item(
+        name=row["Lineitem name"],
+        sku=sku,
+        quantity=int(whole[1]),
+        price=figures.minor("Lineitem price", row["Lineitem price"]),
+        discount=figures.minor("Lineitem discount", row.get("Lineitem discount")),
+        is_taxable=_flag(row, "Lineitem taxable"),
+        is_shipped=_flag(row, "Lineitem requires shipping"),
+    )
+
+
+def _flag(row: dict[str, str], column: str) -> bool | None:
+    if (word := row.get(column, "").casefold()) and word not in (*TRUE, *FALSE):
+        raise ValueError(f"“{column}”: {word[:20]!r} is neither true nor false")
+    return word in TRUE if word else None
+
+
+def _priced(
+    rows: Rows, figures: Figures, *, is_part_shipped: bool
+) -> tuple[dict[str, object], list[str]]:
+    """The order's lines and sums, and what the file does not show of them."""
+    sums, lines, discount = _sums(rows, figures), [], 0
+    # A line with no units left has been taken off the order.
+    listed = {item: row for row in rows.rows if (item := _item(row, figures)).quantity}
+    prices = shopify_prices.work_out(list(listed), sums)
+    for (item, row), net, paid in zip(listed.items(), prices.net, prices.paid, strict=True):
+        # After the line's own discount, and before the order's.
+        unit_price = item.price - min(item.discount, item.gross - net) // item.quantity
+        discount += unit_price * item.quantity - net
+        # The export does not count the units of a line that has partly left, so it counts as none.
+        has_left = row.get("Lineitem fulfillment status", "").casefold() == "fulfilled"
+        lines.append(
+            {
+                "item_id": (item.sku or item.name)[:200],
+                "name": item.name,
+                "quantity": item.quantity,
+                "unit_price": figures.decimal(unit_price),
+                "paid": figures.decimal(paid),
+                "shipped": item.quantity * has_left if is_part_shipped else None,
+            }
+        )
+    amounts = {"shipping": prices.shipping, "tax": prices.tax, "discount": discount}
+    fields = {name: figures.decimal(amount) for name, amount in amounts.items()}
+    return fields | {"lines": lines, "tax_included": prices.tax_included}, prices.unknown

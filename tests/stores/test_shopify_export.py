@@ -128,21 +128,22 @@ def test_what_is_wrong_or_unclear_is_named_and_nothing_is_imported(still_shop, c
     assert still_shop.store.order("71") is None
 
 
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (edited(3, Email=""), "no email address"),
-        (edited(3, Lineitem_price="52.00"), "do not add up"),
-        (saved([*ROWS, ROWS[3]]), "do not add up"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_an_order_that_cannot_be_served_is_left_out_and_named(still_shop, content, cause):
-    summary = files.load(io.BytesIO(content), still_shop.id, by=None)
+def test_an_order_with_no_email_is_left_out_and_named(still_shop):
+    summary = files.load(io.BytesIO(edited(3, Email="")), still_shop.id, by=None)
     assert (summary.orders, still_shop.store.order("72")) == (1, None)
-    assert [note.startswith("Row 4 (#72)") and cause in note for note in summary.notes.first] == [
-        True
-    ]
+    assert summary.notes.first[0].startswith("Row 4 (#72) was left out: it has no email address")
+
+
+@pytest.mark.parametrize(
+    "content", [edited(3, Lineitem_price="52.00"), saved([*ROWS, ROWS[3]])], ids=["price", "twice"]
+)
+def test_an_order_that_does_not_add_up_is_named_and_worth_no_more_than_was_paid(
+    still_shop, content
+):
+    [note] = files.load(io.BytesIO(content), still_shop.id, by=None).notes.first
+    assert (note.startswith("Row 4 (#72)"), "do not add up" in note) == (True, True)
+    assert still_shop.store.order("72").worth("Print", 2) == 27_00
+    assert still_shop.record("72")["paid_is_unclear"]
 
 
 def test_an_items_own_discount_and_free_shipping_stay_where_they_belong():
