@@ -50,13 +50,16 @@ def read(file: IO[bytes], progress: Progress = lambda _part: None) -> Iterator[R
         yield reading
 
 
-def load(file: IO[bytes], tenant_id: UUID, *, by: Member | None) -> Summary:
+def load(file: IO[bytes], tenant_id: UUID, *, by: Member | None, dry_run: bool = False) -> Summary:
     """Call it outside any transaction: reading can take a while."""
     with read(file) as reading:
         if (problems := reading.summary.problems).count:
             raise Invalid("\n".join(["Nothing was imported.", *problems.lines(PROBLEMS_SHOWN)]))
         with scope.tenant(tenant_id):
-            write(reading, by=by)
+            if dry_run:
+                loading.preview(reading)
+            else:
+                write(reading, by=by)
         return reading.summary
 
 

@@ -6,7 +6,7 @@ from ninja import Router, Schema
 from accounts.models import Role
 from stores import shopfile
 from stores.builtin import records
-from stores.imports import files
+from stores.imports import files, sandbox
 from stores.models import REAL, ShopCustomer, ShopOrder
 from stores.orders import match_key
 from web.api.auth import KeyRequest, acting, permit
@@ -21,18 +21,19 @@ class Imported(Schema):
     products: int
     orders: int
     notes: list[str]
+    warnings: list[str]
 
 
 @router.post("/shop", response=Imported, openapi_extra={"requestBody": SHOP_FILE})
-def import_shop(request: KeyRequest) -> Imported:
+def import_shop(request: KeyRequest, dry_run: bool = False) -> Imported:
     """Add or update what a shop file, or Shopify's orders export, names. If any row is bad,
-    nothing is imported."""
+    nothing is imported. With `dry_run`, the answer is the same and nothing changes."""
     member = permit(request, Role.ADMIN)
     with TemporaryFile() as file:
         copyfileobj(request, file)
-        loaded = files.load(file, member.tenant_id, by=member)
+        loaded = files.load(file, member.tenant_id, by=member, dry_run=dry_run)
     counts = loaded.model_dump(include={"customers", "products", "orders"})
-    return Imported(**counts, notes=loaded.notes.lines())
+    return Imported(**counts, notes=loaded.notes.lines(), warnings=sandbox.warnings(member.tenant))
 
 
 @router.get("/orders/{path:number}", response=shopfile.Order, exclude_none=True)

@@ -7,7 +7,7 @@ from django.shortcuts import redirect
 from accounts import scope
 from accounts.models import Member, Role
 from accounts.refusals import Invalid, TooLarge
-from stores.imports import files, uploads
+from stores.imports import files, sandbox, uploads
 from stores.imports.reading import Summary
 from stores.models import StoreConnection, Upload
 from web.desk import pages
@@ -34,8 +34,15 @@ def upload(request: HttpRequest, member: Member) -> HttpResponse:
 @desk(Role.ADMIN)
 def detail(request: HttpRequest, member: Member, upload_id: UUID) -> HttpResponse:
     found = Upload.find(pk=upload_id)
-    summary, percent = Summary.model_validate(found.summary), uploads.percent_done(found)
-    return pages.show(request, member, "import", upload=found, summary=summary, percent=percent)
+    return pages.show(
+        request,
+        member,
+        "import",
+        upload=found,
+        summary=Summary.model_validate(found.summary),
+        percent=uploads.percent_done(found),
+        warnings=sandbox.warnings(member.tenant, with_url=False),
+    )
 
 
 @desk(Role.ADMIN, "POST")
@@ -53,5 +60,6 @@ def _imports(request: HttpRequest, member: Member, **context: Any) -> HttpRespon
         page=pages.page_of(request, found.select_related("by__user").order_by("-created_at")),
         store=StoreConnection.objects.first(),
         most_bytes=files.MAX_BYTES,
+        warnings=sandbox.warnings(member.tenant, with_url=False),
         **context,
     )
