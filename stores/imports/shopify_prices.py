@@ -9,7 +9,7 @@ from stores.imports import shopify_taxes
 from stores.imports.shares import apportion, likeliest
 from stores.imports.shopify_taxes import Tax
 
-GIFT_CARD = re.compile(r"gift[ -]?(card|voucher|certificate)", re.IGNORECASE)
+GIFT_CARD = re.compile(r"gift\W?(card|voucher|certificate)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)

@@ -104,6 +104,8 @@ def as_order(rows: Rows, habits: Habits) -> tuple[shopfile.Order, list[str]]:
     """With whatever the shop should be told about it."""
     if ROUNDED.fullmatch(rows.name):
         raise ValueError("a spreadsheet has rounded its number; format “Name” as text")
+    if not any("Lineitem name" in row for row in rows.rows):
+        raise ValueError("“Lineitem name” is empty; if it is a totals row or a note, remove it")
     figures = Figures(spelling.currency(rows.needed("Currency")), habits)
     fulfilment = rows.word("Fulfillment Status", STATUSES)
     address = {name: rows.cell(column) for name, column in ADDRESS.items()}

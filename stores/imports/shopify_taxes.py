@@ -8,7 +8,7 @@ from itertools import product
 
 from stores.imports.shares import apportion, likeliest
 
-RATE = re.compile(r"(\d{1,3}(?:[.,]\d{1,6})?) ?%$")
+RATE = re.compile(r"(\d{1,3}(?:[.,]\d{1,6})?)\s?%$")
 MOST_SEARCHED = 8  # Each part doubles the combinations, and the chance that a wrong one fits.
 WHICH_ITEMS = "which items its tax is on"
 ON_SHIPPING = "how much of its tax is on shipping"

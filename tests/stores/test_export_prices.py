@@ -3,12 +3,14 @@ tell."""
 
 import csv
 import io
+import random
+from fractions import Fraction
 
 import pytest
 
 from approvals import settling
 from stores.imports import files
-from tests.support.records import ALICE
+from tests.support.records import ALICE, read_file
 
 ORDER = {
     "Name": "#88",
@@ -115,7 +117,7 @@ CLEAR = {
     "items at two rates": (
         export(
             "110.00", "127.65", RUG, VASE, Taxes="17.65",
-            taxes=[("TVA 20%", "16.00"), ("TVA 5,5 %", "1.65")],
+            taxes=[("TVA 20%", "16.00"), ("TVA 5,5\N{NO-BREAK SPACE}%", "1.65")],
         ),
         {"Rug": 96_00, "Vase": 31_65},
     ),
@@ -245,3 +247,54 @@ def test_importing_again_corrects_an_order_that_an_earlier_release_misread(real_
     untaxed = item("Rice", "30.00", taxable="false")
     worth, _ = load(real_shop, export("110.00", "116.40", RUG, untaxed, Taxes="6.40"))
     assert (worth, real_shop.refunds("88")) == ({"Rug": 86_40, "Rice": 30_00}, ["31.75"])
+
+
+def ring_up(dice):
+    """A random order's export, and what each line really cost. A till works line by line."""
+
+    def money(cents):
+        return f"{cents / 100:.2f}"
+
+    def maybe(*values):
+        return dice.choice([0, 0, *values])
+
+    code, is_included = Fraction(maybe(10, 15, 33), 100), dice.random() < 0.3
+    items, nets, taxed, discount = [], [], [], 0
+    for number in range(dice.randint(1, 4)):
+        price, quantity = dice.randint(199, 20_000), dice.randint(1, 3)
+        own, is_taxable = price * quantity * maybe(0, 0, 20) // 100, dice.random() < 0.8
+        nets.append(round((price * quantity - own) * (1 - code)))
+        taxed.append(nets[-1] * is_taxable)
+        discount += price * quantity - nets[-1]
+        cells = {"quantity": quantity, "discount": money(own), "taxable": is_taxable}
+        items.append(item(f"Item {number}", money(price), **cells))
+    listed = maybe(495, 1250)
+    shipping = listed * (dice.random() < 0.8)
+    taxes, paid, tax = [], list(nets), 0
+    for percent in dice.sample(["0.25", "2.9", "6", "7.25", "19"], 1 if is_included else 2):
+        rate = Fraction(percent) / (100 + Fraction(percent) * is_included)
+        parts = [round(base * rate) for base in (*taxed, shipping * dice.randint(0, 1))]
+        taxes.append((f"Tax {percent}%", money(sum(parts))))
+        tax += sum(parts)
+        paid = [
+            so_far + part * (not is_included) for so_far, part in zip(paid, parts[:-1], strict=True)
+        ]
+    tip = maybe(dice.randint(100, 2000))
+    items += [item("Tip", money(tip), **UNSHIPPED)] if tip and dice.random() < 0.7 else []
+    total = sum(nets) + shipping + tax * (not is_included) + tip
+    sums = {"Shipping": listed, "Taxes": tax, "Discount_Amount": discount + listed - shipping}
+    sums = {column: money(cents) for column, cents in sums.items()}
+    return export(money(sum(nets)), money(total), *items, taxes=taxes, **sums), paid
+
+
+def test_random_orders_are_read_as_they_were_rung_up_unless_they_are_marked_unclear():
+    clear = 0
+    for seed in range(1000):
+        file, paid = ring_up(random.Random(seed))
+        [order] = read_file(file.getvalue())
+        if not order.get("paid_is_unclear"):
+            clear += 1
+            read = [Fraction(line["paid"]) * 100 for line in order["lines"][: len(paid)]]
+            # The file cannot show which way the discount and each of two taxes were rounded.
+            assert max(abs(a - b) for a, b in zip(read, paid, strict=True)) <= 3, seed
+    assert clear > 750

@@ -107,6 +107,7 @@ def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_orders(content):
         (saved([[*row, row[8]] for row in ROWS]), "“Total” twice"),
         (saved([*ROWS, [*ROWS[3], "x"]]), "Row 5 has more cells"),
         (saved() + b'"#73,', "Row 5 is not valid CSV"),
+        (saved([*ROWS, ["Total", *[""] * 7, "1273.00"]]), "if it is a totals row"),
         (edited(3, Total="lots"), "Row 4 (#72): “Total”: 'lots' is not an amount"),
         (edited(3, Total="27.001"), "decimal places"),
         (edited(3, Name=""), "Row 4: “Name” is empty"),
