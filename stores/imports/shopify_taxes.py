@@ -41,7 +41,7 @@ class Split:
 def is_added(taxes: list[Tax], goods: int, shipping: int) -> bool | None:
     """False if the prices include it, and None if the rates do not show."""
     rated = [tax for tax in taxes if tax.rate and tax.amount]
-    rate, amount = sum(tax.rate for tax in rated), sum(tax.amount for tax in rated)
+    rate, amount = Fraction(sum(tax.rate for tax in rated)), sum(tax.amount for tax in rated)
     fitting = {
         added
         for added, base in product((True, False), (goods, goods + shipping))
