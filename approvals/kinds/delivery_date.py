@@ -1,7 +1,9 @@
 import datetime
 
+from django.utils import timezone
 from pydantic import Field
 
+from accounts import hours
 from approvals.kinds import methods
 from approvals.kinds.base import Case, Kind, OrderRequest
 from approvals.quotes import CannotQuote, Difference, Effect, Quote
@@ -22,9 +24,10 @@ def quote(request: Rescheduling, case: Case) -> Quote:
     if case.holds.shipping:
         case.require_none_open("refund")
     old, new = _option(order, order.delivery_date), _option(order, request.date)
-    if new is None:
-        dates = ", ".join(sorted({str(option.date) for option in order.delivery_options}))
-        raise CannotQuote(f"The dates on offer for order {order.number} are: {dates or 'none'}.")
+    if new is None or new.date < today():
+        dates = ", ".join(sorted({str(option.date) for option in on_offer(order)})) or "none"
+        passed = "That date has passed. " * (new is not None)
+        raise CannotQuote(f"{passed}The dates on offer for order {order.number} are: {dates}.")
     if new.date == order.delivery_date:
         raise CannotQuote(f"Order {order.number} is due on that date already.")
     # The present date's fee counts as paid only as far as shipping was charged, and kept.
@@ -50,6 +53,16 @@ def quote(request: Rescheduling, case: Case) -> Quote:
         ),
     )
     return Quote(effect, shares)
+
+
+def on_offer(order: Order) -> list[DeliveryOption]:
+    """An imported order goes on listing dates that have passed."""
+    first = today()
+    return [option for option in order.delivery_options if option.date >= first]
+
+
+def today() -> datetime.date:
+    return timezone.localdate(timezone=hours.present().zone)
 
 
 def _option(order: Order, day: datetime.date | None) -> DeliveryOption | None:

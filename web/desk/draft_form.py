@@ -9,6 +9,7 @@ from django.http import QueryDict
 from approvals.evidence import Evidence
 from approvals.kinds import DRAFTED
 from approvals.kinds.base import Request
+from approvals.kinds.delivery_date import on_offer
 from approvals.policy import Category
 from stores.addresses import Address
 from stores.orders import Line
@@ -87,7 +88,7 @@ class DraftForm(forms.Form):
 
     def _add_choices(self, evidence: Evidence) -> None:
         order, methods = self.order, evidence.account.methods if evidence.account else ()
-        dates = {str(one.date): f"{one.date:%a %-d %b}" for one in order.delivery_options}
+        dates = {str(one.date): f"{one.date:%a %-d %b}" for one in on_offer(order)}
         fields = {
             "shipping": forms.BooleanField(label="The shipping", required=False),
             "amount": forms.DecimalField(

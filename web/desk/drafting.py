@@ -75,13 +75,15 @@ def _prepare(request: HttpRequest, member: Member, conversation_id: UUID) -> dic
     if found is None:
         raise NotFound("There is no such order.")
     key = request.POST.get("key", "")
+    with scope.tenant(member.tenant_id):
+        form = DraftForm(kind, found, posted(request))
     return {
         "conversation": conversation,
         "order": found.order,
         "kind": kind,
         "kinds": kinds,
         "key": key if key.isalnum() and len(key) == 32 else uuid4().hex,
-        "form": DraftForm(kind, found, posted(request)),
+        "form": form,
     }
 
 

@@ -1,0 +1,31 @@
+"""Requests that the order has moved past, or has not come to yet."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from approvals.kinds import delivery_date
+from approvals.quotes import CannotQuote
+from tests.support.records import days_ago, order
+
+
+def with_options(shop, *days_from_now):
+    days = [days_ago(-days)[:10] for days in days_from_now]
+    options = [{"date": day, "service": "Express", "fee": "9"} for day in days]
+    shop.load(orders=[order("#7", status="unfulfilled", delivery_options=options)])
+    return days
+
+
+def test_a_delivery_date_in_the_past_is_refused_and_is_not_offered(still_shop):
+    past, coming = with_options(still_shop, -3, 3)
+    with pytest.raises(CannotQuote, match=f"has passed.* are: {coming}.$"):
+        still_shop.request("delivery_date", order_number="7", date=past)
+
+
+def test_a_date_that_passes_while_it_waits_is_not_charged_for(still_shop, monkeypatch):
+    [coming] = with_options(still_shop, 2)
+    action = still_shop.confirm(still_shop.request("delivery_date", order_number="7", date=coming))
+    monkeypatch.setattr(delivery_date, "today", lambda: timezone.now().date() + timedelta(4))
+    assert still_shop.advance(action).state == "denied"
+    assert len(still_shop.record("7")["payments"]) == 1
