@@ -58,6 +58,11 @@ class Case:
             raise CannotQuote(
                 f"Order {self.order.number} is {status or self.order.status}, so it cannot {to}."
             )
+        if self.order.is_being_packed and allowed == (Status.UNFULFILLED,):
+            raise CannotQuote(
+                f"Order {self.order.number} is being packed, so it is too late to change it here. "
+                "You can ask for a person."
+            )
 
     def require_none_open(self, *kinds: str) -> None:
         if found := sorted(self.holds.open_kinds.intersection(kinds)):

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from approvals.evidence import units_shipped
 from approvals.kinds import items, methods
 from approvals.kinds.base import Case, ItemIds, Kind, OrderRequest
 from approvals.quotes import CannotQuote, Effect, Quote
@@ -24,7 +25,7 @@ class Return(OrderRequest):
 
 def quote_return(request: Return, case: Case) -> Quote:
     """Propose sending delivered items back. They are refunded when they arrive."""
-    _require_returnable(case)
+    _require_returnable(request.item_ids, case)
     method = methods.named(request.payment_method_id, case)
     if method.kind != "gift_card" and method.id not in [m.id for m in methods.originals(case)]:
         raise CannotQuote("A return is refunded to the original payment method or a gift card.")
@@ -44,7 +45,7 @@ def quote_return(request: Return, case: Case) -> Quote:
 def quote_exchange(request: items.SwapRequest, case: Case) -> Quote:
     """Propose exchanging delivered items, each for an available variant of the same product, or
     the same one again. Any difference is paid when they arrive."""
-    _require_returnable(case)
+    _require_returnable(request.item_ids, case)
     method = methods.named(request.payment_method_id, case)
     exchanged, swaps, differences = items.swaps(request, case)
     extra = sum(swap.extra for swap in swaps)
@@ -64,10 +65,14 @@ def quote_exchange(request: items.SwapRequest, case: Case) -> Quote:
     return _sent_back(effect, at_most, case)
 
 
-def _require_returnable(case: Case) -> None:
+def _require_returnable(item_ids: list[str], case: Case) -> None:
     if not case.order.may_have_arrived:
         case.require_status(Status.DELIVERED, to="be sent back")
     case.require_first_change()
+    for line in case.order.lines:
+        asked = item_ids.count(line.item_id)
+        if units_shipped(case.order, line.item_id) < asked <= case.holds.units_left(line.item_id):
+            raise CannotQuote(f"{line.name} has not shipped yet, so it cannot be sent back.")
 
 
 def _sent_back(effect: Effect, payout: int, case: Case) -> Quote:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from approvals.kinds import delivery_date
 from approvals.quotes import CannotQuote
-from tests.support.records import days_ago, order
+from tests.support.records import HOME, days_ago, order
 
 
 def with_options(shop, *days_from_now):
@@ -29,3 +29,24 @@ def test_a_date_that_passes_while_it_waits_is_not_charged_for(still_shop, monkey
     monkeypatch.setattr(delivery_date, "today", lambda: timezone.now().date() + timedelta(4))
     assert still_shop.advance(action).state == "denied"
     assert len(still_shop.record("7")["payments"]) == 1
+
+
+@pytest.fixture
+def books(real_shop, open_shopify):
+    waiting = order("#7", items={"Rug": "40", "Mug": "20"}, status="unfulfilled", address=HOME)
+    return real_shop.connect(open_shopify(), waiting)
+
+
+@pytest.mark.parametrize(("kind", "more"), [("cancellation", {}), ("address_change", HOME)])
+def test_an_order_that_is_being_packed_is_not_changed(real_shop, books, kind, more):
+    books.named("#7")["shown_as"] = "IN_PROGRESS"
+    with pytest.raises(CannotQuote, match="being packed"):
+        real_shop.request(kind, order_number="7", reason="Moved", **more)
+
+
+def test_of_a_part_shipment_only_what_has_left_counts_as_shipped(real_shop, books):
+    books.ship("#7", units={"Rug": 1})
+    with pytest.raises(CannotQuote, match="Mug has not shipped"):
+        real_shop.request("return", order_number="7", item_ids=real_shop.ids("#7", ["Mug"]))
+    states = [real_shop.confirm(real_shop.draft(item, order="#7")).state for item in ("Rug", "Mug")]
+    assert states == ["approved", "awaiting_staff"]
