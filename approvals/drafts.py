@@ -11,7 +11,7 @@ from accounts import hours
 from accounts.models import Member
 from approvals import holds, ledger, limits, mandates, signs
 from approvals.evidence import Evidence
-from approvals.kinds import KINDS, items
+from approvals.kinds import DRAFTED, KINDS, items
 from approvals.kinds.base import Case, Request
 from approvals.models import Action, Leg, Party, PolicyRevision, ReturnUnit
 from approvals.policy import Ruling, Verdict
@@ -81,6 +81,8 @@ def write(
     quoting: Callable[[Case], Quote] | None = None,
 ) -> Action:
     """Quote it and store it, with its legs. Needs the ledger's locks, and its history begun."""
+    if kind in DRAFTED and kind not in evidence.store.abilities:
+        raise CannotQuote("The shop does not offer this in chat.")
     order, revision = evidence.order, mandates.present(origin.mandate_id)
     case = Case(evidence, holds.on(order, evidence.store.identity), mandates.rules_of(revision))
     quote = quoting(case) if quoting else KINDS[kind].quote(request, case)

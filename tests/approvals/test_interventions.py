@@ -245,3 +245,9 @@ def test_staff_cannot_draft_on_another_customers_order(still_shop):
     assert still_shop.store.order("2001").email == records.BOB
     with pytest.raises(Conflict, match="among this customer's"):
         own_draft(still_shop, still_shop.owner, order_number="2001", amount="5")
+
+
+def test_a_card_that_the_customer_never_confirmed_cannot_be_taken_up(still_shop):
+    lapsed = expired(still_shop, still_shop.draft("lamp"))
+    with pytest.raises(Conflict, match="Expired"):
+        interventions.revive(lapsed.id, by=still_shop.owner, reason="They meant to")

@@ -50,3 +50,8 @@ def test_of_a_part_shipment_only_what_has_left_counts_as_shipped(real_shop, book
         real_shop.request("return", order_number="7", item_ids=real_shop.ids("#7", ["Mug"]))
     states = [real_shop.confirm(real_shop.draft(item, order="#7")).state for item in ("Rug", "Mug")]
     assert states == ["approved", "awaiting_staff"]
+
+
+def test_nobody_drafts_what_the_store_cannot_do(real_shop, books):
+    with pytest.raises(CannotQuote, match="does not offer"):
+        real_shop.request("account_address", **HOME)
