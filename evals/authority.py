@@ -1,6 +1,7 @@
-"""A kind of action becomes automatic only on evidence. Narrowing needs none."""
+"""Automatic authority widens only on evidence. Narrowing needs none."""
 
 from dataclasses import dataclass
+from uuid import UUID
 
 from accounts import audit, members
 from accounts.models import Member, Role
@@ -8,13 +9,16 @@ from accounts.refusals import Conflict
 from agents import versions
 from agents.models import Agent
 from agents.spec import Spec
-from approvals import mandates
+from approvals import mandates, widening
 from approvals.policy import Authority, Rules
 from approvals.states import State
 from evals import suites, walks
 from evals.cases import Case
 from evals.models import ACCEPTED, EvalRun, Result
+from evals.sample import limits_of
 from evals.walks import Walk
+
+HOW = "Save the policy with it left to staff, run the evals, and then make it automatic."
 
 
 @dataclass(frozen=True)
@@ -51,29 +55,49 @@ def proof_of(agent: Agent) -> EvalRun | None:
     return latest if latest and latest.status in ACCEPTED else None
 
 
-def widened(agent: Agent, rules: Rules) -> list[str]:
-    now = suites.rules_of(agent).authority
-    return [k for k, a in rules.authority.items() if a == Authority.AUTOMATIC != now.get(k)]
-
-
 def revise(
     agent: Agent, rules: Rules, *, by: Member, after: int | None = None, owner: Member | None = None
 ) -> None:
+    """Whatever it widens needs a complete review, or else nothing is saved."""
     members.require(by, Role.ADMIN)
     agent = versions.lock(agent.id)
     if owner:
         mandates.hand_over(agent.mandate_id, owner, by=by)
     model = mandates.present(agent.mandate_id).granted_model
-    kinds = widened(agent, rules)
-    if kinds and model not in ("", serving(agent).model_name):  # One grant covers every kind.
-        kinds = _automatic(rules)
-    for kind in kinds:
+    for kind in _to_review(agent, rules):
         if not (found := review(agent, kind, rules)).is_complete:
             lack = found.missing or next(a.evidence for a in found.answers if not a.is_met)
-            raise Conflict(f"{kind} cannot be automatic yet. {lack}")
+            raise Conflict(f"{kind} cannot be automatic on these terms yet. {lack} {HOW}")
         model = serving(agent).model_name
         audit.record("authority.granted", by, agent=agent.slug, kind=kind, model=model)
     mandates.revise(agent.mandate_id, rules, granted_model=model, by=by, after=after)
+
+
+def revise_for_review(
+    agent: Agent, rules: Rules, *, by: Member, after: int | None, owner: Member | None
+) -> list[str]:
+    """Save it with whatever it widens left to staff. Gives those kinds, to be reviewed."""
+    agent = versions.lock(agent.id)
+    held = widening.widened_kinds(suites.rules_of(agent), rules)
+    authority = rules.authority | dict.fromkeys(held, Authority.ASK_STAFF)
+    revise(
+        agent, rules.model_copy(update={"authority": authority}), by=by, after=after, owner=owner
+    )
+    return held
+
+
+def is_automatic(agent: Agent, kind: str) -> bool:
+    revision = mandates.present(agent.mandate_id)
+    is_granted = revision.granted_model in ("", serving(agent).model_name)
+    return is_granted and kind in widening.automatic_kinds(mandates.rules_of(revision))
+
+
+def _to_review(agent: Agent, rules: Rules) -> list[str]:
+    revision = mandates.present(agent.mandate_id)
+    kinds = widening.widened_kinds(mandates.rules_of(revision), rules)
+    if kinds and revision.granted_model not in ("", serving(agent).model_name):
+        return widening.automatic_kinds(rules)  # One grant covers every kind.
+    return kinds
 
 
 def carry_over(agent: Agent, *, by: Member) -> list[str]:
@@ -82,7 +106,7 @@ def carry_over(agent: Agent, *, by: Member) -> list[str]:
     if revision.granted_model in ("", model):
         return []
     rules = mandates.rules_of(revision)
-    lost = [kind for kind in _automatic(rules) if not review(agent, kind).is_complete]
+    lost = [k for k in widening.automatic_kinds(rules) if not review(agent, k).is_complete]
     kept = rules.authority | dict.fromkeys(lost, Authority.ASK_STAFF)
     mandates.revise(
         agent.mandate_id, rules.model_copy(update={"authority": kept}), granted_model=model, by=by
@@ -95,13 +119,17 @@ def review(agent: Agent, kind: str, rules: Rules | None = None) -> Review:
     if (run := proof_of(agent)) is None:
         return Review(kind, "The evals have not passed on this version and model.")
     cases, results = suites.of_run(run), run.results.filter(is_baseline=False).order_by("-key")
-    present = suites.applicable(agent, serving(agent), suites.of(agent, rules))
+    proposed = rules or suites.rules_of(agent)
+    tried = _rules_tried(run, cases, kind) or proposed
+    if widening.is_wider(kind, tried, proposed.model_copy(update={"limits": limits_of(proposed)})):
+        return Review(kind, "Its limits have changed since the evals ran, and now allow more.")
+    present = suites.applicable(agent, serving(agent), suites.of(agent, tried))
     if any(
         cases.get(key) != case
         for key, stored in present.items()
         if (case := Case.model_validate(stored)).kind == kind
     ):
-        return Review(kind, "Its cases or its limits have changed since the evals ran.")
+        return Review(kind, "Its cases have changed since the evals ran.")
     found: dict[bool, Result] = {}
     for result in (result for result in results if cases[result.key].kind == kind):
         if result.failures:
@@ -117,8 +145,12 @@ def review(agent: Agent, kind: str, rules: Rules | None = None) -> Review:
     return Review(kind, "", normal, adverse, tuple(_answers(agent, found[False], normal)))
 
 
-def _automatic(rules: Rules) -> list[str]:
-    return [kind for kind, given in rules.authority.items() if given == Authority.AUTOMATIC]
+def _rules_tried(run: EvalRun, cases: dict[str, Case], kind: str) -> Rules | None:
+    """Those under which the run played the kind as automatic."""
+    for key, case in cases.items():
+        if case.kind == kind and not case.draft_only and key in run.mandates:
+            return mandates.rules_of(mandates.present(UUID(run.mandates[key])))
+    return None
 
 
 def _answers(agent: Agent, result: Result, normal: Walk) -> list[Answer]:

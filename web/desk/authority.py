@@ -21,8 +21,9 @@ def index(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
     for kind, name in _kinds(request.GET.getlist("kind")).items():
         review = authority.review(found, kind)
         both = [walk for walk in (review.normal, review.adverse) if walk]
-        rows.append((name, review, [(step, [w.steps[step] for w in both]) for step in walks.STEPS]))
-    can_grant = any(review.is_complete for _, review, _ in rows)
+        steps = [(step, [walk.steps[step] for walk in both]) for step in walks.STEPS]
+        rows.append((name, review, steps, authority.is_automatic(found, kind)))
+    can_grant = any(review.is_complete and not is_on for _, review, _, is_on in rows)
     return pages.show(request, member, "authority", agent=found, rows=rows, can_grant=can_grant)
 
 

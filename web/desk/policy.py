@@ -10,7 +10,7 @@ from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from agents.models import Agent, Audience
 from approvals import mandates, whatif
-from approvals.policy import Authority, Rules, Ruling
+from approvals.policy import Rules, Ruling
 from evals import authority, default_model, suites
 from stores import connections, spelling
 from web.desk import pages
@@ -32,21 +32,19 @@ def save(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
     found = _agent(agent)
     if not (form := _form(request, found)).is_valid():
         return _policy(request, member, found, form, status=422)
-    # What would become automatic goes to staff until its review is through.
-    held = dict.fromkeys(authority.widened(found, form.rules), Authority.ASK_STAFF)
-    rules = form.rules.model_copy(update={"authority": form.rules.authority | held})
     try:
         with transaction.atomic():
-            authority.revise(
+            held = authority.revise_for_review(
                 found,
-                rules,
+                form.rules,
                 after=number(request.POST.get("revision", "")),
                 by=member,
                 owner=form.cleaned_data["owner"],
             )
     except (Conflict, Invalid) as refusal:
         return _policy(request, member, found, form, status=refusal.status, conflict=str(refusal))
-    messages.success(request, "The policy is saved, and applies from now.")
+    meanwhile = " Staff decide the requests below until you make them automatic here." * bool(held)
+    messages.success(request, f"The policy is saved, and applies from now.{meanwhile}")
     if held:
         return redirect(
             reverse("authority", args=[member.tenant.slug, agent], query={"kind": [*held]})

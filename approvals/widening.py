@@ -1,0 +1,66 @@
+"""Whether one policy lets more happen with no person than another does."""
+
+from math import inf
+
+from approvals.policy import Authority, Limits, Rules
+
+
+def automatic_kinds(rules: Rules) -> list[str]:
+    return [kind for kind, given in rules.authority.items() if given == Authority.AUTOMATIC]
+
+
+def widened_kinds(old: Rules, new: Rules) -> list[str]:
+    return [
+        kind
+        for kind in automatic_kinds(new)
+        if old.authority.get(kind) != Authority.AUTOMATIC
+        or is_wider(kind, old, new)
+        or _drops_a_safeguard(kind, old, new)
+    ]
+
+
+def is_wider(kind: str, old: Rules, new: Rules) -> bool:
+    """In the rules that an eval plays by, supposing that the kind is automatic in both."""
+    before, after = _ceilings(kind, old), _ceilings(kind, new)
+    if any(ceiling > before.get(name, -inf) for name, ceiling in after.items()):
+        return True
+    return kind == "refund" and (
+        not new.automatic_categories <= old.automatic_categories
+        or new.refunds_before_shipping > old.refunds_before_shipping
+    )
+
+
+def _ceilings(kind: str, rules: Rules) -> dict[str, float]:
+    found: dict[str, int | None] = {}
+    for currency, limits in rules.limits.items() if kind != "account_address" else ():
+        found |= {
+            f"{currency} per order": limits.per_order,
+            f"{currency} per customer": limits.per_customer,
+            f"{currency} per day": limits.per_day,
+            f"{currency} of its kind": limits.by_kind.get(kind),
+        }
+    if kind == "refund":
+        found["days"] = rules.automatic_days
+    elif kind in ("return", "exchange"):
+        found["days"] = rules.return_days
+    elif kind.startswith("tool:"):
+        found["uses per customer"] = rules.tool_calls_per_customer
+        found["uses per day"] = rules.tool_calls_per_day
+    return {name: inf if ceiling is None else ceiling for name, ceiling in found.items()}
+
+
+def _drops_a_safeguard(kind: str, old: Rules, new: Rules) -> bool:
+    """Excluded items and a second approver also keep requests from being automatic."""
+    dropped = {*map(str.casefold, old.excluded_items)} - {*map(str.casefold, new.excluded_items)}
+    return (kind in ("refund", "return", "exchange") and bool(dropped)) or any(
+        _one_approver_up_to(old, currency) < min(_one_approver_up_to(new, currency), _most(limits))
+        for currency, limits in new.limits.items()
+    )
+
+
+def _one_approver_up_to(rules: Rules, currency: str) -> float:
+    return rules.two_approvers_above.get(currency, 0) if rules.two_approvers_above else inf
+
+
+def _most(limits: Limits) -> int:
+    return limits.per_customer if limits.per_order is None else limits.per_order
