@@ -2,6 +2,7 @@
 
 Shopify counts a refund's units and shipping as refunded even when its money fails, and will not
 take them in another refund. So the next one goes as an amount, and lists them in its note.
+The note also names the action, since each of its payments is a Refund and only the first has units.
 """
 
 import re
@@ -15,6 +16,7 @@ from stores.shopify import payments, prices
 from stores.shopify.fields import gid, minor, number_in
 
 SHIPPING = "shipping"
+ACTION = re.compile(r" action=(\S+)")
 REPAID = re.compile(rf" (\d+|{SHIPPING})=(\d+)")
 ROUNDING = 3  # Minor units a line: Shopify rounds its discount, tax and duty each by itself.
 
@@ -31,15 +33,19 @@ class Tally:
 
 def tally(order: Any) -> Tally:
     found, repaid = Tally(), Counter[str]()
+    with_money = {
+        _action_of(refund)
+        for refund in order["refunds"]
+        if not all(map(payments.has_failed, refund["transactions"]["nodes"]))
+    }
     for refund in order["refunds"]:
-        if not (transactions := refund["transactions"]["nodes"]):
+        if not refund["transactions"]["nodes"]:
             found.closed += _named(order, refund)
-        elif all(map(payments.has_failed, transactions)):
-            found.failed += _named(order, refund)
-        else:
+        elif _action_of(refund) in with_money:
             found.paid += _named(order, refund)
-            listed = REPAID.findall(refund["note"]) if remote.key_in(refund["note"]) else []
-            repaid.update({name: int(count) for name, count in listed})
+            repaid.update({name: int(count) for name, count in REPAID.findall(_our_note(refund))})
+        else:
+            found.failed += _named(order, refund)
     return Tally(found.paid + (found.failed & repaid), found.failed - repaid, found.closed)
 
 
@@ -80,13 +86,27 @@ def naming(order: Any, refund: RefundOrder) -> dict[str, Any]:
         if _refunded_of(order, duty) < minor(order, duty["price"])
     ]
     return {
-        "note": " ".join([refund.key, *(f"{name}={count}" for name, count in again.items())]),
+        "note": note(refund, again),
         "refundLineItems": [
             {"lineItemId": gid("LineItem", item), "quantity": n, "restockType": "NO_RESTOCK"}
             for item, n in units.items()
         ],
         "shipping": {"fullRefund": True} if has_shipping else None,
     } | ({"refundDuties": duties} if duties else {})
+
+
+def note(refund: RefundOrder, again: Counter[str] | None = None) -> str:
+    listed = (f"{name}={count}" for name, count in (again or {}).items())
+    return " ".join([refund.key, f"action={refund.action_id}", *listed])
+
+
+def _our_note(refund: Any) -> str:
+    return str(refund["note"]) if remote.key_in(refund["note"]) else ""
+
+
+def _action_of(refund: Any) -> str:
+    """A refund that names no action stands by itself."""
+    return str(match[1] if (match := ACTION.search(_our_note(refund))) else refund["id"])
 
 
 def _named(order: Any, refund: Any) -> Counter[str]:

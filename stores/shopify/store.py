@@ -95,7 +95,7 @@ class ShopifyStore(remote.RemoteStore):
         wanted: dict[str, Any] = {
             "orderId": _order_id(refund),
             "currency": refund.money.currency,
-            "note": refund.key,
+            "note": itemising.note(refund),
             "notify": False,
             "refundLineItems": [],
             "shipping": None,

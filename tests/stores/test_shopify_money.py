@@ -5,6 +5,7 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
+from approvals import interventions
 from approvals.quotes import CannotQuote
 from stores.interface import RefundOrder, StoreUnavailable
 from stores.money import Money
@@ -243,13 +244,28 @@ def test_an_item_is_not_refunded_in_full_again_while_part_of_its_refund_stands(r
 
 
 @pytest.mark.parametrize("failing", [0, 1])
-def test_nor_is_it_when_one_of_our_two_payments_fails(real_shop, books, failing):
-    made = books.add(order("#5", items={"Rug": "60", "Mat": "40"}, payments=TWO_PAYMENTS))
+def test_when_one_of_our_two_payments_fails_only_that_one_is_paid_again(real_shop, books, failing):
+    made = books.add(order("#5", items={"Rug": ("40", 2), "Mat": "20"}, payments=TWO_PAYMENTS))
     action = paid(real_shop, "Rug", order="#5")
     made["refunds"][failing]["paid"][0]["status"] = "FAILURE"
     assert real_shop.advance(action).state == "failed"
+    assert retried(real_shop, action).state == "verified"
+    assert sorted(books.gone("#5")) == [10_00, 30_00]
+    books.refund_by_hand("#5", "40", {"Rug": 1})
     with pytest.raises(CannotQuote, match="Rug is already"):
         real_shop.draft("Rug", order="#5")
+
+
+def test_staff_can_send_a_failed_refund_again(real_shop, books):
+    action = paid(real_shop, "Lamp")
+    books.fail_late("#1001")
+    assert real_shop.advance(action).state == "failed"
+    assert (retried(real_shop, action).state, books.gone("#1001")) == ("verified", [240_00])
+    assert lines(real_shop)[0] == ("Lamp", 1, 240_00, 1)
+
+
+def retried(shop, action):
+    return shop.advance(interventions.retry(action.id, shop.reload(action).digest, by=shop.owner))
 
 
 def sent_for(action):
