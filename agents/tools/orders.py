@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import date
 from typing import Any
@@ -17,6 +18,7 @@ from agents.tools.contract import (
     tool,
 )
 from approvals import holds
+from approvals.holds import Holds
 from stores.orders import Order, match_key
 from stores.spelling import Id, Text
 
@@ -38,10 +40,12 @@ class Search(Arguments):
     since: date | None = None
     until: date | None = None
     limit: int = Field(5, ge=1, le=20)
+    skip: int = Field(0, ge=0)
 
 
 class OneOrder(Arguments):
     order_number: Id
+    skip: int = Field(0, ge=0, description="Items to leave out, to read on after a cut")
 
 
 def no_such_order(number: str, caller: Caller) -> Observation:
@@ -55,6 +59,7 @@ def no_such_order(number: str, caller: Caller) -> Observation:
 def search_orders(caller: Caller, search: Search) -> Observation:
     """List the customer's own orders, newest first. Use it when they give no order number."""
     found = [o for o in caller.store.orders_of(caller.customer_email) if _matches(o, search)]
+    found = found[search.skip :]
     shown = found[: search.limit]
     return Observation(
         result={
@@ -88,20 +93,12 @@ def get_order(caller: Caller, wanted: OneOrder) -> Observation:
         "can_be_sent_back": order.may_have_arrived,
         "shipping": str(order.money(order.shipping).decimal),
         "shipping_refundable": held.shipping_left > 0,
+        "shipping_left_to_refund": str(order.money(held.shipping_left).decimal)
+        if 0 < held.shipping_left < order.shipping
+        else None,
         "left_to_refund": str(order.money(held.left).decimal),
-        "items": [
-            {
-                "item_id": line.item_id,
-                "product_id": line.product_id,
-                "name": line.name,
-                "options": line.detail,
-                "quantity": line.quantity,
-                "unit_price": str(order.money(line.unit_price).decimal),
-                "refund_each": str(order.money(order.worth(line.item_id, 1)).decimal),
-                "refundable_quantity": min(line.quantity, held.units_left(line.item_id)),
-            }
-            for line in order.lines
-        ],
+        "item_count": len(order.lines),
+        "items": list(_items(order, held))[wanted.skip :],
     }
     known = {name: value for name, value in details.items() if value is not None}
     return Observation(
@@ -109,6 +106,27 @@ def get_order(caller: Caller, wanted: OneOrder) -> Observation:
         order_cards=[card(order)],
         shown=[Shown.of("order", order.number, order, order.email)],
     )
+
+
+def _items(order: Order, held: Holds) -> Iterator[dict[str, Any]]:
+    # Where an item is on several lines, the units that are spoken for come off the first.
+    taken = {line.item_id: held.units_taken(line.item_id) for line in order.lines}
+    for line in order.lines:
+        gone = min(line.quantity, taken[line.item_id])
+        taken[line.item_id] -= gone
+        item = {
+            "item_id": line.item_id,
+            "product_id": line.product_id,
+            "name": line.name,
+            "options": line.detail,
+            "quantity": line.quantity,
+            "unit_price": str(order.money(line.unit_price).decimal),
+            "refund_each": str(order.money(order.worth(line.item_id, 1)).decimal),
+            "refundable_quantity": line.quantity - gone,
+        }
+        if line.shipped is not None and line.shipped < line.quantity:
+            item["returnable_quantity"] = min(line.shipped, line.quantity - gone)
+        yield item
 
 
 def card(order: Order) -> dict[str, Any]:
