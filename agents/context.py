@@ -18,6 +18,7 @@ from approvals import cards
 from approvals.cards import Card
 from chat import languages
 from chat.models import Author, Conversation, Event, EventType, Mode
+from chat.pickers import Offer, Pick
 
 EVENTS_READ = 400
 RECENT_REQUESTS = 5
@@ -51,6 +52,8 @@ class Exchange(BaseModel):
 @dataclass(frozen=True)
 class Said:
     text: str
+    pick: Pick | None = None  # A language model reads only the text, which says the same.
+    is_choice: bool = False  # One of the buttons that were on offer.
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,8 @@ class Brief:
     summary: str
     summary_seq: int
     entries: tuple[tuple[int, Entry], ...]  # All since the summary, each with its last event.
-    said: tuple[str, ...]  # The customer's messages that this run answers.
+    said: tuple[Said, ...]  # The customer's messages that this run answers.
+    offer: Offer  # The latest message's.
     just_signed_in: bool
     news: tuple[Card, ...]  # Outcomes that the customer has yet to be told.
     requests: tuple[Card, ...]
@@ -90,7 +94,8 @@ class Brief:
 
     @property
     def memo(self) -> dict[str, Any]:
-        return self.exchanges[-1].memo if self.exchanges else {}
+        latest = (entry for _, entry in reversed(self.entries) if isinstance(entry, Exchange))
+        return next(latest, Exchange()).memo
 
     @property
     def to_summarise(self) -> tuple[tuple[int, Entry], ...]:
@@ -113,7 +118,7 @@ class Brief:
         notices = [_outcome(card) for card in self.news]
         if self.just_signed_in:
             notices.append(SIGNED_IN)
-        return [*notices, *map(Said, self.said)]
+        return [*notices, *self.said]
 
     @property
     def situation(self) -> str:
@@ -181,6 +186,7 @@ def brief(
     new = [e for e in events if e.needs_answer and e.seq > conversation.answered_seq]
     news = {e.data["id"]: Card.model_validate(e.data) for e in new if e.type == EventType.ACTION}
     past = [e for e in events if e not in new and e.seq > conversation.summary_seq]
+    messages = [event for event in events if event.type == EventType.MESSAGE]
     customer_id = conversation.customer_id
     known = memory.of(customer_id) if customer_id and conversation.mode != Mode.EVAL else None
     return Brief(
@@ -194,11 +200,17 @@ def brief(
         summary=conversation.summary,
         summary_seq=conversation.summary_seq,
         entries=_entries(past, exchanges),
-        said=tuple(event.data["text"] for event in new if event.type == EventType.MESSAGE),
+        said=tuple(_said(event) for event in new if event.type == EventType.MESSAGE),
+        offer=Offer.of(messages[-1].data if messages else {}),
         just_signed_in=any(event.type == EventType.SIGNED_IN for event in new),
         news=tuple(news.values()),
         requests=tuple(cards.seen_in(conversation, RECENT_REQUESTS)),
     )
+
+
+def _said(event: Event) -> Said:
+    pick = event.data.get("pick")
+    return Said(event.data["text"], pick and Pick(**pick), event.data.get("is_choice", False))
 
 
 def _entries(

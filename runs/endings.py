@@ -41,8 +41,9 @@ def complete(conversation: Conversation, journal: Journal) -> None:
     ):
         choices.append(PERSON)
     more = {"run_id": str(run.id), "choices": choices, "scripted": journal.author == GUIDED}
-    feed.say(conversation, Author.AGENT, run.reply, **more, **sources)
-    _show_cards(conversation, attempt, seen)
+    picker = {"picker": menu["picker"]} if menu.get("picker") else {}
+    feed.say(conversation, Author.AGENT, run.reply, **more, **picker, **sources)
+    _show_cards(conversation, attempt, seen, has_picker=bool(picker))
 
     if attempt.brief.said and journal.author != GUIDED and conversation.mode == Mode.LIVE:
         usage.record_run(run.id)
@@ -80,24 +81,30 @@ def _end(conversation: Conversation, run: Run, status: Status, reason: Stop) -> 
     lifecycle.answer_the_rest(conversation)
 
 
-def _show_cards(conversation: Conversation, attempt: Attempt, seen: list[Observation]) -> None:
+def _show_cards(
+    conversation: Conversation, attempt: Attempt, seen: list[Observation], *, has_picker: bool
+) -> None:
     drafted = [observation.action_id for observation in seen if observation.action_id]
     orders = [] if drafted else _latest_orders(seen)
-    if orders and not _was_just_shown(conversation, orders):
-        feed.append(conversation, EventType.ORDERS, {"orders": orders})
+    # A client that draws the picker has no need of them.
+    shown = {"orders": orders} | ({"in_picker": True} if has_picker else {})
+    if orders and not _was_just_shown(conversation, shown):
+        feed.append(conversation, EventType.ORDERS, shown)
     if conversation.customer_id is None:
         if any(observation.asks_sign_in for observation in seen):
             feed.append(conversation, EventType.SIGN_IN, {})
         return
     # Whatever they wrote, it confirmed nothing, so a card that is still waiting comes up again.
-    again = cards.unconfirmed(conversation) if attempt.brief.said and attempt.brief.requests else []
+    # It would come between a question and its picker, though.
+    is_due = attempt.brief.said and attempt.brief.requests and not has_picker
+    again = cards.unconfirmed(conversation) if is_due else []
     for action_id in dict.fromkeys([*again, *drafted]):
         cards.show(conversation, action_id)
 
 
-def _was_just_shown(conversation: Conversation, orders: list[dict[str, Any]]) -> bool:
+def _was_just_shown(conversation: Conversation, shown: dict[str, Any]) -> bool:
     recent = feed.read(conversation, conversation.last_seq - RECENT_EVENTS, RECENT_EVENTS)
-    return any(event.data == {"orders": orders} for event in recent)
+    return any(event.data == shown for event in recent)
 
 
 def _latest_orders(seen: list[Observation]) -> list[dict[str, Any]]:

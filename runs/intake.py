@@ -7,7 +7,7 @@ from accounts import members, scope
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from approvals.quotes import fingerprint
-from chat import feed, handoff, identity, photos
+from chat import feed, handoff, identity, masking, photos, pickers
 from chat.models import Author, Conversation, Customer, EventType, Proof
 from runs import closing, lifecycle
 from runs.models import ACTIVE, Run, Status, Stop, Trigger
@@ -17,7 +17,7 @@ MAX_KEY = 255
 
 
 def submit(
-    text: str,
+    said: str | pickers.Answer,
     locate: Callable[[], Conversation],
     *,
     key: str = "",
@@ -26,10 +26,12 @@ def submit(
 ) -> Run:
     """Store a customer's message and queue its run, in the locked conversation that `locate` gives.
 
-    A repeated `key` gives the first run again, provided that the text and `terms` are the same.
+    A repeated `key` gives the first run again, provided that `said` and `terms` are the same.
     `marks` go into its event.
     """
-    text, digest = feed.checked(text), fingerprint(text, terms) if key else ""
+    text = feed.checked(said) if isinstance(said, str) else ""
+    content = said if isinstance(said, str) else said.model_dump()
+    digest = fingerprint(content, terms) if key else ""
     if key:
         if len(key) > MAX_KEY or not key.isprintable():
             raise Invalid(f"An idempotency key has at most {MAX_KEY} printable characters.")
@@ -40,6 +42,12 @@ def submit(
             return earlier
     conversation = locate()
     is_first = conversation.last_message_at is None
+    offer = pickers.Offer() if is_first else pickers.open_offer(conversation)
+    if isinstance(said, str):
+        marks |= offer.marks_for(said.strip())
+    else:
+        picked, of_the_pick = offer.accept(said)
+        text, marks = masking.mask(picked[: feed.MAX_MESSAGE]), marks | of_the_pick
     feed.say(conversation, Author.CUSTOMER, text, **marks)
     handoff.hear_from_customer(conversation)
     if is_first:

@@ -14,6 +14,7 @@ from agents.models import Agent, Audience
 from approvals import holds
 from chat import feed, identity
 from chat.models import Conversation, Mode, Proof
+from chat.pickers import Answer
 from runs import closing, intake
 from runs.models import Run
 from stores import connections, trials
@@ -67,8 +68,8 @@ def latest(agent: Agent, member: Member, *, of_draft: bool) -> Conversation | No
     )
 
 
-def say(conversation_id: UUID, text: str, *, by: Member) -> Run:
-    return intake.submit(text, partial(locate, conversation_id, by))
+def say(conversation_id: UUID, said: str | Answer, *, by: Member) -> Run:
+    return intake.submit(said, partial(locate, conversation_id, by))
 
 
 def locate(conversation_id: UUID, member: Member) -> Conversation:

@@ -1,162 +1,171 @@
-"""The menu: pick an order, pick the items, give a reason. It asks whenever it is unsure."""
+"""The menu. Typed words choose where to start, and a draft is made from picks alone."""
 
 from collections.abc import Collection
-from typing import Any
+from dataclasses import replace
 
-from agents.context import Brief
-from agents.guided import requests, words
-from agents.guided.moves import CANCEL, MAIN, PERSON, Place, Results, Say, Use
-from agents.guided.requests import REASONS, TOOL_FOR
+from agents.context import Brief, Said
+from agents.guided import hearing, orders, requests, words
+from agents.guided.moves import (
+    FLOW_BUTTONS,
+    MAIN,
+    ORDER_BUTTONS,
+    PERSON,
+    TOOL_FOR,
+    Place,
+    Rest,
+    Say,
+    Tools,
+)
 from agents.guided.words import Intent
-from approvals.policy import Category
-from approvals.states import OPEN, State
+from approvals.states import State
+from stores.orders import match_key
 
-WHERE = {
-    "unfulfilled": "has not been shipped yet",
-    "shipped": "is on its way",
-    "delivered": "has been delivered",
-    "cancelled": "was cancelled",
-}
+WHICH = "I can help with an order, or fetch a person. Which of these would you like?"
+USE_THE_CARD = (
+    "A message can't answer the card. To go ahead, press Confirm; to drop it or choose again, "
+    "press “No, thanks”."
+)
+ONE_AT_A_TIME = "I take one request at a time."
+ASK_AGAIN = "If you asked for anything else, please ask again after this, or ask for a person."
 
 
 def on_offer(choices: Collection[str], tools: Collection[str]) -> list[str]:
     """Without the buttons for what this agent, on this store, cannot do."""
-    barred = [intent for intent, tool in TOOL_FOR.items() if tool not in tools]
-    buttons = (*MAIN, *requests.ORDER_BUTTONS)
-    return [c for c in choices if c not in buttons or words.intent(c) not in barred]
+    lacking = [intent for intent, tool in TOOL_FOR.items() if tool not in tools]
+    barred = [buttons[intent] for buttons in (FLOW_BUTTONS, ORDER_BUTTONS) for intent in lacking]
+    return [choice for choice in dict.fromkeys(choices) if choice not in barred]
 
 
-def next_move(brief: Brief, results: Results, tools: Collection[str]) -> Say | Use:
+def reply(brief: Brief, tools: Tools) -> Say:
+    """Raises `Use` for each tool whose result it needs."""
     if brief.is_for_staff:
         return Say("I need a language model to answer. An admin can add one under Models.", ())
-    place = Place.model_validate(brief.memo)
+    before = Place.model_validate(brief.memo)
     news = [card.sentence for card in brief.news]
     if brief.is_follow_up:
-        unhappy = any(card.tone == "bad" for card in brief.news)
-        return Say("\n\n".join(news), (PERSON,) if unhappy else (), place)
-    for text in brief.said:
-        place = _hear(place, text)
-    move = _answer(brief, place, results, tools)
-    if isinstance(move, Say) and news:
-        return Say("\n\n".join([*news, move.text]), move.choices, move.place)
-    return move
+        # News of an earlier request must not take away the question that they are answering.
+        is_asking = before.asked or before.rest != Rest()
+        choices = brief.offer.choices if is_asking else ()
+        return Say("\n\n".join(news), choices, before, brief.offer.picker)
+
+    place = hearing.hear(before, brief.said)
+    if place.intent == Intent.STOP and before.intent is None and brief.signed_in:
+        place.intent = Intent.TAKE_BACK  # No flow is under way, so it is about a request.
+    say = _answer(brief, place, tools)
+    if typed := "\n".join(said.text for said in brief.said if hearing.is_typed(said)):
+        say = _with_what_was_not_done(say, typed, brief, before, place)
+    if say.place.intent is None and say.place.rest == Rest():
+        say = _with_the_rest(say, place)
+    return replace(say, text="\n\n".join([*news, say.text]))
 
 
-def _hear(place: Place, text: str) -> Place:
-    # A button's label is a product's name, which can hold any word or number.
-    if place.asked == "items" and text in place.offered:
-        return place.model_copy(update={"about": text, "amount": None})
-    intent = words.intent(text)
-    answers_a_question = place.asked in ("items", "reason")
-    is_a_button = text in (*MAIN, CANCEL)
-    # "It was returned to the sender" and "where I left it" are reasons, and no new request.
-    is_loose = intent in (Intent.TRACK, Intent.QUESTION) or (
-        place.asked == "reason" and intent in TOOL_FOR
-    )
-    if answers_a_question and is_loose and not is_a_button:
-        intent = None
-    if intent and (intent != place.intent or text in MAIN):
-        place = Place(intent=intent, order=None if text in MAIN else place.order)
-        answers_a_question = False
-    # An item's name can hold digits, so in an answer only "#" or "order" marks a number.
-    number = words.order_number(text)
-    if number and (not answers_a_question or "#" in text or words.has("order", text)):
-        place.order = number
-    elif place.asked == "order" and not intent and len(text.split()) <= 2:
-        place.order = text.split()[-1][:100]
-    if place.intent == Intent.QUESTION and number:  # It is about an order, and not the shop.
-        place.intent = words.intent(text, besides=Intent.QUESTION)
-    if place.asked == "reason" and answers_a_question:
-        place.reason = text[:1000]
-        place.category = REASONS.get(text) or words.category(text) or Category.OTHER
-        return place
-    place.about = text if place.asked == "items" else f"{place.about}\n{text}"[-2000:]
-    place.amount = words.amount(text) or (None if place.asked == "items" else place.amount)
-    if category := words.category(text):
-        place.reason, place.category = text[:1000], category
-    return place
-
-
-def _answer(brief: Brief, place: Place, results: Results, tools: Collection[str]) -> Say | Use:
-    if drafted := [result for tool, result in results.items() if tool.startswith("draft_")]:
-        return requests.drafted(drafted[-1])
+def _answer(brief: Brief, place: Place, tools: Tools) -> Say:
+    for use, result in reversed(tools.used):
+        if use.tool.startswith("draft_"):
+            return requests.drafted(place, use.tool, result)
     if place.intent == Intent.PERSON:
-        if "hand_off" in results:
-            return Say("I have asked our team to join.", ())
-        return Use("hand_off", {"summary": f"The customer wrote: {' '.join(brief.said)}"[:1000]})
+        return Say(_hand_off(brief, tools), ())
     if place.intent == Intent.STOP:
-        unconfirmed = any(card.state == State.AWAITING_CUSTOMER for card in brief.requests)
-        return _unsure(brief) if unconfirmed else Say("No problem. Is there anything else?")
-    if place.intent == Intent.QUESTION or (place.intent is None and place.order is None):
-        return _look_up(brief, place, results, tools)
+        return _unsure(brief, "I have not changed anything. ")
+    if place.intent is None and len(place.rest.intents) > 1:
+        choices = (*(FLOW_BUTTONS[intent] for intent in place.rest.intents), PERSON)
+        return Say(f"{ONE_AT_A_TIME} Which would you like first?", choices, place)
+    if place.intent in (Intent.QUESTION, None):
+        return _look_up(brief, place, tools)
     if place.intent in TOOL_FOR and TOOL_FOR[place.intent] not in tools:
         return Say("I can't do that here, but a person can.", (PERSON,))
+    return _for_a_customer(brief, place, tools)
+
+
+def _for_a_customer(brief: Brief, place: Place, tools: Tools) -> Say:
     if not brief.signed_in:
-        if "request_sign_in" in results:
-            return Say(
-                "Please sign in first, so that I show your orders to nobody else.", (), place
-            )
-        return Use("request_sign_in")
+        tools.use("request_sign_in")
+        return Say("Please sign in first, so that I show your orders to nobody else.", (), place)
+    if place.intent == Intent.TAKE_BACK:
+        return _take_back(brief, tools)
     if place.intent == Intent.NEWS and brief.requests:
         return Say("\n\n".join(card.sentence for card in brief.requests), (PERSON,))
-    return _with_order(place, results, tools)
+    if isinstance(order := orders.find(place, tools), Say):
+        return order
+    place.order = order["number"]
+    if place.intent in TOOL_FOR:
+        return requests.next_move(place, order, tools)
+    return orders.track(order)
 
 
-def _look_up(brief: Brief, place: Place, results: Results, tools: Collection[str]) -> Say | Use:
-    text = " ".join(brief.said)
+def _hand_off(brief: Brief, tools: Tools, about: str = "") -> str:
+    # After a sign-in, what they asked for is among the earlier messages.
+    earlier = [entry for _, entry in brief.entries if isinstance(entry, Said)][-1:]
+    wrote = " ".join(said.text for said in brief.said or earlier)
+    summary = f"{about}The customer wrote: {wrote}"[:1000]
+    if "hand_off" not in tools or "error" in tools.use("hand_off", summary=summary):
+        return "I can't fetch a person here. Please contact the shop directly."
+    return "I have asked our team to join."
+
+
+def _take_back(brief: Brief, tools: Tools) -> Say:
+    """The menu cannot withdraw a request, and must not seem to."""
+    if stands := _what_stands(brief):
+        asked = _hand_off(brief, tools, "They may want to take back a request that is still open. ")
+        text = f"I can't take a request back, so it may still go ahead. {asked}"
+        return Say("\n\n".join([*stands, text, *[USE_THE_CARD] * _has_a_card(brief)]), ())
+    latest = [card.sentence for card in brief.requests[:1] if card.tone in ("good", "bad")]
+    return _unsure(brief, "\n\n".join(["I have not changed anything.", *latest, ""]))
+
+
+def _look_up(brief: Brief, place: Place, tools: Tools) -> Say:
+    text = " ".join(said.text for said in brief.said)
     is_a_question = place.intent == Intent.QUESTION or "?" in text or len(text.split()) > 3
     if not is_a_question or "search_knowledge" not in tools:
         return _unsure(brief)
-    if "search_knowledge" not in results:
-        return Use("search_knowledge", {"query": text[-500:]})
-    if found := results["search_knowledge"].get("passages"):
+    if found := tools.use("search_knowledge", query=text[-500:]).get("passages"):
         return Say(f"This may help:\n\n{found[0]['text']} [{found[0]['mark']}]")
-    unsure = _unsure(brief)
-    return Say(f"I don't know the answer to that. {unsure.text}", unsure.choices)
+    return _unsure(brief, "I don't know the answer to that. ")
 
 
-def _unsure(brief: Brief) -> Say:
-    waiting = [card for card in brief.requests if card.state in OPEN]
-    if any(card.state == State.AWAITING_CUSTOMER for card in waiting):
-        return Say(
-            "A message can't answer the card. To go ahead, press Confirm; to drop it or choose "
-            "again, press “No, thanks”.",
-            (PERSON,),
-        )
-    if waiting:
-        return Say(waiting[0].sentence)
-    return Say("I can help with an order, or fetch a person. Which of these would you like?")
+def _unsure(brief: Brief, opening: str = "") -> Say:
+    return Say(opening + USE_THE_CARD, (PERSON,)) if _has_a_card(brief) else Say(opening + WHICH)
 
 
-def _with_order(place: Place, results: Results, tools: Collection[str]) -> Say | Use:
-    order, listed = results.get("get_order"), results.get("search_orders")
-    if order and "error" not in order:
-        place.order = order["number"]
-        return (
-            requests.next_move(place, order, tools) if place.intent in TOOL_FOR else _track(order)
-        )
-    if place.order and order is None:
-        return Use("get_order", {"order_number": place.order})
-    if listed is None:
-        return Use("search_orders")
-    if "error" in listed:
-        return Say("I can't reach the shop's orders just now. Please try again shortly.")
-    numbers = [entry["number"] for entry in listed.get("orders", ())]
-    if not numbers:
-        return Say("I can't find any orders under your email address.", (PERSON,))
-    if len(numbers) == 1 and order is None:
-        return Use("get_order", {"order_number": numbers[0]})
-    text = "I can't find that order under your email address. " if order else ""
-    text += "Which order is it?" + (" For an older one, type its number." if listed["more"] else "")
-    asking = place.model_copy(update={"asked": "order", "order": None})
-    asking.intent = place.intent if place.intent in TOOL_FOR else Intent.TRACK
-    return Say(text, tuple(f"Order {number}" for number in numbers), asking)
+def _has_a_card(brief: Brief) -> bool:
+    return any(card.state == State.AWAITING_CUSTOMER for card in brief.requests)
 
 
-def _track(order: dict[str, Any]) -> Say:
-    is_out_of_sight = order["status"] == "shipped" and order["can_be_sent_back"]
-    where = "has been shipped" if is_out_of_sight else WHERE[order["status"]]
-    text = f"Order {order['number']} {where}."
-    if order["status"] in ("unfulfilled", "shipped") and order.get("delivery_date"):
-        text += f" It is due on {order['delivery_date']}."
-    return Say(text, (*requests.buttons_for(order), PERSON), Place(order=order["number"]))
+def _what_stands(brief: Brief) -> list[str]:
+    """Of the requests that they have confirmed, and that are not over."""
+    waiting = [card for card in brief.requests if card.tone == "wait" and card.state != State.SENT]
+    return [f"Your {card.subject} is still open, and it still stands." for card in waiting]
+
+
+def _with_what_was_not_done(say: Say, typed: str, brief: Brief, before: Place, now: Place) -> Say:
+    """Typed words may ask for anything, so the reply says what the menu has left as it was."""
+    first, last, choices = list[str](), list[str](), say.choices
+    is_elsewhere = now.intent == Intent.TRACK and not words.may_ask_for_more(typed)
+    if not (now.intent in (Intent.TAKE_BACK, Intent.NEWS) or is_elsewhere):
+        first = _what_stands(brief)
+    if first and now.intent != Intent.PERSON:
+        choices = (*choices, PERSON)
+    was, asks = ((one.asked, one.intent, one.order) for one in (before, say.place))
+    if before.asked not in (None, "order") and was == asks:
+        first.append("I can't take that from a message, so please choose below.")
+    elif words.may_ask_for_more(typed) and now.intent != Intent.PERSON:
+        is_for_a_person = now.intent == Intent.TAKE_BACK and not say.choices
+        if (now.intent or now.rest.intents) and not is_for_a_person:
+            note = ASK_AGAIN if ONE_AT_A_TIME in say.text else f"{ONE_AT_A_TIME} {ASK_AGAIN}"
+            (first if say.place.intent else last).append(note)
+    return replace(say, text="\n\n".join([*first, say.text, *last]), choices=choices)
+
+
+def _with_the_rest(say: Say, place: Place) -> Say:
+    """One request is through, so the others of the same message come up again."""
+    rest, done = place.rest, match_key(place.order or "")
+    others = tuple(number for number in rest.orders if match_key(number) != done)
+    if rest.intents:
+        text = "You mentioned something else too. Choose it below if you still need it."
+        buttons = tuple(FLOW_BUTTONS[intent] for intent in rest.intents)
+    elif others and place.order:
+        text, buttons = " ".join(f"You also mentioned order {n}." for n in others), MAIN
+    else:
+        return say
+    carried = Place(order=say.place.order, rest=rest.model_copy(update={"orders": others}))
+    return Say(f"{say.text}\n\n{text}", (*buttons, *say.choices), carried)

@@ -12,7 +12,7 @@ from pydantic_ai.models.function import AgentInfo, FunctionModel
 
 from agents.context import Brief
 from agents.guided import menu
-from agents.guided.moves import Results, Say, Use
+from agents.guided.moves import Result, Say, Tools, Use
 from agents.harness import PAST
 from agents.spec import GUIDED
 
@@ -21,35 +21,40 @@ STANDING_IN = "Our AI assistant is unavailable, so this is a simple menu."
 
 def guided_model(brief: Brief, *, standing_in: bool) -> Model:
     async def respond(messages: list[ModelMessage], info: AgentInfo) -> ModelResponse:
-        tools = [tool.name for tool in info.function_tools]
-        move = menu.next_move(brief, _results(messages), tools)
-        if isinstance(move, Use):
-            if move.tool in tools:
-                return ModelResponse(parts=[ToolCallPart(move.tool, move.arguments)])
-            move = Say("I can't do that here.")
+        tools = Tools([tool.name for tool in info.function_tools], _used(messages))
+        try:
+            say = menu.reply(brief, tools)
+        except Use as use:
+            if use.tool in tools:
+                return ModelResponse(parts=[ToolCallPart(use.tool, use.arguments)])
+            say = Say("I can't do that here.")
         metadata = {
-            "choices": menu.on_offer(move.choices, tools),
-            "memo": move.place.model_dump(mode="json"),
+            "choices": menu.on_offer(say.choices, tools.names),
+            "picker": say.picker and say.picker.stored(),
+            "memo": say.place.model_dump(mode="json"),
         }
         is_news = standing_in and not brief.is_follow_up and not brief.memo
-        text = f"{STANDING_IN}\n\n{move.text}" if is_news else move.text
+        text = f"{STANDING_IN}\n\n{say.text}" if is_news else say.text
         return ModelResponse(parts=[TextPart(text)], metadata=metadata)
 
     return FunctionModel(respond, model_name=GUIDED)
 
 
-def _results(messages: list[ModelMessage]) -> Results:
-    """This run's results. Of a language model's before it failed, only a draft is of use."""
-    results: Results = {}
-    is_ours = False
+def _used(messages: list[ModelMessage]) -> list[tuple[Use, Result]]:
+    """This run's calls. Of a language model's before it failed, only a draft is of use."""
+    used = []
+    ours: dict[str, ToolCallPart] = {}
     for message in messages:
         if isinstance(message, ModelResponse):
-            is_ours = message.model_name == GUIDED
+            calls = message.tool_calls if message.model_name == GUIDED else []
+            ours = {call.tool_call_id: call for call in calls}
             continue
         for part in message.parts:
             if not isinstance(part, ToolReturnPart) or part.tool_call_id.startswith(PAST):
                 continue
             text, worked = part.model_response_str(wrap_if_error=False), part.outcome == "success"
-            if is_ours or (worked and part.tool_name.startswith("draft_")):
-                results[part.tool_name] = json.loads(text) if worked else {"error": text}
-    return results
+            call = ours.get(part.tool_call_id)
+            if call or (worked and part.tool_name.startswith("draft_")):
+                use = Use(part.tool_name, call.args_as_dict() if call else {})
+                used.append((use, json.loads(text) if worked else {"error": text}))
+    return used

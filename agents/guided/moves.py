@@ -1,32 +1,76 @@
 """What the menu can do next, and where it keeps its place."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from agents.guided.words import Intent
 from approvals.policy import Category
+from chat.pickers import Picker
 
 PERSON = "Talk to a person"
+NEWS = "Any news on my refund?"
+FLOW_BUTTONS = {
+    Intent.TRACK: "Where is my order?",
+    Intent.REFUND: "I'd like a refund",
+    Intent.RETURN: "Return an item",
+    Intent.CANCEL: "Cancel an order",
+    Intent.PERSON: PERSON,
+    Intent.NEWS: NEWS,
+}
+MAIN = tuple(button for button in FLOW_BUTTONS.values() if button != NEWS)
+# These act on the order that the reply is about.
 CANCEL = "Cancel this order"
-MAIN = ("Where is my order?", "I'd like a refund", "Return an item", "Cancel an order", PERSON)
+ORDER_BUTTONS = {
+    Intent.REFUND: "Refund this order",
+    Intent.RETURN: "Return from this order",
+    Intent.CANCEL: CANCEL,
+}
+KEEP, OTHER_ORDERS = "Keep the order", "Other orders"
+ADD_ITEM, MORE_ITEMS = "Add another item", "Show more items"
+BUTTONS = (
+    *FLOW_BUTTONS.values(),
+    *ORDER_BUTTONS.values(),
+    *(KEEP, OTHER_ORDERS, ADD_ITEM, MORE_ITEMS),
+)
+TOOL_FOR = {
+    Intent.REFUND: "draft_refund",
+    Intent.RETURN: "draft_return",
+    Intent.CANCEL: "draft_cancellation",
+}
 
-Results = dict[str, dict[str, Any]]  # This run's, by tool.
+Result = dict[str, Any]
+
+
+class Picked(BaseModel):
+    """What a draft is made from. Nothing that was typed ever gets in here."""
+
+    items: dict[str, int] = {}
+    shipping: bool = False
+    category: Category | None = None
+    cancellation: bool = False
+
+
+class Rest(BaseModel):
+    """What else one message asked for, to be offered when the first request is through."""
+
+    intents: tuple[Intent, ...] = ()
+    order: str | None = None  # If it named exactly one.
+    orders: tuple[str, ...] = ()  # If it named several.
 
 
 class Place(BaseModel):
     """Where the customer is in the menu, carried from one run to the next."""
 
     intent: Intent | None = None
-    asked: Literal["order", "items", "reason"] | None = None
-    offered: tuple[str, ...] = ()
     order: str | None = None
-    about: str = ""  # What they have said that may name the items.
-    amount: Decimal | None = None
-    reason: str = ""
-    category: Category | None = None
+    asked: Literal["order", "items", "reason", "cancellation"] | None = None
+    skip: int = 0  # The orders or items before the page that is shown.
+    shown: int = 0  # Those on it.
+    picked: Picked = Field(default_factory=Picked)
+    rest: Rest = Field(default_factory=Rest)
 
 
 @dataclass(frozen=True)
@@ -34,9 +78,28 @@ class Say:
     text: str
     choices: tuple[str, ...] = MAIN
     place: Place = field(default_factory=Place)
+    picker: Picker | None = None
+
+
+@dataclass
+class Use(Exception):
+    """The menu needs this tool's result. It starts from the top again once it has it."""
+
+    tool: str
+    arguments: dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Use:
-    tool: str
-    arguments: dict[str, Any] = field(default_factory=dict)
+class Tools:
+    names: Collection[str]
+    used: Sequence[tuple[Use, Result]]  # In this run.
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.names
+
+    def use(self, tool: str, **arguments: object) -> Result:
+        wanted = Use(tool, arguments)
+        for use, result in self.used:
+            if use == wanted:
+                return result
+        raise wanted

@@ -1,94 +1,121 @@
-"""From an order to a draft: a refund, a return or a cancellation."""
+"""From an order to a draft, by the customer's picks: a refund, a return or a cancellation."""
 
-from collections.abc import Collection
+from collections import Counter
 from decimal import Decimal
-from typing import Any
 
-from agents.guided import picking
-from agents.guided.moves import CANCEL, PERSON, Place, Say, Use
+from agents.guided import items, moves, orders
+from agents.guided.moves import CANCEL, PERSON, Place, Result, Say, Tools, Use
 from agents.guided.words import Intent
 from approvals.policy import Category
 from approvals.states import State
+from chat.pickers import Pick, Picker, ReasonOption
 
-TOOL_FOR = {
-    Intent.REFUND: "draft_refund",
-    Intent.RETURN: "draft_return",
-    Intent.CANCEL: "draft_cancellation",
-}
-REFUND, RETURN = "Refund this order", "Return from this order"
-ORDER_BUTTONS = (REFUND, RETURN, CANCEL)
 REASONS = {
-    "It arrived damaged": Category.DAMAGED,
-    "It is the wrong item": Category.WRONG_ITEM,
-    "It never arrived": Category.NOT_RECEIVED,
-    "It came late": Category.LATE,
-    "I changed my mind": Category.CHANGED_MIND,
-    "Another reason": Category.OTHER,
+    Category.DAMAGED: "It arrived damaged",
+    Category.WRONG_ITEM: "It is the wrong item",
+    Category.NOT_RECEIVED: "It never arrived",
+    Category.LATE: "It came late",
+    Category.CHANGED_MIND: "I changed my mind",
+    Category.OTHER: "Another reason",
 }
 
-Order = dict[str, Any]  # A `get_order` result.
 
-
-def buttons_for(order: Order) -> tuple[str, ...]:
-    if order["status"] == "unfulfilled":
-        return (CANCEL,)
-    if order["status"] == "cancelled":
-        return ()
-    return (REFUND, RETURN) if order["can_be_sent_back"] else (REFUND,)
-
-
-def next_move(place: Place, order: Order, tools: Collection[str]) -> Say | Use:
+def next_move(place: Place, order: Result, tools: Tools) -> Say:
     if place.intent == Intent.CANCEL:
-        if order["status"] != "unfulfilled":
-            return _too_late(order, "It can no longer be cancelled.")
-        reason = place.reason or "The customer asked to cancel it."
-        return Use("draft_cancellation", {"order_number": order["number"], "reason": reason})
+        return _cancel(place, order)
     if place.intent == Intent.RETURN and not order["can_be_sent_back"]:
         return _too_late(order, "There is nothing to send back.")
-    return _for_items(place, order, tools)
+    if place.asked != "reason" or not (place.picked.items or place.picked.shipping):
+        return _ask_for_items(place, order, tools)
+    if place.picked.category is None:
+        return _ask_for_reason(place, order)
+    return _draft(place, order, tools)
 
 
-def drafted(result: dict[str, Any]) -> Say:
+def drafted(place: Place, tool: str, result: Result) -> Say:
     if "error" in result:
         return Say(f"I can't draft that. {result['error']}")
     if result["state"] != State.AWAITING_CUSTOMER:
         return Say(f"You have asked for this already. {result['next']}", (PERSON,))
-    review = " Our team will then review it." if result["needs_staff_approval"] else ""
-    return Say(f"Please check the details, and press Confirm if they are right.{review}", ())
+    text = "Please check the details, and press Confirm if they are right."
+    if tool == "draft_return" and place.intent == Intent.REFUND and place.picked.category:
+        text = f"For a change of mind, the items are sent back first. {text}"
+    return Say(text + " Our team will then review it." * result["needs_staff_approval"], ())
 
 
-def _too_late(order: Order, so: str) -> Say:
+def _cancel(place: Place, order: Result) -> Say:
+    number = order["number"]
+    if order["status"] != "unfulfilled":
+        return _too_late(order, "It can no longer be cancelled.")
+    if place.picked.cancellation:
+        reason = "The customer asked to cancel it."
+        raise Use("draft_cancellation", {"order_number": number, "reason": reason})
+    asking = Place(intent=Intent.CANCEL, order=number, asked="cancellation", rest=place.rest)
+    text = f"Order {number} has not been shipped yet. Would you like to cancel the whole order?"
+    return Say(text, (CANCEL, moves.KEEP, PERSON), asking)
+
+
+def _too_late(order: Result, so: str) -> Say:
     status = {"unfulfilled": "has not shipped", "cancelled": "was cancelled"}
     stands = status.get(order["status"], f"has been {order['status']}")
-    text = f"Order {order['number']} {stands}. {so}"
-    return Say(text, (*buttons_for(order), PERSON), Place(order=order["number"]))
+    return orders.with_buttons(f"Order {order['number']} {stands}. {so}", order)
 
 
-def _for_items(place: Place, order: Order, tools: Collection[str]) -> Say | Use:
+def _ask_for_items(place: Place, order: Result, tools: Tools) -> Say:
     number, is_return = order["number"], place.intent == Intent.RETURN
-    may_cancel = order["status"] == "unfulfilled" and "draft_cancellation" in tools
-    if is_return:
-        order, place.amount = order | {"shipping_refundable": False}, None
-    picks = picking.offered(order)
-    if not Decimal(order["left_to_refund"]) or not (picks or place.amount):
+    page = orders.read(number, tools, place.skip) if place.skip else order
+    if "error" in page:
+        return orders.UNREACHABLE
+    picker, place.shown = items.picker(page, place.picked, is_return=is_return), len(page["items"])
+    has_more = place.skip + place.shown < page.get("item_count", 0)
+    if has_more and not picker.answers:
+        place.skip += place.shown
+        return _ask_for_items(place, order, tools)
+    if not (picker.answers and Decimal(order["left_to_refund"])):
+        if place.picked.items or place.picked.shipping:
+            return _ask_for_reason(place, order)
         text = f"Order {number} has nothing left to refund that isn't already requested."
-        return Say(text, ("Any news on my refund?", PERSON))
-    if may_cancel and place.category == Category.CHANGED_MIND:
-        text = f"Order {number} has not shipped, so you can cancel it. Would you like to?"
-        return Say(text, (CANCEL, PERSON), Place(order=number))
-    if (pick := picking.chosen(order, place.about, place.amount)) is None:
-        place.asked, place.offered = "items", tuple(pick.label for pick in picks)
-        question = f"Which of these would you like {'to send back' if is_return else 'refunded'}?"
-        return Say(question, (*place.offered, *[CANCEL] * may_cancel, PERSON), place)
-    if place.category is None and not is_return:
-        place.asked = "reason"
-        return Say("Sorry about that. What went wrong?", tuple(REASONS), place)
-    what: dict[str, Any] = {"order_number": number, "reason": place.reason or None}
-    can_return = bool(pick.item_ids and order["can_be_sent_back"] and "draft_return" in tools)
-    if is_return or (can_return and place.category == Category.CHANGED_MIND):
-        return Use("draft_return", what | {"item_ids": list(pick.item_ids)})
-    if pick.item_ids or pick.shipping:
-        what |= {"item_ids": list(pick.item_ids), "shipping": pick.shipping}
-    else:
-        what["amount"] = str(place.amount)
-    return Use("draft_refund", what | {"category": place.category})
+        return Say(text, (moves.NEWS, PERSON))
+
+    place.asked = "items"
+    wish = "to send back" if is_return else "refunded"
+    buttons = [moves.MORE_ITEMS] * has_more + [CANCEL] * (order["status"] == "unfulfilled")
+    text = f"What would you like {wish} from order {number}?"
+    return Say(text, (*picker.answers, *buttons, PERSON), place, picker)
+
+
+def _ask_for_reason(place: Place, order: Result) -> Say:
+    is_return = place.intent == Intent.RETURN
+    reasons = [
+        ReasonOption(id=category, label=label)
+        for category, label in REASONS.items()
+        if not (is_return and category == Category.NOT_RECEIVED)
+    ]
+    answers = {reason.label: Pick(reason=reason.id) for reason in reasons}
+    left = items.picker(order, place.picked, is_return=is_return)
+    can_add = bool(left.answers) or not items.is_whole(order)
+    place.asked = "reason"
+    return Say(
+        "Why are you sending it back?" if is_return else "Sorry about that. What went wrong?",
+        (*answers, *[moves.ADD_ITEM] * can_add, PERSON),
+        place,
+        Picker(kind="reason", reasons=reasons, answers=answers),
+    )
+
+
+def _draft(place: Place, order: Result, tools: Tools) -> Say:
+    picked = place.picked
+    assert picked.category is not None
+    is_no_fault = picked.category == Category.CHANGED_MIND
+    if is_no_fault and order["status"] == "unfulfilled" and "draft_cancellation" in tools:
+        return _cancel(place, order)
+    what = {
+        "order_number": order["number"],
+        "item_ids": list(Counter(picked.items).elements()),
+        "reason": REASONS[picked.category],
+    }
+    # A return pays no shipping, so it would drop that part of what was picked.
+    can_return = order["can_be_sent_back"] and "draft_return" in tools and not picked.shipping
+    if place.intent == Intent.RETURN or (is_no_fault and can_return):
+        raise Use("draft_return", what)
+    raise Use("draft_refund", what | {"shipping": picked.shipping, "category": picked.category})

@@ -1,14 +1,14 @@
-"""The few plain words that guided mode understands."""
+"""The few plain words that guided mode understands. They choose a flow, and name orders."""
 
 import re
-from decimal import Decimal
 from enum import StrEnum
 
-from approvals.policy import Category
+from stores.orders import match_key
 
 
 class Intent(StrEnum):
     PERSON = "person"
+    TAKE_BACK = "take_back"
     STOP = "stop"
     NEWS = "news"
     QUESTION = "question"
@@ -18,79 +18,53 @@ class Intent(StrEnum):
     TRACK = "track"
 
 
-UNWANTED = r"(don'?t|do not|no longer) (want|need|like)"
-ASKS = "(refund|return|cancel|request)"
-DECLINES = rf"({UNWANTED} (an?|the|any|to) {ASKS}|(don'?t|do not) cancel)\b"
-DECLINED = re.compile(
-    rf"{DECLINES}.*?(?=[,.;!?]|\b(but|just|instead)\b|$)", re.IGNORECASE | re.MULTILINE
-)
-INTENTS = {
+REQUEST = r"(refund|return|cancel|request)\w*"
+UNWANTED = r"(don'?t|do not|no longer) (want|need)|no need( for)?|changed my mind about"
+DROP = "cancel|stop|withdraw|undo|drop|scrap|forget|call off|take back"
+# Each takes its words out of the text, so that "cancel my refund" is no cancellation or refund.
+PATTERNS = {
     Intent.PERSON: r"(talk|speak|chat) (to|with)|a (real )?person|human|representative|^person$",
-    Intent.STOP: rf"never ?mind|start (over|again)|forget it|cancel (that|(my|the) {ASKS})$",
-    Intent.NEWS: r"any (news|updates?)|(where is|where'?s|status of) (my|the) (refund|return)",
-    Intent.QUESTION: r"polic(y|ies)|how (long|much|does|many)|do you|(what|when) (is|are) your",
+    Intent.TAKE_BACK: rf"({DROP}) ((my|the|that|this) (\S+ )?)?{REQUEST}"
+    rf"|(({UNWANTED}) (an?|the|any|my|that|to)|don'?t|do not) {REQUEST}"
+    r".*?(?=[,.;!?]|\b(but|just|instead)\b|$)",
+    Intent.STOP: r"never ?mind|start (over|again)|forget it|cancel that$",
+    Intent.NEWS: r"(any (news|updates?) (on|about)|where is|where'?s|status of) (my|the) "
+    rf"{REQUEST}|any (news|updates?)",
+    Intent.QUESTION: r"((\w+ )?polic(y|ies)|how (long|much|does|many)|do you"
+    r"|(what|when) (is|are) your)\b[^.?!\n]*",
     Intent.CANCEL: "cancel",
     Intent.RETURN: r"return|send (\w+ ){0,3}back",
     Intent.REFUND: r"refund\w*|money back|reimburse\w*",
     Intent.TRACK: r"where(s|'s)?|track\w*|status|my orders|look ?up|show",
 }
-CATEGORIES = {
-    Category.CHANGED_MIND: rf"changed my mind|{UNWANTED}",
-    Category.DAMAGED: r"damaged|broke\w*|cracked|torn|faulty|defective|smashed|dented|leak\w*"
-    "|soaked|crushed|shattered",
-    Category.WRONG_ITEM: r"wrong",
-    Category.NOT_RECEIVED: r"(never|not|n't) (\w+ )?(arrived?|received?|came|come)|missing|lost",
-    Category.LATE: r"late|delayed",
-}
 MONEY = re.compile(
-    r"[$€£¥]\s?(\d+(?:,\d{3})*(?:\.\d{1,2})?)(?![.,]?\d)"
-    r"|(?<![\d.,])(\d+(?:,\d{3})*(?:\.\d{1,2})?)\s?(?:dollars|euros|pounds|usd|eur|gbp)\b",
-    re.IGNORECASE,
+    r"[$€£¥]\s?\d[\d,.]*|(?<![\d,.])\d[\d,.]*\s?(dollars|euros|pounds|usd|eur|gbp)\b", re.IGNORECASE
 )
 ORDER_NUMBER = re.compile(
     r"#\s?[\w-]*\d[\w-]*|(?<![\w.,/@-])[a-z-]*\d{3,}[\w-]*(?![\w@/]|[.,]\d)", re.IGNORECASE
 )
+BETWEEN_CLAUSES = re.compile(r"[.?!;,\n]|\b(?:and|also|plus|then)\b", re.IGNORECASE)
+POLITE = re.compile(r"\b(hi|hello|hey|there|please|thanks?|you|sorry)\b", re.IGNORECASE)
 
 
-def has(pattern: str, text: str) -> bool:
-    return (
-        re.search(rf"(?:\b|(?=n't))(?:{pattern})\b", text.replace("’", "'"), re.IGNORECASE)
-        is not None
-    )
+def intents(text: str) -> list[Intent]:
+    """All that it may ask for. With an order's number, a question is not about the shop."""
+    found, rest, names_an_order = [], text.replace("’", "'"), bool(order_numbers(text))
+    for intent, pattern in PATTERNS.items():
+        if intent != Intent.QUESTION or not names_an_order:
+            rest, count = re.subn(rf"(?im)\b(?:{pattern})(?!\w)", " ", rest)
+            found += [intent] * bool(count)
+    return found
 
 
-def intent(text: str, besides: Intent | None = None) -> Intent | None:
-    """What they do not want is no request, and means stop if they ask for nothing else."""
-    rest, declined = DECLINED.subn(" ", text.replace("’", "'"))
-    found = (name for name in INTENTS if name != besides and has(INTENTS[name], rest))
-    return next(found, Intent.STOP if declined and besides != Intent.STOP else None)
+def order_numbers(text: str) -> list[str]:
+    found: dict[str, str] = {}
+    for number in ORDER_NUMBER.findall(MONEY.sub(" ", text)):
+        found.setdefault(match_key(number), number[:100])
+    return list(found.values())
 
 
-def category(text: str) -> Category | None:
-    """None if the words name no reason, or more than one."""
-    text = re.sub(DECLINES, " ", text.replace("’", "'"), flags=re.IGNORECASE)
-    found = [name for name, pattern in CATEGORIES.items() if has(pattern, text)]
-    denied = any(has(rf"(not|n't|nothing|no) (\w+ )?({CATEGORIES[name]})", text) for name in found)
-    return found[0] if len(found) == 1 and not denied else None
-
-
-def without_reasons(text: str) -> str:
-    return re.sub("|".join(CATEGORIES.values()), " ", text, flags=re.IGNORECASE)
-
-
-def amount(text: str) -> Decimal | None:
-    found = MONEY.findall(text)
-    return Decimal("".join(found[-1]).replace(",", "")) if found else None
-
-
-def order_number(text: str) -> str | None:
-    """The last one, because a correction comes after the mistake."""
-    found: list[str] = ORDER_NUMBER.findall(MONEY.sub(" ", text))
-    marked = [number for number in found if number.startswith("#")]
-    return (marked or found)[-1][:100] if found else None
-
-
-def names(product: str, text: str) -> bool:
-    """Whether the text has the product's last word, which in English is the thing itself."""
-    words = re.findall(r"[^\W\d]{3,}", product.split(",")[0])
-    return bool(words) and has(rf"{re.escape(words[-1].removesuffix('s'))}s?", text)
+def may_ask_for_more(text: str) -> bool:
+    """Whether it has several clauses, of which the menu may have understood only one."""
+    clauses = BETWEEN_CLAUSES.split(POLITE.sub(" ", text))
+    return sum(len(clause.split()) > 1 for clause in clauses) > 1

@@ -1,91 +1,213 @@
+"""Typed words choose a flow, and at most an order. All else comes from the customer's picks."""
+
 import pytest
 
 from agents.guided import words
 from tests.support.records import BOB, order
 
-
-def choices(api, run):
-    return api.events(run, "message")[-1]["choices"]
-
-
-def talk(api, *messages, **options):
-    run = None
-    for message in messages:
-        run = api.say(message, after=run, **options)
-    return run
+PERSON = "Talk to a person"
+KITCHEN = [
+    order("#1041", items={"Beans": "18", "Kettle": "99"}),
+    order("#1043", items={"Beans": "18"}),
+    order("#1050", items={"Rug": "60"}, status="unfulfilled", shipping="5"),
+]
 
 
-def test_a_refund_can_be_asked_for_with_buttons_alone(shop):
-    run = shop.api.say("I'd like a refund")
-    assert choices(shop.api, run) == ["Order #1002", "Order #1001"]
-    run = shop.api.say("Order #1001", after=run)
-    assert choices(shop.api, run) == [
-        "Lamp",
-        "1 × Mug",
-        "2 × Mug",
-        "Everything",
-        "Talk to a person",
-    ]
-    run = shop.api.say("2 × Mug", after=run)
-    run = shop.api.say(choices(shop.api, run)[0], after=run)
-    [action] = shop.api.actions(run)
-    assert (action["amount"], action["state"]) == ("40.00", "awaiting_customer")
-    assert shop.api.get("/usage")["runs"] == 0
+@pytest.fixture
+def shop(shop):
+    shop.load(orders=KITCHEN)
+    return shop
 
 
-@pytest.mark.parametrize(
-    ("messages", "amount", "rows"),
-    [
-        (["The lamp in order 1001 arrived broken, refund please"], "240.00", ["Lamp"]),
-        (["Refund $240 on #1001, it is damaged"], "240.00", ["Lamp"]),
-        (["I want $15.50 back as a refund for 1001, it was late"], "15.50", []),
-        (["refund 1001", "Everything", "it smells"], "280.00", ["Lamp", "2 × Mug"]),
-        (["Where is order 1002?", "Refund this order", "It never arrived"], "150.00", ["Chair"]),
-        (["refund 1001", "sorry, order 1002", "It came late"], "150.00", ["Chair"]),
-    ],
-)
-def test_plain_words_reach_the_right_draft(shop, messages, amount, rows):
-    [action] = shop.api.actions(talk(shop.api, *messages))
-    assert (action["amount"], [row["label"] for row in action["rows"]]) == (amount, rows)
+def last(api, run):
+    return api.events(run, "message")[-1]
+
+
+def drafts(api, run):
+    return [(one["kind"], one["order_number"], one["amount"]) for one in api.actions(run)]
 
 
 @pytest.mark.parametrize(
     "message",
     [
-        "Refund order 1001, it is broken",
-        "Refund the broken mug in 1001",
-        "Refund 1001, it is broken, but not the lamp",
-        "Refund the lamp in 1001",
-        "Refund the lamp in 1001, nothing wrong with it",
-        "Refund half for the cracked lamp in 1001",
-        "Refund the shipping on my chair, order 1002, it came late",
-        "I don't want a refund for the broken lamp in 1001",
-        "What is the capital of Peru?",
+        "The beans in 1041 arrived soaked, please refund them. Also where is 1043?",
+        "Refund 1041. The beans are fine, the kettel is broken",
+        "I paid $117 for 1041 and it is broken, refund the kettle",
+        "Refund $15.50 for 1041, it was late",
+        "Refund the whole order 1041, it is broken",
+        "Refund the broken beans in 1043",
+        "I want to send the kettle back, order 1041",
+        "Cancel order 1050",
+        "Would it be bad to cancel 1050?",
+        "Please never cancel 1050",
+        "Cancel this order",
     ],
 )
-def test_it_asks_and_drafts_nothing_when_unsure(shop, message):
+def test_typed_words_alone_draft_nothing(shop, message):
     run = shop.api.say(message)
-    assert "?" in run["reply"]
-    assert shop.api.actions(run) == []
+    assert drafts(shop.api, run) == []
+    assert len(last(shop.api, run)["choices"]) > 1
 
 
-def test_an_item_that_is_already_requested_is_not_swapped_for_another(shop):
-    shop.load(orders=[order("#3001", items={"Lamp": "60", "Kettle": "30"})])
-    run = talk(shop.api, *["Refund the broken lamp in 3001"] * 2)
-    assert [action["amount"] for action in shop.api.actions(run)] == ["60.00"]
+@pytest.mark.parametrize(
+    "typed", [["the kettle", "it is broken"], ["Kettle", "it is broken"], ["$99", "It came late"]]
+)
+def test_typed_answers_are_no_picks(shop, typed):
+    run = shop.api.talk("Refund 1041", *typed)
+    assert drafts(shop.api, run) == []
+    assert "I can't take that from a message" in run["reply"]
 
 
-def test_the_price_paid_after_a_discount_names_its_item(shop):
-    shop.load(orders=[order("#3001", items={"Lamp": "60", "Kettle": "40"}, discount="10")])
-    [action] = shop.api.actions(shop.api.say("Refund $54 on 3001, it is broken"))
-    assert [row["label"] for row in action["rows"]] == ["Lamp"]
+def test_the_picks_decide_whatever_was_typed_before_them(shop):
+    said = "I paid $117 for 1041 and the kettle is broken, refund it"
+    [action] = shop.api.actions(run := shop.api.talk(said, "Beans", "It came late"))
+    assert (action["amount"], [row["label"] for row in action["rows"]]) == ("18.00", ["Beans"])
+    assert run["steps"][-2]["input"]["category"] == "late"
+    assert shop.api.get("/usage")["runs"] == 0
 
 
-@pytest.mark.parametrize("name", ["A Person Costume", "Brush #10"])
-def test_a_button_means_itself_whatever_words_it_holds(shop, name):
-    shop.load(orders=[order("#3001", items={name: "60", "Kettle": "30"})])
-    run = talk(shop.api, "refund 3001", name, "It was delivered to someone else")
-    assert [action["amount"] for action in shop.api.actions(run)] == ["60.00"]
+def test_another_order_named_midway_drops_what_was_picked(shop):
+    run = shop.api.talk("Refund 1041", "Beans", "sorry, order 1043", "It came late")
+    assert drafts(shop.api, run) == []
+    run = shop.api.talk("Beans", "It came late", after=run)
+    assert drafts(shop.api, run) == [("refund", "#1043", "18.00")]
+
+
+def test_an_order_that_was_only_looked_at_is_not_taken_for_the_next_request(shop):
+    run = shop.api.talk("Where is 1002?", "I want my money back for the beans")
+    assert last(shop.api, run)["picker"]["kind"] == "order"
+
+
+@pytest.mark.parametrize("message", ["Refund 1041, not 1043", "refund 1041 sorry 1043"])
+def test_with_two_orders_named_it_asks_which(shop, message):
+    choices = last(shop.api, shop.api.say(message))["choices"]
+    assert choices[:3] == ["Order #1041", "Order #1043", "Other orders"]
+
+
+def test_two_requests_are_both_offered_and_the_second_comes_up_after_the_first(shop):
+    run = shop.api.say("The beans in 1041 arrived soaked, please refund them. Also where is 1043?")
+    assert last(shop.api, run)["choices"] == ["I'd like a refund", "Where is my order?", PERSON]
+    run = shop.api.talk("Where is my order?", "Order #1043", after=run)
+    assert "#1043 has been delivered" in run["reply"]
+    assert "I'd like a refund" in last(shop.api, run)["choices"]
+    run = shop.api.talk("I'd like a refund", "Order #1041", "Beans", "It came late", after=run)
+    assert drafts(shop.api, run) == [("refund", "#1041", "18.00")]
+    assert last(shop.api, run)["choices"] == []
+
+
+def test_the_same_request_for_two_orders_comes_up_again_for_the_other(shop):
+    run = shop.api.talk("Refund 1041 and 1043", "Order #1041", "Beans", "It came late")
+    assert "You also mentioned order #1043." in run["reply"]
+    run = shop.api.talk("I'd like a refund", "Order #1043", "Beans", "It came late", after=run)
+    assert [number for _, number, _ in drafts(shop.api, run)] == ["#1041", "#1043"]
+
+
+@pytest.mark.parametrize(
+    ("message", "is_warned"),
+    [
+        ("Where is 1002? And please change my address.", True),
+        ("Refund 1041 and send me an invoice", True),
+        ("Hi there, where is 1002? Thank you!", False),
+    ],
+)
+def test_a_request_that_the_menu_does_not_know_is_not_dropped_in_silence(shop, message, is_warned):
+    assert ("If you asked for anything else" in shop.api.say(message)["reply"]) == is_warned
+
+
+def waiting_refund(shop):
+    run = shop.api.talk("Refund 1001", "Lamp", "It arrived damaged")
+    assert shop.api.answer(shop.api.actions(run)[0], "confirm")["state"] == "awaiting_staff"
+    return run
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Please cancel my refund",
+        "I don't want a refund, send a replacement",
+        "cancel my refund for 1001",
+        "Never mind, I glued it",
+        "No need to refund me, where is 1002?",
+    ],
+)
+def test_taking_back_an_open_request_says_that_it_stands_and_gets_a_person(shop, message):
+    run = shop.api.say(message, after=waiting_refund(shop))
+    assert "Your $240.00 refund on order #1001 is still open, and it still stands." in run["reply"]
+    assert "No problem" not in run["reply"]
+    assert shop.api.events(run, "handoff") == [{"status": "requested"}]
+    assert [action["state"] for action in shop.api.actions(run)] == ["awaiting_staff"]
+    page = shop.desk().get(f"conversations/{run['conversation_id']}/").text
+    assert "may want to take back" in page
+
+
+@pytest.mark.parametrize(
+    "message", ["Hold off on that", "I'd rather keep it than be refunded", "cancel it"]
+)
+def test_words_that_it_does_not_know_still_hear_what_is_open(shop, message):
+    run = shop.api.say(message, after=waiting_refund(shop))
+    assert "on order #1001 is still open, and it still stands." in run["reply"]
+    assert PERSON in last(shop.api, run)["choices"]
+
+
+def test_it_does_not_claim_to_have_asked_a_person_when_it_cannot(shop):
+    run = waiting_refund(shop)
+    shop.publish(tools=["search_orders", "get_order", "draft_refund"])
+    reply = shop.api.say("Please cancel my refund", after=run)["reply"]
+    assert ("still stands" in reply, "asked our team" in reply) == (True, False)
+
+
+def test_taking_back_an_unconfirmed_request_points_at_its_card(shop):
+    run = shop.api.talk("Refund 1001", "Lamp", "It arrived damaged", "Please cancel my refund")
+    assert "“No, thanks”" in run["reply"]
+    assert shop.api.events(run, "handoff") == []
+    assert [card["state"] for card in shop.api.events(run, "action")] == ["awaiting_customer"] * 2
+
+
+def test_a_visitor_who_takes_back_a_request_signs_in_first(shop):
+    waiting_refund(shop)
+    run = shop.api.say("Please cancel my refund", email=None)
+    assert (shop.api.events(run, "sign_in"), "#1001" in run["reply"]) == ([{}], False)
+
+
+@pytest.mark.parametrize(
+    ("message", "reply"),
+    [
+        ("Cancel order 1002", "can no longer be cancelled"),
+        ("Return the chair, order 1002", "nothing to send back"),
+        ("Please don't cancel 1050", "I have not changed anything"),
+        ("cancel my refund for 1050", "I have not changed anything"),
+        ("I don't want to request a refund for the broken lamp in 1001", "I have not changed"),
+        ("I don't want to return it or cancel it, order 1001", "I have not changed anything"),
+    ],
+)
+def test_it_says_why_it_drafts_no_return_or_cancellation(shop, message, reply):
+    run = shop.api.say(message)
+    assert (reply in run["reply"], drafts(shop.api, run)) == (True, [])
+    assert "Cancel this order" not in last(shop.api, run)["choices"]
+
+
+def test_turning_down_a_return_is_no_end_to_a_refund(shop):
+    run = shop.api.say("The lamp in 1001 broke. I don't want to return it, just refund me")
+    run = shop.api.talk(last(shop.api, run)["choices"][0], "Lamp", "It came late", after=run)
+    assert drafts(shop.api, run) == [("refund", "#1001", "240.00")]
+
+
+@pytest.mark.parametrize(
+    ("messages", "kind", "amount"),
+    [
+        (["Return an item", "Order #1001", "2 × Mug", "Another reason"], "return", "40.00"),
+        (["Refund 1001", "Lamp", "I changed my mind"], "return", "240.00"),
+        (["Where is 1002?", "Refund this order", "Chair", "It never arrived"], "refund", "150.00"),
+        (["Refund 1050", "Only the shipping", "It came late"], "refund", "5.00"),
+        (["Refund 1050", "Everything", "It came late"], "refund", "65.00"),
+        (["Cancel an order", "Order #1050", "Cancel this order"], "cancellation", "65.00"),
+        (["Where is 1050?", "Cancel this order"], "cancellation", "65.00"),
+        (["Refund 1050", "Rug", "I changed my mind", "Cancel this order"], "cancellation", "65.00"),
+    ],
+)
+def test_returns_and_cancellations_are_offered_where_they_fit(shop, messages, kind, amount):
+    [action] = shop.api.actions(shop.api.talk(*messages))
+    assert (action["kind"], action["amount"]) == (kind, amount)
 
 
 def test_tracking_shows_the_order_card(shop):
@@ -100,7 +222,7 @@ def test_a_customer_with_one_order_is_not_asked_which(shop):
 
 def test_an_order_number_with_no_digits_can_be_picked(shop):
     shop.load(orders=[order("QXZAB")])
-    assert "QXZAB has been" in talk(shop.api, "Where is my order?", "Order QXZAB")["reply"]
+    assert "QXZAB has been" in shop.api.talk("Where is my order?", "Order QXZAB")["reply"]
 
 
 def test_a_visitor_is_asked_to_sign_in_whatever_they_type(shop):
@@ -110,7 +232,7 @@ def test_a_visitor_is_asked_to_sign_in_whatever_they_type(shop):
 
 
 def test_a_yes_confirms_nothing_and_brings_the_card_up_again(shop):
-    run = talk(shop.api, "Refund the broken lamp in 1001", "yes")
+    run = shop.api.talk("Refund 1001", "Lamp", "It arrived damaged", "yes")
     assert "press Confirm" in run["reply"]
     assert [(c["state"], c["front"]) for c in shop.api.events(run, "action")] == [
         ("awaiting_customer", True)
@@ -118,60 +240,21 @@ def test_a_yes_confirms_nothing_and_brings_the_card_up_again(shop):
 
 
 def test_asking_for_a_person_hands_off(shop):
-    run = shop.api.say("Talk to a person", email=None)
+    run = shop.api.say(PERSON, email=None)
     assert shop.api.events(run, "handoff") == [{"status": "requested"}]
 
 
 @pytest.mark.parametrize(
-    ("text", "number"),
+    ("text", "numbers"),
     [
-        ("order #W2611340.", "#W2611340"),
-        ("1234, sorry, 1243", "1243"),
-        ("refund $240 please", None),
-        ("240 dollars on 1001", "1001"),
-        ("it cost 199.99", None),
-        ("I am noah7922@example.com", None),
+        ("order #W2611340.", ["#W2611340"]),
+        ("1234, sorry, 1243", ["1234", "1243"]),
+        ("#1234, yes 1234", ["#1234"]),
+        ("refund $240 please", []),
+        ("240 dollars on 1001", ["1001"]),
+        ("it cost 199.99", []),
+        ("I am noah7922@example.com", []),
     ],
 )
-def test_an_order_number_is_told_from_other_numbers(text, number):
-    assert words.order_number(text) == number
-
-
-@pytest.mark.parametrize(
-    ("messages", "kind", "amount"),
-    [
-        (["Return an item", "Order #1001", "2 × Mug"], "return", "40.00"),
-        (["I want to send the lamp back, order 1001"], "return", "240.00"),
-        (["Refund the lamp in 1001", "I changed my mind"], "return", "240.00"),
-        (["Refund the lamp in 1001", "I had to return home and it was broken"], "refund", "240.00"),
-        (["Cancel an order", "Order #3001"], "cancellation", "65.00"),
-        (["Where is 3001?", "Cancel this order"], "cancellation", "65.00"),
-        (["Refund 3001, I changed my mind", "Cancel this order"], "cancellation", "65.00"),
-    ],
-)
-def test_returns_and_cancellations_are_offered_where_they_fit(shop, messages, kind, amount):
-    shop.load(orders=[order("#3001", items={"Rug": "60"}, status="unfulfilled", shipping="5")])
-    [action] = shop.api.actions(talk(shop.api, *messages))
-    assert (action["kind"], action["amount"]) == (kind, amount)
-
-
-@pytest.mark.parametrize(
-    ("message", "reply"),
-    [
-        ("Cancel order 1002", "can no longer be cancelled"),
-        ("Return the chair, order 1002", "nothing to send back"),
-        ("Please don't cancel 3001", "No problem"),
-        ("I don't want to request a refund for the broken lamp in 1001", "No problem"),
-        ("I don't want to return it or cancel it, order 1001", "No problem"),
-        ("Don't cancel my refund", "No problem"),
-        ("I don't want a refund or a return for 1001", "No problem"),
-    ],
-)
-def test_it_says_why_it_drafts_no_return_or_cancellation(shop, message, reply):
-    run = shop.api.say(message)
-    assert (reply in run["reply"], shop.api.actions(run)) == (True, [])
-
-
-def test_turning_down_a_return_is_no_end_to_a_refund(shop):
-    run = shop.api.say("The lamp in 1001 broke. I don't want to return it, just refund me")
-    assert [action["kind"] for action in shop.api.actions(run)] == ["refund"]
+def test_an_order_number_is_told_from_other_numbers(text, numbers):
+    assert words.order_numbers(text) == numbers

@@ -62,10 +62,10 @@ def timed(work):
 def measure(site):
     shop = turn.open_shop(site)
     shop.publish(model="guided")
-    original = shop.api.say("Refund the broken telescope in 2001", "bob@example.com")
+    original = shop.api.ask_for_refund("Telescope", "2001", email="bob@example.com")
     [action] = shop.api.actions(original)
     shop.api.answer(shop.api.answer(action, "confirm"), "approve")
-    until(lambda: len(shop.api.replies(original)) == 2)
+    until(lambda: len(shop.api.replies(original)) == 4)
     shop.publish()
     for amount in range(1, 11):
         shop.confirm(shop.draft(amount=str(amount)))

@@ -146,7 +146,7 @@ def test_a_visitor_who_leaves_an_address_is_emailed_a_way_back_to_that_conversat
 
 def test_only_what_the_customer_did_not_see_is_emailed_and_only_once(shop):
     widget = shop.widget(ALICE, "de")
-    [card] = widget.say("Refund the broken lamp in 1001").of("action")
+    [card] = widget.ask_for_refund().of("action")
     shop.api.answer(card, "confirm")
     do(shop, widget, "reply", text="Seen at once")
     widget.tell("seen", seq=999).raise_for_status()
@@ -161,7 +161,7 @@ def test_only_what_the_customer_did_not_see_is_emailed_and_only_once(shop):
 
 
 def test_a_customer_of_the_api_is_left_to_its_client(shop):
-    [action] = shop.api.actions(shop.api.say("Refund $20 for a broken mug in 1001"))
+    [action] = shop.api.actions(shop.api.ask_for_refund("1 × Mug"))
     shop.api.reaches(shop.api.answer(action, "confirm"), "verified")
     assert shop.jobs(absence.MAIL_UNSEEN) == []
 

@@ -81,23 +81,23 @@ def test_every_kind_of_card_is_translated(still_shop):
 
 
 def test_the_menu_is_translated_while_staff_read_it_in_english(shop):
+    shop.load(orders=[order("#1003", status="unfulfilled")])
+    shop.confirm(shop.draft("chair", order="#1002"))
     widget = shop.widget(ALICE, "ja")
-    for text in (
-        "Hello",
-        "Where is my order?",
-        "Order #1002",
-        "Cancel this order",
-        "I'd like a refund",
-        "Order #1001",
-        "Lamp",
-        "It arrived damaged",
-        "yes",
-        "Talk to a person",
-    ):
+    texts = (
+        *("Hello", "Where is my order?", "Order #1002", "Cancel 1002"),
+        *("Cancel 1003", "Keep the order", "Please cancel my refund"),
+        *("Return 1001. Where is it?", "Where is my order?", "Return an item", "1 × Mug"),
+        *("Refund 1001 and 1003, and send me a bill", "Order #1001", "the lamp", "Lamp"),
+        *("I changed my mind", "yes", "Please cancel my return", "Talk to a person"),
+    )
+    for text in texts:
         tab = widget.say(text)
     said = [message for message in tab.of("message") if message["author"] == "agent"]
-    assert len(said) == 10
-    assert in_english(*(text for one in said for text in (one["text"], *one["labels"]))) == []
+    assert len(said) == len(texts)
+    reasons = [r["label"] for one in said if one["picker"] for r in one["picker"]["reasons"]]
+    assert len(reasons) > 5
+    assert in_english(*reasons, *(t for one in said for t in (one["text"], *one["labels"]))) == []
     assert "Which order is it?" in shop.api.replies(widget.session)
     assert widget.post("messages", {"text": "x" * 8001, "id": "1"}).json()["detail"] == (
         "メッセージは8,001文字です。上限は8,000文字です。"

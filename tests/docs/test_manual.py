@@ -41,7 +41,10 @@ def test_the_examples_take_a_new_shop_to_a_drafted_refund_and_a_passed_suite(sit
         capture_output=True,
     )
     api = Api(site.http, key)
-    [action] = api.actions(api.finished(json.loads(answer.stdout)))
+    run = api.finished(json.loads(answer.stdout))
+    for _question in ("items", "reason"):
+        run = api.say(api.events(run, "message")[-1]["choices"][0], "ada@example.com", run)
+    [action] = api.actions(run)
     assert (action["kind"], action["amount"]) == ("refund", "42.00")
 
     [evaluate] = commands("evals.md", "makegood")

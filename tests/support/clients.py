@@ -27,6 +27,10 @@ def an_address():
     return f"2001:db8:{uuid4().hex[:4]}:{uuid4().hex[:4]}::1"
 
 
+def refund_messages(item="Lamp", order="1001"):
+    return f"Refund order {order}", item, "It arrived damaged"
+
+
 class Api:
     def __init__(self, http, key, tenant_id=None):
         self.http, self.headers = http, {"Authorization": f"Bearer {key}"}
@@ -74,6 +78,15 @@ class Api:
 
     def say(self, message, email=ALICE, after=None, **more):
         return self.finished(self.start(message, email, after, **more))
+
+    def talk(self, *messages, email=ALICE, after=None):
+        for message in messages:
+            after = self.say(message, email, after)
+        return after
+
+    def ask_for_refund(self, item="Lamp", order="1001", **options):
+        """Through guided mode. `item` is one of its choices."""
+        return self.talk(*refund_messages(item, order), **options)
 
     def events(self, run, type=None):
         found = self.get(f"/conversations/{run['conversation_id']}/events")["items"]
@@ -232,6 +245,9 @@ class Widget:
             return tab.read_until(
                 lambda tab: tab.of("run") and tab.of("run")[-1]["status"] != "queued"
             )
+
+    def ask_for_refund(self, item="Lamp", order="1001"):
+        return [self.say(text) for text in refund_messages(item, order)][-1]
 
     def start(self, signed=""):
         self.session = self.post("session", {"jwt": signed}).raise_for_status().json()

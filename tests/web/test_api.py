@@ -91,7 +91,7 @@ def test_an_anonymous_conversation_binds_to_one_customer_once(shop):
 
 
 def test_a_wrong_digest_or_state_is_a_conflict(shop):
-    [action] = shop.api.actions(shop.api.say("Refund the broken lamp in 1001"))
+    [action] = shop.api.actions(shop.api.ask_for_refund())
     path, right = f"/actions/{action['id']}", {"digest": action["digest"]}
     assert shop.api.post(f"{path}/confirm", {"digest": "0" * 64}).status_code == 409
     assert shop.api.post(f"{path}/approve", right).status_code == 409

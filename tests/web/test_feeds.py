@@ -68,14 +68,14 @@ def test_every_open_tab_gets_every_event(shop):
 def test_what_a_tab_saw_and_then_caught_up_on_equals_a_fresh_load(shop):
     widget = shop.widget(ALICE)
     with widget.socket() as before:
-        widget.send("Refund the broken lamp in 1001")
-        [card] = before.runs_done().of("action")
+        widget.ask_for_refund()
+        [card] = before.runs_done(3).of("action")
     shop.api.answer(card, "confirm")
     shop.api.answer(card, "approve")
-    until(lambda: len(shop.api.replies(widget.session)) == 2)
+    until(lambda: len(shop.api.replies(widget.session)) == 4)
 
     with widget.socket(after=before.events[-1]["seq"]) as after, widget.socket() as fresh:
-        assert before.events + after.runs_done().events == fresh.runs_done(2).events
+        assert before.events + after.runs_done().events == fresh.runs_done(4).events
     assert after.of("action")[-1]["state"] == "verified"
 
 

@@ -122,9 +122,7 @@ def test_signing_in_at_the_shop_keeps_the_chat_and_retires_the_anonymous_token(s
 
 def test_signing_in_on_another_device_returns_to_the_request_that_is_open(shop):
     home, away = shop.widget(ALICE), shop.widget()
-    with home.socket() as tab:
-        home.send("Refund the broken lamp in 1001")
-        [card] = tab.runs_done().of("action")
+    [card] = home.ask_for_refund().of("action")
     shop.api.answer(card, "confirm")
     with away.socket() as tab:
         away.send("Any news on my refund?")
@@ -134,9 +132,9 @@ def test_signing_in_on_another_device_returns_to_the_request_that_is_open(shop):
     assert session["conversation_id"] == home.conversation_id
 
     with away.socket(session["conversation_id"]) as tab:
-        assert "waiting for our team" in tab.runs_done(2).of("message")[-1]["text"]
+        assert "waiting for our team" in tab.runs_done(4).of("message")[-1]["text"]
         shop.api.answer(card, "approve")
-        assert "verified" in tab.runs_done(3).of("message")[-1]["text"]
+        assert "verified" in tab.runs_done(5).of("message")[-1]["text"]
 
 
 def test_a_finished_conversation_gives_way_to_the_one_that_signs_in(shop):

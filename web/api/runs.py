@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from ninja import Header, Router, Schema, Status
+from pydantic import Field
 
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid, NotFound
@@ -13,6 +14,7 @@ from agents.models import Agent, Audience
 from agents.tools.contract import Shown
 from chat import feed, identity
 from chat.models import Conversation, Mode, Proof
+from chat.pickers import Answer
 from runs import intake, playground, ratings, report
 from runs.models import Run, Step
 from stores import connections
@@ -28,7 +30,8 @@ class CustomerIn(Body):
 
 
 class RunIn(Body):
-    message: str
+    message: str = ""
+    pick: Answer | None = Field(None, description="In place of a message")
     customer: CustomerIn | None = None
     conversation_id: UUID | None = None
     agent: Id | None = None
@@ -91,6 +94,8 @@ def create_run(
 ) -> Status[Accepted]:
     """Send a customer's message. A worker answers it; follow the run or the conversation."""
     member, name = permit(request, Role.STAFF), ""
+    if body.pick and (body.message or not body.conversation_id):
+        raise Invalid("A pick comes with its conversation_id, and with no message.")
     if body.customer and not body.conversation_id:
         name = connections.name_of(connections.store_of(member.tenant_id), body.customer.email)
     with acting(request, Role.STAFF):
@@ -99,7 +104,8 @@ def create_run(
             if body.conversation_id
             else partial(_started, body, name, member)
         )
-        run = intake.submit(body.message, locate, key=key, terms=body.model_dump())
+        terms = body.model_dump(exclude={"pick"})
+        run = intake.submit(body.pick or body.message, locate, key=key, terms=terms)
     return Status(202, Accepted(run_id=run.id, conversation_id=run.conversation_id))
 
 

@@ -11,7 +11,7 @@ from ninja import File, Form, Router, Schema, Status, UploadedFile
 from accounts import scope
 from approvals import cards, decisions
 from approvals.models import Action
-from chat import absence, feed, handoff, identity, photos
+from chat import absence, feed, handoff, identity, photos, pickers
 from chat.models import Photo
 from runs import closing, intake, ratings
 from stores.spelling import Id, Name
@@ -27,7 +27,8 @@ DONE = Status(204, None)
 
 
 class Message(Body):
-    text: str
+    text: str = ""
+    pick: pickers.Answer | None = None  # In place of the text.
     id: Id
     chosen: bool = False  # By a button, whose label is shown in the customer's language.
 
@@ -67,7 +68,8 @@ def send_message(request: HttpRequest, key: str, body: Message) -> Status[Accept
         # The shop's token makes a new visitor on each page, and a retry can come from any of them.
         whose = visitor.customer_id or visitor.id
         marks = {"id": body.id, "scripted": body.chosen}
-        run = intake.submit(body.text, locate, key=f"widget/{whose}/{body.id}", terms=None, **marks)
+        said, once = body.pick or body.text, f"widget/{whose}/{body.id}"
+        run = intake.submit(said, locate, key=once, terms=None, **marks)
     return Status(202, Accepted(conversation_id=run.conversation_id))
 
 

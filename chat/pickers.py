@@ -1,0 +1,138 @@
+"""Questions that a customer answers by picking, and the check that a pick was on offer."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Annotated, Any, Literal
+from uuid import uuid4
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from accounts.refusals import Conflict, Invalid
+from chat.models import Conversation, EventType
+from stores.spelling import Id
+
+MAX_UNITS = 1000
+SHIPPING = "Shipping"
+
+Units = Annotated[dict[Id, Annotated[int, Field(ge=1, le=MAX_UNITS)]], Field(max_length=200)]
+
+
+class Pick(BaseModel):
+    """An order, or items and shipping, or a reason."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    order: Id | None = None
+    items: Units = Field({}, description="How many of each, by the item's id")
+    shipping: bool = False
+    reason: Id | None = None
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Pick.model_fields), exclude_defaults=True)
+
+
+class Answer(Pick):
+    picker: Id = Field(description="The id of the picker that it answers")
+
+
+class OrderOption(BaseModel):
+    number: str
+    status: str
+    placed_at: date | None
+    total: str
+    items: list[str]
+    more_items: int
+
+    @property
+    def label(self) -> str:
+        return f"Order {self.number}"
+
+
+class ItemOption(BaseModel):
+    id: str
+    name: str
+    options: str
+    price: str  # Of one unit.
+    quantity: int  # The most that can be picked.
+    label: str  # No other item of the picker has the same one.
+
+    @property
+    def counts(self) -> range:
+        return range(1, self.quantity + 1)
+
+
+class ReasonOption(BaseModel):
+    id: str
+    label: str
+
+
+class Picker(BaseModel):
+    id: str = Field(default_factory=lambda: uuid4().hex)
+    kind: Literal["order", "items", "reason"]
+    orders: list[OrderOption] = []
+    items: list[ItemOption] = []
+    shipping: str | None = None  # Its price, if it can be picked.
+    reasons: list[ReasonOption] = []
+    answers: dict[str, Pick] = {}  # What each of its message's `choices` picks.
+
+    def stored(self) -> dict[str, Any]:
+        answers = {choice: pick.stored() for choice, pick in self.answers.items()}
+        return self.model_dump(mode="json") | {"answers": answers}
+
+    def describe(self, pick: Pick) -> str:
+        """The pick in plain words. It refuses anything that was not offered."""
+        orders = {order.number: order.label for order in self.orders}
+        reasons = {reason.id: reason.label for reason in self.reasons}
+        most = {item.id: item.quantity for item in self.items}
+        if (
+            (pick.order and pick.order not in orders)
+            or (pick.reason and pick.reason not in reasons)
+            or (pick.shipping and self.shipping is None)
+            or any(count > most.get(item_id, 0) for item_id, count in pick.items.items())
+        ):
+            raise Invalid("That is not one of the options.")
+        lines = [
+            orders.get(pick.order or ""),
+            *(f"{pick.items[i.id]} × {i.label}" for i in self.items if i.id in pick.items),
+            SHIPPING if pick.shipping else None,
+            reasons.get(pick.reason or ""),
+        ]
+        if not any(lines):
+            raise Invalid("Choose at least one.")
+        return "\n".join(filter(None, lines))
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a message invites the customer to choose from."""
+
+    choices: tuple[str, ...] = ()
+    picker: Picker | None = None
+
+    @classmethod
+    def of(cls, message: dict[str, Any]) -> "Offer":
+        picker = message.get("picker")
+        return cls(tuple(message.get("choices", ())), picker and Picker.model_validate(picker))
+
+    @property
+    def buttons(self) -> list[str]:
+        """The choices that the picker does not show."""
+        return [c for c in self.choices if not (self.picker and c in self.picker.answers)]
+
+    def marks_for(self, text: str) -> dict[str, object]:
+        """For the event of a message that is one of the choices, word for word."""
+        if self.picker and text in self.picker.answers:
+            return {"pick": self.picker.answers[text].stored(), "scripted": True}
+        return {"is_choice": True} if text in self.choices else {}
+
+    def accept(self, answer: Answer) -> tuple[str, dict[str, object]]:
+        """The text and the marks of the message that a picker's answer becomes."""
+        if self.picker is None or self.picker.id != answer.picker:
+            raise Conflict("That question is no longer open.")
+        return self.picker.describe(answer), {"pick": answer.stored(), "scripted": True}
+
+
+def open_offer(conversation: Conversation) -> Offer:
+    """Only the latest message's: any later one, by anybody, ends it."""
+    latest = conversation.events.filter(type=EventType.MESSAGE).order_by("-seq")
+    return Offer.of(latest.values_list("data", flat=True).first() or {})
