@@ -23,6 +23,7 @@ class Chat:
             self.launcher.click()
         self.box = self.frame.locator("#text")
         self.log = self.frame.get_by_role("log")
+        self.picker = self.frame.locator(".picker")
         self.card = self.frame.locator(".card.action")
 
     def press(self, label):
@@ -31,6 +32,16 @@ class Chat:
     def write(self, text):
         self.box.fill(text)
         self.box.press("Enter")
+
+    def tick(self, *items):
+        for item in items:
+            self.picker.get_by_role("checkbox", name=item).check()
+        self.picker.locator(".primary").click()
+
+    def ask_for_refund(self, item="Lamp", order="1001"):
+        self.write(f"Refund order {order}")
+        self.tick(item)
+        self.press("It arrived damaged")
 
 
 class MerchantSite(Server):

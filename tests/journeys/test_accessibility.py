@@ -112,7 +112,15 @@ def test_the_widget_in_any_colour(shop, merchant, with_axe, screen, locale, colo
     chat.frame.locator("#file").set_input_files(
         {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": picture()}
     )
-    chat.write("Refund $20 for a broken mug in 1001")
+    chat.write("I'd like a refund")
+    check(".picker .badge")
+    chat.picker.get_by_role("button", name="#1001").click()
+    check(".picker select")
+    chat.tick()
+    check(".picker .error")
+    chat.tick("Mug")
+    check("div.picker")
+    chat.picker.get_by_role("button").first.click()
     check(".card.action form")
     chat.card.locator(".primary").click()
     check("#rating")

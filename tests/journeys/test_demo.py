@@ -44,14 +44,11 @@ def test_a_240_dollar_refund_is_confirmed_approved_paid_once_and_seen(demo, new_
     page.get_by_role("button", name="Sign in as Maya Okafor").click()
     expect(page.get_by_text("Your orders")).to_be_visible()
     chat = Chat(page)
-    for label in (
-        "I'd like a refund",
-        "Order #1042",
-        "Burr Grinder",
-        "It arrived damaged",
-        "Confirm",
-    ):
-        chat.press(label)
+    chat.press("I'd like a refund")
+    chat.picker.get_by_role("button", name="Order #1042").click()
+    chat.tick("Burr Grinder")
+    chat.press("It arrived damaged")
+    chat.press("Confirm")
     expect(chat.card).to_contain_text("Waiting for our team")
     page.close()
 
@@ -88,6 +85,8 @@ def test_a_guest_signs_in_by_order_number_and_gets_a_small_refund_at_once(demo, 
     code = until(lambda: re.search(r"(\d{6}) is your Tarn", mailbox.reload().text()))
     chat.frame.get_by_label("Six-digit code").fill(code[1])
     chat.frame.get_by_label("Six-digit code").press("Enter")
+    chat.tick("Torch")
+    chat.press("It arrived damaged")
     chat.press("Confirm")
     expect(chat.card).to_contain_text("Refund $38.00 to Amex 0005")
     expect(chat.card).to_contain_text("Refunded, and verified")

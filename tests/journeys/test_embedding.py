@@ -82,7 +82,7 @@ def test_a_site_that_is_not_allowed_cannot_show_it(shop, merchant, new_browser):
 
 def test_two_tabs_show_one_conversation_and_one_unread_badge(shop, merchant, chat_as):
     first, second = chat_as(ALICE), chat_as(ALICE)
-    first.write("Refund the broken lamp in 1001")
+    first.ask_for_refund()
     second.press("Confirm")
     expect(first.card).to_contain_text("Waiting for our team")
     expect(first.frame.get_by_role("button", name="Confirm")).to_be_hidden()

@@ -89,6 +89,8 @@ def test_the_sample_shop_is_tried_and_left_without_a_trace(site, billing, new_br
     chat.press("Email me a code")
     chat.frame.get_by_label("Six-digit code").fill(code_for(email, tenant.name))
     chat.frame.get_by_label("Six-digit code").press("Enter")
+    chat.tick("Burr Grinder")
+    chat.press("It arrived damaged")
     chat.press("Confirm")
     page.get_by_role("link", name=re.compile("^Approvals")).click()
     page.get_by_role("link", name="Refund $240.00").click()

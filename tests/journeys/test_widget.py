@@ -75,7 +75,7 @@ def test_what_happened_while_offline_appears_once_and_in_order(shop, merchant, n
 
     context.route_web_socket("**/ws/widget/**", relay)
     chat = Chat(merchant.open(context, shop, shop_token(shop, ALICE)))
-    chat.write("Refund the broken lamp in 1001")
+    chat.ask_for_refund()
     chat.press("Confirm")
     expect(chat.card).to_contain_text("Waiting for our team")
 
@@ -84,16 +84,14 @@ def test_what_happened_while_offline_appears_once_and_in_order(shop, merchant, n
     expect(chat.frame.get_by_text("Reconnecting")).to_be_visible()
     [action] = shop.api.get("/actions")["items"]
     shop.api.answer(action, "approve")
-    until(lambda: len(shop.api.replies(action)) == 2)
+    until(lambda: len(shop.api.replies(action)) == 4)
     shop.desk().post(f"conversations/{action['conversation_id']}/reply/", text="Sorry for that!")
     expect(chat.card).to_contain_text("Waiting for our team")
 
     link["up"] = True
     expect(chat.card).to_contain_text("Refunded, and verified")
-    expect(chat.log.locator(".message")).to_contain_text(
-        ["broken lamp", "Confirm", "verified", "Sorry"]
-    )
-    expect(chat.log.locator(".message")).to_have_count(4)
+    expect(chat.log.locator(".message")).to_contain_text(["Lamp", "Confirm", "verified", "Sorry"])
+    expect(chat.log.locator(".message")).to_have_count(8)
 
 
 def test_markup_is_inert_in_the_widget_and_at_the_desk(shop, merchant, chat_as, new_browser):
@@ -149,7 +147,7 @@ def test_enter_that_picks_a_word_sends_nothing(chat_as, composing):
 
 
 def test_a_live_update_keeps_the_note_that_staff_are_typing(shop, new_browser):
-    run = shop.api.say("Refund the broken lamp in 1001")
+    run = shop.api.ask_for_refund()
     action = shop.api.answer(shop.api.actions(run)[0], "confirm")
     page = open_desk(new_browser(), shop, f"approvals/{action['id']}/")
     page.get_by_label("Note").fill("Half a thought")

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
+from pydantic import ValidationError
 
 from accounts import emails, scope
 from accounts.models import Member, Role
@@ -15,6 +16,7 @@ from approvals import cards, decisions
 from approvals.models import Action
 from approvals.policy import Hearing
 from chat.models import Conversation, Event, EventType
+from chat.pickers import Answer, Offer
 from runs import playground, report
 from runs.models import ACTIVE
 from stores.models import REAL, ShopOrder
@@ -81,7 +83,7 @@ def act(request: HttpRequest, member: Member, chat_id: UUID) -> HttpResponse:
             _answer(conversation, member, *pressed.partition(" ")[::2])
         else:
             with scope.tenant(member.tenant_id):
-                playground.say(chat_id, request.POST.get("text", ""), by=member)
+                playground.say(chat_id, _said(request.POST), by=member)
 
     return _after(work, request, member, agent, of_draft=conversation.version_id is not None)
 
@@ -101,6 +103,17 @@ def of(agent: Agent, member: Member, *, of_draft: bool) -> dict[str, Any]:
 def _theirs(conversation_id: UUID, member: Member) -> tuple[Conversation, Agent]:
     conversation = Conversation.find(pk=conversation_id, member=member)
     return conversation, Agent.find(pk=conversation.agent_id)
+
+
+def _said(form: QueryDict) -> str | Answer:
+    if "picker" not in form:
+        return form.get("text", "")
+    given = {name: form.get(name) for name in ("picker", "order", "reason")}
+    items = {item: form.get(f"quantity {item}", 1) for item in form.getlist("item")}
+    try:
+        return Answer.model_validate(given | {"items": items, "shipping": "shipping" in form})
+    except ValidationError:
+        raise Invalid("That is not one of the options.") from None
 
 
 def _answer(conversation: Conversation, member: Member, answer: str, digest: str) -> None:
@@ -138,7 +151,7 @@ def _facts(conversation: Conversation) -> dict[str, Any]:
     return {
         "conversation": conversation,
         "transcript": transcript,
-        "choices": said[-1].get("choices") if said else (),
+        "offer": Offer.of(said[-1] if said else {}),
         "is_answering": any(run.status in ACTIVE for run in runs),
         "runs": [
             (run, [*map(report.of_step, run.steps.all())], report.shown_to(run, run.steps.all()))

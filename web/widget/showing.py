@@ -5,6 +5,7 @@ from typing import Any
 from agents.claims.checking import UNCONFIRMED
 from chat.languages import Speech
 from chat.models import Author, Event, EventType
+from chat.pickers import Offer, Picker
 from web import markdown
 
 
@@ -19,7 +20,8 @@ def of(event: Event, speech: Speech) -> dict[str, Any]:
                 "changes": [_said(c, speech, "label", "before", "after") for c in data["changes"]],
             }
         case EventType.ORDERS:
-            return {"orders": [_said(order, speech, "total") for order in data["orders"]]}
+            orders = [] if data.get("in_picker") else data["orders"]
+            return {"orders": [_said(order, speech, "total") for order in orders]}
     return data
 
 
@@ -31,12 +33,25 @@ def _message(data: dict[str, Any], speech: Speech) -> dict[str, Any]:
     data = data | {"text": text_of(data, speech)}
     if data["author"] == Author.CUSTOMER:
         return data
+    offer = Offer.of(data)
     return data | {
         "html": markdown.render(data["text"].replace(UNCONFIRMED, speech.say(UNCONFIRMED))),
-        "labels": [speech.say(choice) for choice in data.get("choices", ())],
+        "choices": offer.buttons,
+        "labels": [speech.say(choice) for choice in offer.buttons],
+        "picker": offer.picker and _picker(offer.picker, speech),
         "sources": [
             one | {"html": markdown.render(one["text"])} for one in data.get("sources", ())
         ],
+    }
+
+
+def _picker(picker: Picker, speech: Speech) -> dict[str, Any]:
+    data = picker.model_dump(mode="json", exclude={"answers"})
+    return data | {
+        "orders": [_said(order, speech, "total") for order in data["orders"]],
+        "items": [_said(item, speech, "price") for item in data["items"]],
+        "shipping": picker.shipping and speech.say(picker.shipping),
+        "reasons": [_said(reason, speech, "label") for reason in data["reasons"]],
     }
 
 

@@ -37,5 +37,13 @@ WORDS = {
     "after": "After",
     "confirm": "Confirm",
     "decline": "No, thanks",
+    "pick_order": "Choose an order",
+    "pick_items": "Choose the items",
+    "pick_reason": "Choose a reason",
+    "pickOne": "Choose at least one.",
+    "quantity": "Quantity: {text}",
+    "each": "{money} each",
+    "shipping": "Shipping",
+    "next": "Continue",
     "none": "No conversations yet.",
 }

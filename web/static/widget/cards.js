@@ -4,17 +4,18 @@ import { make, onSubmit, say, when } from "./dom.js";
 const TONES = { unfulfilled: "", shipped: "busy", delivered: "good", cancelled: "" };
 
 /** @param {Order} order */
-export function orderCard(order) {
+export const orderCard = (order) => make("article", "card order", ...orderLines(order, "h2"));
+
+/** @param {Order} order @param {"h2" | "strong"} heading */
+export function orderLines(order, heading) {
   const more = order.more_items ? ` +${order.more_items}` : "";
   const day = order.placed_at && when(order.placed_at, { dateStyle: "medium", timeZone: "UTC" });
-  return make(
-    "article",
-    "card order",
-    make("div", "spread", make("h2", "", say("order", order.number)), make("span", `badge ${TONES[order.status]}`, say(order.status))),
-    make("p", "", make("bdi", "", order.items.join(", ") + more)),
-    order.tracking.length > 0 && make("p", "muted small", say("tracking", order.tracking.join(", "))),
-    make("div", "spread muted small", make("span", "", day), make("span", "figure", order.total)),
-  );
+  return [
+    make("span", "spread", make(heading, "", say("order", order.number)), make("span", `badge ${TONES[order.status]}`, say(order.status))),
+    make("span", "", make("bdi", "", order.items.join(", ") + more)),
+    order.tracking?.length ? make("span", "muted small", say("tracking", order.tracking.join(", "))) : "",
+    make("span", "spread muted small", make("span", "", day), make("span", "figure", order.total)),
+  ];
 }
 
 /** @param {Source} source */

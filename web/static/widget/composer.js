@@ -21,19 +21,19 @@ let sending;
 let timer = 0;
 let failures = 0;
 
-/** @param {string} label @param {(id: string) => object} body @param {string} text What goes back into the box. */
-function add(label, body, text = "", path = "messages") {
+/** @param {string} label @param {(id: string) => object} body @param {() => void} putBack For when it is refused. */
+function add(label, body, putBack = () => {}, path = "messages") {
   const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
   const bubble = Object.assign(make("div", "message customer", label), { id, dir: "auto" });
   error.textContent = "";
   pending.insertBefore(bubble, stuck.parentNode && stuck);
-  queue.push({ id, path, body: body(id), text });
+  queue.push({ id, path, body: body(id), putBack });
   onAdded();
   flush();
 }
 
-/** @param {string} text @param {string} label */
-export const choose = (text, label) => add(label, (id) => ({ text, id, chosen: true }));
+/** @param {{ text: string } | { pick: object }} choice @param {string} label @param {() => void} putBack */
+export const choose = (choice, label, putBack) => add(label, (id) => ({ ...choice, id, chosen: true }), putBack);
 
 export async function flush() {
   const [next] = queue;
@@ -50,7 +50,7 @@ export async function flush() {
     return;
   }
   if (refusal && queue[0] === next) {
-    box.value = [next.text, box.value].filter(Boolean).join("\n");
+    next.putBack();
     error.textContent = refusal.message;
     arrived(next.id);
   }
@@ -88,7 +88,7 @@ export function connect(handler, added) {
     const text = box.value.trim();
     event.preventDefault();
     box.value = "";
-    if (text) add(text, (id) => ({ text, id }), text);
+    if (text) add(text, (id) => ({ text, id }), () => (box.value = [text, box.value].filter(Boolean).join("\n")));
   };
   box.onkeydown = (event) => {
     // An input method uses Enter to pick a word. Safari shows that only by the key code.
@@ -102,7 +102,7 @@ export function connect(handler, added) {
       const body = new FormData();
       body.set("file", photo);
       if (photo.size > setup.mostPhotoBytes) error.textContent = say("photoTooLarge");
-      else add(`${say("photo")}…`, (id) => (body.set("id", id), body), "", "photos");
+      else add(`${say("photo")}…`, (id) => (body.set("id", id), body), undefined, "photos");
     }
     file.value = "";
   };

@@ -1,8 +1,9 @@
 // Draws a conversation from its events.
-/** @import { Card, FeedEvent, Frame, Handoff, Host, Message } from "./types" */
+/** @import { Card, FeedEvent, Frame, Handoff, Host, Message, Picker } from "./types" */
 import { actionCard, orderCard, photoFrame, sourceNote } from "./cards.js";
 import { arrived, choose } from "./composer.js";
 import { button, byId, make, onSubmit, say, setup, when } from "./dom.js";
+import { pickerCard } from "./picker.js";
 
 /** The dots stop after this long without a sign of life, whatever has become of the writer. */
 const RUN_MS = 45000;
@@ -13,6 +14,8 @@ const log = byId("log");
 const writing = byId("writing");
 const typing = byId("typing");
 const slow = byId("slow");
+const offer = byId("offer");
+const picker = byId("picker");
 const choices = byId("choices");
 const contact = byId("contact");
 const rating = byId("rating");
@@ -20,18 +23,39 @@ const address = byId("address", HTMLInputElement);
 let typingTimer = 0;
 
 export function clear() {
-  for (const part of [log, choices, writing, slow]) part.replaceChildren();
+  for (const part of [log, picker, choices, writing, slow]) part.replaceChildren();
   writing.hidden = typing.hidden = contact.hidden = rating.hidden = true;
   address.value = "";
   clearTimeout(typingTimer);
 }
 
+/** A long picker stops short of the end, so that its question stays in sight. */
 export function scrollToEnd() {
   scroller.scrollTop = scroller.scrollHeight;
+  const question = picker.offsetHeight ? log.lastElementChild : null;
+  if (question) scroller.scrollTop += Math.min(0, question.getBoundingClientRect().top - scroller.getBoundingClientRect().top - 8);
 }
+
+// The second half of a double click would land on whatever the first has brought up, such as Confirm.
+scroller.addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !(/** @type {Element} */ (event.target).closest("button"))) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  true,
+);
 
 /** @param {string} text */
 const aside = (text) => log.append(make("p", "aside", text));
+
+/** The offer goes at once, and comes back as it was if the choice is refused. @param {Parameters<typeof choose>[0]} choice @param {string} label */
+function send(choice, label) {
+  scroller.focus();
+  offer.hidden = true;
+  choose(choice, label, () => (offer.hidden = false));
+}
 
 export class Thread {
   /** @type {Map<string, HTMLElement>} */
@@ -40,6 +64,7 @@ export class Thread {
   #news = [];
   #lastOutcome = 0;
   #activeRun = "";
+  #pickerId = "";
   #isRated = false;
   #isReachable = false;
   isUnderWay = false;
@@ -187,9 +212,17 @@ export class Thread {
     rating.hidden = this.#isRated || !this.#news.length;
   }
 
-  /** @param {{ choices?: string[], labels?: string[] }} offer */
-  #offer({ choices: texts = [], labels = texts }) {
-    if (choices.contains(document.activeElement)) scroller.focus();
-    choices.replaceChildren(...texts.map((text, n) => button(labels[n], "", () => (this.#offer({}), choose(text, labels[n])))));
+  /** Each message replaces what was on offer. @param {{ choices?: string[], labels?: string[], picker?: Picker | null }} message */
+  #offer({ choices: texts = [], labels = texts, picker: next }) {
+    // News can repeat the picker that is being filled in, which then keeps its ticks.
+    const isSame = next?.id === this.#pickerId;
+    if ((isSame ? choices : offer).contains(document.activeElement)) scroller.focus();
+    choices.replaceChildren(...texts.map((text, n) => button(labels[n], "", () => send({ text }, labels[n]))));
+    if (isSame) return;
+    this.#pickerId = next?.id ?? "";
+    offer.hidden = false;
+    const card = next && pickerCard(next, (pick, label) => send({ pick: { ...pick, picker: next.id } }, label));
+    picker.replaceChildren(...(card ? [card] : []));
+    if (document.activeElement === scroller) card?.focus({ preventScroll: true });
   }
 }

@@ -27,7 +27,7 @@ export interface Unsent {
   id: string;
   path: string;
   body: object;
-  text: string;
+  putBack(): void;
 }
 
 export interface Earlier {
@@ -73,7 +73,33 @@ export interface Message {
   id?: string;
   choices?: string[];
   labels?: string[];
+  picker?: Picker | null;
   sources?: Source[];
+}
+
+export interface Picker {
+  id: string;
+  kind: "order" | "items" | "reason";
+  orders: Order[];
+  items: Item[];
+  shipping: string | null;
+  reasons: { id: string; label: string }[];
+}
+
+export interface Item {
+  id: string;
+  name: string;
+  label: string;
+  options: string;
+  price: string;
+  quantity: number;
+}
+
+export interface Pick {
+  order?: string;
+  items?: Record<string, number>;
+  shipping?: boolean;
+  reason?: string;
 }
 
 export interface Card {
@@ -98,7 +124,7 @@ export interface Order {
   total: string;
   items: string[];
   more_items: number;
-  tracking: string[];
+  tracking?: string[];
 }
 
 export type FeedEvent = { seq: number } & (
