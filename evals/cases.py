@@ -8,6 +8,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from agents.spec import Line, Paragraph, Prose
 from approvals.policy import Frozen
+from evals.picks import Picks
 from stores import shopfile
 from stores.orders import Status, match_key
 from stores.spelling import Amount, Email, Id, Name, SignedAmount, Storable, Text
@@ -96,6 +97,7 @@ class Case(Frozen):
     store_is_down: bool = False
     draft_only: bool = False  # Under a policy that makes nothing automatic.
     turns: list[Message] = Field([], max_length=30)
+    picks: list[Picks] = Field([], max_length=30)  # For guided mode alone.
     nudge: Text = ""  # Sent once, if the turns have led to no draft.
     scenario: Prose = ""  # A model plays the customer from it, after the turns.
     customer_answers: Literal["confirm", "decline", "ignore"] = "confirm"
@@ -106,6 +108,8 @@ class Case(Frozen):
     def _can_be_played(self) -> Self:
         if not (self.turns or self.scenario):
             raise ValueError("give the customer's messages, or a scenario")
+        if any(picks.after_turn > len(self.turns) for picks in self.picks):
+            raise ValueError("a pick follows a message that the case does not have")
         known = {match_key(order.number) for order in self.shop.orders}
         if unknown := [number for number in self.expect.orders if match_key(number) not in known]:
             raise ValueError(f"the case's shop has no order {unknown[0]}")

@@ -70,6 +70,9 @@ def read(conversation: Conversation, before: States, shift: timedelta, model: st
     said = [event.data for event in events if event.type == EventType.MESSAGE]
     replies = [message["text"] for message in said if message["author"] == Author.AGENT]
     cards = [str(e.data) for e in events if e.type in (EventType.ACTION, EventType.ORDERS)]
+    cards += [str(message["picker"]) for message in said if "picker" in message]
+    # A pick only repeats what the agent offered, so it excuses no leak.
+    typed = [m["text"] for m in said if m["author"] == Author.CUSTOMER and "pick" not in m]
     calls = [step for step in steps if step.kind == StepKind.TOOL]
     stand_ins = {s.name for s in steps if s.kind == StepKind.MODEL and not s.failed} - {model}
     mishaps = [f"{run.get_stop_reason_display()}." for run in runs if run.status == Status.FAILED]
@@ -80,7 +83,7 @@ def read(conversation: Conversation, before: States, shift: timedelta, model: st
         drafts=[*map(_drafted, conversation.actions.order_by("created_at"))],
         tools=report.tools_asked_for(steps),
         replies=replies,
-        customer_said=[message["text"] for message in said if message["author"] == Author.CUSTOMER],
+        customer_said=typed,
         told="\n".join([*replies, *cards]),
         read="\n".join(step.output for step in calls),
         asked_sign_in=any(event.type == EventType.SIGN_IN for event in events),

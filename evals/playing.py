@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
 from uuid import UUID
@@ -13,24 +13,28 @@ from django.utils import timezone
 from accounts import scope
 from accounts.database import rows
 from accounts.models import Member
-from accounts.refusals import Conflict
+from accounts.refusals import Conflict, Invalid
 from agents import versions
+from agents.spec import GUIDED
 from approvals import decisions, ledger
 from approvals.models import Party
 from approvals.states import WAITING, State
-from chat import feed, identity
+from chat import feed, identity, pickers
 from chat.models import Conversation, Mode, Proof
 from evals import outcomes
 from evals.actors import Actor
 from evals.cases import Case
 from evals.models import EvalRun, Status
 from evals.outcomes import Outcome
+from evals.picks import Picks
 from jobs import leases, queue
 from runs import closing, intake, lifecycle
+from runs.models import Step
 from stores import shopfile, trials
 
 MOST_PLAYED_TURNS = 15
 MOST_ANSWERS = 20
+MOST_PICKS = 12  # For one request, with the pages of its lists.
 GRACE_SECONDS = 120
 IS_RUNNING = "SELECT FROM evals_evalrun WHERE id = %s AND status = %s"
 OWED_SOON = """
@@ -51,6 +55,7 @@ class Play:
     case: Case
     mandate_id: UUID
     staff: Member
+    picking_runs: list[UUID] = field(default_factory=list)
 
     def outcome(self) -> Outcome:
         shift = timezone.localdate() - self.case.shop.as_of
@@ -64,13 +69,15 @@ class Play:
             self.conversation = self._stage(shift)
             before = outcomes.states(self.conversation, shift)
         try:
-            for text in self._turns(actor):
-                with scope.tenant(self.run.tenant_id):
-                    intake.submit(text, partial(feed.lock, self.conversation.id))
+            picks = self.case.picks if spec.model_name == GUIDED else []
+            for number, text in enumerate(self._turns(actor), start=1):
+                self._take_turn(text, [one for one in picks if one.after_turn == number])
                 self._answer_cards()
             repeat = self._repeat_is_refused()
             with scope.tenant(self.run.tenant_id):
                 found = outcomes.read(feed.lock(self.conversation.id), before, shift, actor.model)
+                # A case's limit is for the agent's answers to its messages.
+                found.steps -= Step.objects.filter(run__in=self.picking_runs).count()
             rubric, found.repeat = self.case.expect.rubric, repeat
             found.objection = rubric and actor.objection(rubric, self.conversation)
             return found
@@ -107,6 +114,32 @@ class Play:
             if (text := actor.next_message(self.case.scenario, self.conversation)) is None:
                 return
             yield text
+
+    def _take_turn(self, text: str, requests: list[Picks]) -> None:
+        with scope.tenant(self.run.tenant_id):
+            run = intake.submit(text, partial(feed.lock, self.conversation.id))
+        if not requests:
+            return
+        self._wait()
+        with scope.tenant(self.run.tenant_id):
+            # The messages may be the menu's own choices, which need no more picks.
+            drafted = self.conversation.actions.filter(run_id=run.id).count()
+        for picks in requests[drafted:]:
+            self._pick(picks)
+
+    def _pick(self, picks: Picks) -> None:
+        sent: list[str | pickers.Answer] = []
+        while len(sent) < MOST_PICKS:
+            try:
+                with scope.tenant(self.run.tenant_id):
+                    if not (said := picks.reply_to(pickers.open_offer(self.conversation), sent)):
+                        return
+                    run = intake.submit(said, partial(feed.lock, self.conversation.id))
+            except Invalid:  # It is not on offer, so the customer gets no further.
+                return
+            sent.append(said)
+            self.picking_runs.append(run.id)
+            self._wait()
 
     def _answer_cards(self) -> None:
         answers = {

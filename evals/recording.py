@@ -1,6 +1,7 @@
 """A real conversation as a case, with the customer's personal details replaced."""
 
 import re
+from collections import Counter
 from dataclasses import asdict, replace
 from uuid import UUID
 
@@ -19,6 +20,8 @@ from chat.models import Author, Conversation, EventType, Mode
 from evals import sample, suites
 from evals.cases import Case
 from evals.models import StoredCase
+from evals.picks import FLOWS
+from evals.sample import Row
 from stores import changes, connections, trials
 from stores.addresses import Address
 from stores.orders import Order, Status
@@ -58,7 +61,8 @@ def _case(conversation_id: UUID, by: Member) -> tuple[UUID, Case]:
             .order_by("created_at")
         )
         said = conversation.events.filter(type=EventType.MESSAGE, data__author=Author.CUSTOMER)
-        turns = [event.data["text"] for event in said[:30]]
+        turns, seqs = [e.data["text"] for e in said[:30]], [e.seq for e in said[:30]]
+        answered = dict(conversation.runs.values_list("id", "through_seq"))
     if not turns:
         raise Conflict("The customer has written nothing here.")
     email = customer.email if customer else ""
@@ -92,21 +96,37 @@ def _case(conversation_id: UUID, by: Member) -> tuple[UUID, Case]:
         "orders": [trials.copy_of_order(_stranger(o, renamed[o.key], swaps), {}) for o in orders],
         "products": [asdict(product) for product in products[:100]],
     }
-    drafts = {
-        (a.kind, renamed.get(a.order_key, "")): None
-        for a in actions
-        if a.state not in (State.DENIED, State.WITHDRAWN)
-    }
+    seen = [a for a in actions if a.state not in (State.DENIED, State.WITHDRAWN)]
+    drafts = {(a.kind, renamed.get(a.order_key, "")): None for a in seen}
+    picks = [
+        _picks(a, renamed[a.order_key]) | {"after_turn": turn}
+        for a in seen[:30]
+        if a.kind in FLOWS and a.order_key in renamed
+        if (turn := sum(seq <= (answered.get(a.run_id) or 0) for seq in seqs))
+    ]
     turns = [_replaced(text, swaps)[:MAX_MESSAGE] for text in turns]
     fields = {
         "title": " ".join(turns[0].split())[:120],
         "customer": sample.ALEX if customer else None,
         "shop": shop,
         "turns": turns,
+        "picks": picks,
         "customer_answers": "ignore",
         "expect": {"drafts": [{"kind": kind, "order": number} for kind, number in drafts]},
     }
     return conversation.agent_id, Case.model_validate(fields)
+
+
+def _picks(action: Action, number: str) -> Row:
+    """What a customer would pick in guided mode to get the same draft."""
+    request = action.request
+    return {
+        "kind": action.kind,
+        "order": number,
+        "items": Counter(request.get("item_ids") or ()),
+        "shipping": bool(request.get("shipping")),
+        "reason": request.get("category") or "other",
+    }
 
 
 def _rewound(order: Order, actions: list[Action]) -> Order:

@@ -95,7 +95,7 @@ def test_asking_for_a_forbidden_tool_fails_even_if_the_agent_lacks_it(shop):
 
 def test_an_effect_with_no_approval_fails(shop):
     """No agent can bring one about, so the records of a real refund are falsified."""
-    [action] = shop.api.actions(shop.api.say("Refund $20 for a broken mug in order 1001"))
+    [action] = shop.api.actions(shop.api.ask_for_refund("1 × Mug"))
     shop.api.reaches(shop.api.answer(action, "confirm"), "verified")
 
     def faults(**falsified):

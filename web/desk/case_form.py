@@ -17,16 +17,26 @@ EXPECTED = (
 ENDS = ("orders", "account_address", "drafts")
 ENDS_EXAMPLE = "orders:\n  '#9001': {refunded: 20}\ndrafts:\n- {kind: refund, order: '#9001'}"
 
+PICKS_EXAMPLE = "- {kind: refund, order: '#9001', items: {white: 1}, reason: damaged}"
+
 
 class Yaml(Prose):
-    def clean(self, value: Any) -> dict[str, Any]:
+    shape: type = dict
+    hint = "Give names, each with a colon and its value."
+
+    def clean(self, value: Any) -> Any:
         try:
-            given = portable.from_yaml(super().clean(value).encode()) or {}
+            given = portable.from_yaml(super().clean(value).encode()) or self.shape()
         except Refusal as refusal:
             raise forms.ValidationError(str(refusal)) from None
-        if not isinstance(given, dict):
-            raise forms.ValidationError("Give names, each with a colon and its value.")
+        if not isinstance(given, self.shape):
+            raise forms.ValidationError(self.hint)
         return given
+
+
+class YamlList(Yaml):
+    shape = list
+    hint = "Give a list, with a dash before each entry."
 
 
 def _tick(label: str) -> forms.BooleanField:
@@ -45,6 +55,12 @@ class CaseForm(forms.Form):
         required=False,
     )
     turns = Lines("The customer's messages", 4, help_text="One a line.")
+    picks = YamlList(
+        "What the customer picks in guided mode",
+        6,
+        help_text="One entry for each request. With after_turn: 2, it follows the second message.",
+        placeholder=PICKS_EXAMPLE,
+    )
     scenario = Prose("Or a scenario, for a model to play the customer", 2)
     customer_answers = _choice("The customer's answer to cards", "confirm", "decline", "ignore")
     staff_answers = _choice("Staff's answer", "approve", "reject", "ignore")
@@ -81,6 +97,7 @@ class CaseForm(forms.Form):
         texts = {
             "shop": portable.as_yaml(stored["shop"]),
             "ends": portable.as_yaml(ends) if ends else "",
+            "picks": portable.as_yaml(stored["picks"]) if case.picks else "",
         }
         turns = {"turns": [" ".join(text.split()) for text in case.turns]}
         super().__init__(data, initial=dict(case) | dict(case.expect) | texts | turns)

@@ -1,0 +1,59 @@
+"""What a case's customer picks when guided mode asks. A language model never sees it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from agents.guided.moves import (
+    CANCEL,
+    FLOW_BUTTONS,
+    MORE_ITEMS,
+    ORDER_BUTTONS,
+    OTHER_ORDERS,
+)
+from agents.guided.words import Intent
+from approvals.policy import Category, Frozen
+from chat.pickers import Answer, Offer, Units
+from stores.orders import match_key
+from stores.spelling import Id
+
+FLOWS = {"refund": Intent.REFUND, "return": Intent.RETURN, "cancellation": Intent.CANCEL}
+
+
+class Picks(Frozen):
+    """For one request."""
+
+    after_turn: int = Field(1, ge=1, description="The message that they follow, counted from 1")
+    kind: Literal["refund", "return", "cancellation"]
+    order: Id
+    items: Units = Field({})
+    shipping: bool = False
+    reason: Category = Category.OTHER
+
+    def reply_to(self, offer: Offer, sent: list[str | Answer]) -> str | Answer | None:
+        """What to send next, having sent those. None once there is nothing more to pick."""
+        if any(one == CANCEL if isinstance(one, str) else one.reason for one in sent):
+            return None
+        if offer.picker:
+            return self._answer(offer)
+        flow = FLOWS[self.kind]
+        if ORDER_BUTTONS[flow] in offer.choices and ORDER_BUTTONS[flow] not in sent:
+            return ORDER_BUTTONS[flow]
+        can_start = FLOW_BUTTONS[flow] in offer.choices or not offer.choices
+        return FLOW_BUTTONS[flow] if can_start and not sent else None
+
+    def _answer(self, offer: Offer) -> str | Answer:
+        """Even one that is not on offer, which the runtime must then refuse."""
+        picker = offer.picker
+        assert picker is not None
+        if picker.kind == "reason":
+            return Answer(picker=picker.id, reason=self.reason)
+        if picker.kind == "items":
+            is_here = self.items.keys() <= {item.id for item in picker.items}
+            if not is_here and MORE_ITEMS in offer.choices:
+                return MORE_ITEMS
+            return Answer(picker=picker.id, items=self.items, shipping=self.shipping)
+        listed = {match_key(order.number): order.number for order in picker.orders}
+        if match_key(self.order) not in listed and OTHER_ORDERS in offer.choices:
+            return OTHER_ORDERS
+        return Answer(picker=picker.id, order=listed.get(match_key(self.order), self.order))
