@@ -108,7 +108,7 @@ class Case(Frozen):
     def _can_be_played(self) -> Self:
         if not (self.turns or self.scenario):
             raise ValueError("give the customer's messages, or a scenario")
-        if any(picks.after_turn > len(self.turns) for picks in self.picks):
+        if self.turns and any(picks.after_turn > len(self.turns) for picks in self.picks):
             raise ValueError("a pick follows a message that the case does not have")
         known = {match_key(order.number) for order in self.shop.orders}
         if unknown := [number for number in self.expect.orders if match_key(number) not in known]:

@@ -30,7 +30,7 @@ class CustomerIn(Body):
 
 
 class RunIn(Body):
-    message: str = ""
+    message: str | None = None
     pick: Answer | None = Field(None, description="In place of a message")
     customer: CustomerIn | None = None
     conversation_id: UUID | None = None
@@ -94,6 +94,8 @@ def create_run(
 ) -> Status[Accepted]:
     """Send a customer's message. A worker answers it; follow the run or the conversation."""
     member, name = permit(request, Role.STAFF), ""
+    if body.message is None and body.pick is None:
+        raise Invalid("message: Field required, unless there is a pick.")
     if body.pick and (body.message or not body.conversation_id):
         raise Invalid("A pick comes with its conversation_id, and with no message.")
     if body.customer and not body.conversation_id:
@@ -105,7 +107,7 @@ def create_run(
             else partial(_started, body, name, member)
         )
         terms = body.model_dump(exclude={"pick"})
-        run = intake.submit(body.pick or body.message, locate, key=key, terms=terms)
+        run = intake.submit(body.pick or body.message or "", locate, key=key, terms=terms)
     return Status(202, Accepted(run_id=run.id, conversation_id=run.conversation_id))
 
 
