@@ -12,7 +12,9 @@ from evals.cases import Case
 from tests.simulators import clerk
 from tests.simulators.models import Failure, Reply, call
 
-REFUND = call("draft_refund", order_number="9001", item_ids=["white"], reason="Why not")
+REFUND = call(
+    "draft_refund", order_number="9001", item_ids=["white"], category="damaged", reason="Why not"
+)
 
 
 def reasons(run):

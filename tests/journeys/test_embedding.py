@@ -180,14 +180,11 @@ def test_a_refund_in_arabic_runs_right_to_left_after_consent(shop, merchant, new
     say = languages.speech("ar-AE").say
     expect(chat.frame.get_by_text("We keep this chat.")).to_be_visible()
     expect(chat.box).to_be_hidden()
-    for label in (
-        "I agree",
-        "I'd like a refund",
-        "Order #1001",
-        "1 × Mug",
-        "It came late",
-        "Confirm",
-    ):
+    for label in ("I agree", "I'd like a refund"):
+        chat.press(say(label))
+    chat.picker.get_by_role("button", name=say("Order #1001")).click()
+    chat.picker.get_by_role("checkbox", name="Mug").check()
+    for label in ("Continue", "It arrived damaged", "Confirm"):
         chat.press(say(label))
     expect(chat.card).to_contain_text("تم ردّ المبلغ والتحقق منه")
     expect(chat.log.locator(".customer").first).to_have_text("أريد استرداد المبلغ")
