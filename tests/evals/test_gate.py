@@ -126,7 +126,7 @@ def test_a_kind_becomes_automatic_only_on_evidence_and_narrows_at_once(open_shop
     assert "have changed since" in shop.api.request("PUT", path, json=AUTOMATIC).text
     shop.api.send("DELETE", f"/agents/support/cases/{key}")
     shop.api.send("PUT", path, AUTOMATIC)
-    [action] = shop.api.actions(shop.api.say("Refund $20 for a broken mug in order 1001"))
+    [action] = shop.api.actions(shop.api.ask_for_refund("1 × Mug"))
     assert shop.api.answer(action, "confirm")["state"] == "approved"
     assert shop.api.send("PUT", path, {})["authority"] == {}
 
@@ -146,7 +146,7 @@ def test_a_grant_passes_to_a_new_model_only_for_the_kinds_that_it_has_evidence_f
     authority = dict.fromkeys(("refund", "exchange"), "automatic")
     shop.set_policy("the-old-model", authority=authority, limits=LIMITS)
     assert shop.evaluate()["problem"].endswith("go to staff: exchange.")
-    [action] = shop.api.actions(shop.api.say("Refund $20 for a broken mug in order 1001"))
+    [action] = shop.api.actions(shop.api.ask_for_refund("1 × Mug"))
     assert shop.api.answer(action, "confirm")["state"] == "approved"
     assert shop.api.get("/agents/support/policy")["authority"]["exchange"] == "ask_staff"
 
@@ -165,6 +165,7 @@ def test_a_real_conversation_becomes_a_case_without_the_customer_in_it(shop):
     shop.load(orders=[LAMP_ORDER | {"address": HOME, "tracking": ["TRK77"], "lines": lines}])
     details = f"I am Alice Amsel ({ALICE}, +1 617 555 0199) of 1 Oak Lane, Boston."
     run = shop.api.say(f"{details} The lamp in order #1001 broke. Refund please.")
+    run = shop.api.talk("Order #1001", "Lamp", "It arrived damaged", after=run)
     [action] = shop.api.actions(run)
     shop.api.reaches(shop.api.answer(shop.api.answer(action, "confirm"), "approve"), "verified")
     made = shop.api.send("POST", f"/conversations/{run['conversation_id']}/case")

@@ -29,7 +29,7 @@ def try_once(shop):
 def test_the_chosen_events_arrive_signed_as_the_specification_says(shop, receiver):
     wanted = {"url": receiver.address, "events": ["action.verified", "conversation.rated"]}
     webhook = shop.api.send("POST", "/webhooks", wanted)
-    run = shop.api.say("Refund $20 for a broken mug in 1001")
+    run = shop.api.ask_for_refund("1 × Mug")
     shop.api.reaches(shop.api.answer(shop.api.actions(run)[0], "confirm"), "verified")
     until(lambda: receiver.posts)
     shop.api.send("PUT", f"/conversations/{run['conversation_id']}/rating", {"helpful": True})

@@ -16,7 +16,7 @@ PHONE = {"viewport": {"width": 375, "height": 700}, "is_mobile": True, "has_touc
 
 
 def waiting_refund(chat):
-    chat.write("Refund the broken lamp in 1001")
+    chat.ask_for_refund()
     chat.press("Confirm")
     expect(chat.card).to_contain_text("Waiting for our team")
 

@@ -96,8 +96,9 @@ def test_with_every_provider_down_guided_mode_still_drafts_the_refund_unbilled(s
     script = shop.script(fallback_model=ANTHROPIC)
     script.otherwise = Failure(500)
     run = shop.api.say("Refund the broken lamp in 1001")
-    assert tried(run) == [OPENAI] * 3 + [ANTHROPIC] * 3 + ["guided"] * 3
+    assert tried(run) == [OPENAI] * 3 + [ANTHROPIC] * 3 + ["guided"] * 2
     assert run["reply"].startswith(STANDING_IN)
+    run = shop.api.talk("Lamp", "It arrived damaged", after=run)
     assert [action["amount"] for action in shop.api.actions(run)] == ["240.00"]
     assert shop.api.get("/usage")["runs"] == 0
 

@@ -9,7 +9,7 @@ from tests.support.waiting import until
 
 
 def check_is_served(shop):
-    [action] = shop.api.actions(shop.api.say("Refund $20 for a broken mug in 1001"))
+    [action] = shop.api.actions(shop.api.ask_for_refund("1 × Mug"))
     assert shop.api.reaches(shop.api.answer(action, "confirm"), "verified")
 
 

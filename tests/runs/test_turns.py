@@ -102,7 +102,7 @@ def test_a_staff_reply_silences_the_agent_until_it_is_handed_back(shop):
 
 
 def test_a_conversation_closes_after_an_idle_day_unless_a_request_is_open(shop):
-    idle, busy = shop.api.say("Hello"), shop.api.say("Refund the broken lamp in 1001")
+    idle, busy = shop.api.say("Hello"), shop.api.ask_for_refund()
     with shop.scope():
         Conversation.objects.update(last_message_at=timezone.now() - timedelta(hours=25))
     for run in (idle, busy):

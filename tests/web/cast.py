@@ -33,9 +33,7 @@ def assemble(site, models):
         orders=[order("#X7777", items={"Heirloom": "500"})],
     )
     alice = shop.widget(ALICE)
-    with alice.socket() as tab:
-        alice.send("Refund the broken heirloom in #X7777")
-        tab.runs_done()
+    alice.ask_for_refund("Heirloom", "#X7777")
     members = {role: shop.owner if role == "owner" else shop.member(role) for role in Role.values}
     spare = keys.authenticate(shop.key_for(members["viewer"]))
     sent_back = shop.confirm(shop.request("return", order_number="1001", item_ids=["mug"]))

@@ -11,7 +11,7 @@ from tests.support.waiting import PATIENCE
 
 @pytest.fixture
 def waiting(shop):
-    [action] = shop.api.actions(shop.api.say("Refund the broken lamp in 1001"))
+    [action] = shop.api.actions(shop.api.ask_for_refund())
     return shop.api.answer(action, "confirm")
 
 
@@ -28,7 +28,7 @@ def test_one_screen_holds_all_that_a_decision_needs(shop, waiting):
         "over the automatic limit of $100.00",
         "$280.00",
         f"approvals/{earlier.id}/",
-        "Refund the broken lamp in 1001",
+        "Refund order 1001",
     ):
         assert fact in page
 
@@ -64,7 +64,7 @@ def test_a_get_or_a_forged_post_decides_nothing(shop, waiting):
 
 def test_staff_record_a_refund_that_only_the_shop_could_pay(open_shop):
     shop = open_shop(sandbox=False)
-    [action] = shop.api.actions(shop.api.say("Refund $20 for a broken mug in 1001"))
+    [action] = shop.api.actions(shop.api.ask_for_refund("1 × Mug"))
     shop.api.reaches(shop.api.answer(action, "confirm"), "awaiting_shop")
     desk = shop.desk()
     form = form_on(desk, action) | {"decision": "done", "note": "bank-77"}

@@ -12,7 +12,7 @@ from tests.support.waiting import until
 
 
 def test_staff_receive_a_return_and_the_customer_hears_of_the_refund(shop):
-    run = shop.api.say("I want to return the lamp from 1001")
+    run = shop.api.talk("I want to return the lamp from 1001", "Lamp", "I changed my mind")
     [action] = shop.api.actions(run)
     shop.api.reaches(shop.api.answer(shop.api.answer(action, "confirm"), "approve"), "verified")
     desk, path = shop.desk(), f"returns/{action['id']}/"
@@ -32,7 +32,7 @@ def test_staff_receive_a_return_and_the_customer_hears_of_the_refund(shop):
 def test_the_shops_own_system_finds_its_task_and_completes_it(open_shop):
     shop = open_shop(sandbox=False)
     shop.load(orders=[order("#7", items={"Rug": "80"}, status="unfulfilled")])
-    run = shop.api.say("Cancel order #7")
+    run = shop.api.talk("Cancel order #7", "Cancel this order")
     shop.api.reaches(shop.api.answer(shop.api.actions(run)[0], "confirm"), "awaiting_shop")
     until(lambda: "It is not done yet" in shop.api.replies(run)[-1])
     [task] = shop.api.get("/actions", state="awaiting_shop")["items"]

@@ -27,9 +27,9 @@ def rate(shop, run, helpful):
 
 
 def test_silence_is_never_counted_as_solved(shop):
-    refunded = shop.api.say("Refund $20 for a broken mug in 1001")
+    refunded = shop.api.ask_for_refund("1 × Mug")
     shop.api.reaches(shop.api.answer(shop.api.actions(refunded)[0], "confirm"), "verified")
-    until(lambda: len(shop.api.replies(refunded)) == 2)
+    until(lambda: len(shop.api.replies(refunded)) == 4)
     happy, unhappy, asked_more, _silent = (shop.api.say("Where is 1002?") for _ in range(4))
     for run in (happy, unhappy, asked_more):
         rate(shop, run, run is not unhappy)

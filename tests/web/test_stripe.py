@@ -35,8 +35,10 @@ def connect(shop, **body):
     return shop.api.request("PUT", "/connections/stripe", json=body)
 
 
-def confirmed(shop, message="Refund $20 for a broken mug in 1001", after=None):
-    return shop.api.answer(shop.api.actions(shop.api.say(message, after=after))[-1], "confirm")
+def confirmed(shop, item="1 × Mug", after=None):
+    return shop.api.answer(
+        shop.api.actions(shop.api.ask_for_refund(item, after=after))[-1], "confirm"
+    )
 
 
 def test_the_key_is_in_no_table_page_or_answer(shop, account):
@@ -79,9 +81,9 @@ def test_a_webhook_that_comes_early_and_again_later_gives_two_records_and_two_no
 
     account.on_commit = announce
     first = confirmed(shop)
-    until(lambda: len(shop.api.replies(first)) == 2)
-    shop.api.answer(confirmed(shop, "Refund the broken lamp in 1001", after=first), "approve")
     until(lambda: len(shop.api.replies(first)) == 4)
+    shop.api.answer(confirmed(shop, "Lamp", after=first), "approve")
+    until(lambda: len(shop.api.replies(first)) == 8)
     statuses.append(stripe.call(account.deliver(*events[0])))
 
     assert statuses == [200] * 3
@@ -97,7 +99,7 @@ def test_a_webhook_that_comes_early_and_again_later_gives_two_records_and_two_no
 
 def test_a_webhook_only_prompts_a_look_so_a_stale_one_changes_nothing(shop, account, stripe):
     action = confirmed(shop)
-    until(lambda: len(shop.api.replies(action)) == 2)
+    until(lambda: len(shop.api.replies(action)) == 4)
     succeeded = dict(account.refunds[0])
     account.refunds[0]["status"] = "failed"
     stripe.call(account.deliver(*account.event("refund.updated", succeeded)))
@@ -107,7 +109,7 @@ def test_a_webhook_only_prompts_a_look_so_a_stale_one_changes_nothing(shop, acco
 
 
 def test_a_webhook_brings_in_a_refund_made_in_the_dashboard(shop, account, stripe):
-    shop.api.say("Refund the broken lamp in 1001")
+    shop.api.ask_for_refund()
     stripe.call(account.deliver(*account.event("refund.created", account.refund("pi_1", 7_00))))
     assert until(lambda: shop.api.get("/orders/1001")["payments"][1:])[0]["amount"] == "7.00"
 
