@@ -29,8 +29,10 @@ def as_order(
     refunded = sum(minor(record["amount"], currency) for record in refund_records)
     paid = payments.of(given, refunded, notes, step)
     balances = _balances(given, paid.unpaid_units if paid else {}, step)
-    packages = [balances[one["id"]] for one in given["shipping_lines"] if one["id"] in balances]
-    shipping = sum(package.paid for package in packages)
+    # Shipping is one balance, since a refund of several packages can be booked on one of them.
+    packages = [one["id"] for one in given["shipping_lines"] if one["id"] in balances]
+    shipping = sum(balances[id].paid for id in packages)
+    balances |= dict.fromkeys(packages, shipping_balance := Balance(1, shipping))
     refunds = [
         replace(
             as_refund(record, currency),
@@ -51,7 +53,7 @@ def as_order(
         payments=(_payment(given, paid, refunded, refunding),) if paid else (),
         refunds=tuple(reversed(refunds)),
         shipping=shipping,
-        shipping_refunded=shipping - sum(package.left for package in packages),
+        shipping_refunded=shipping - shipping_balance.left,
         tax=sum(minor(line["total_tax"], currency) for line in given["line_items"]),
         tax_included=includes_tax,
         discount=nearest(discount),

@@ -37,6 +37,10 @@ class WooCommerceStore(remote.RemoteStore):
     def client(self) -> Client:
         return Client(self)
 
+    @cached_property
+    def refunding_gateways(self) -> set[str]:
+        return self._read_gateways()
+
     @staticmethod
     def checked_address(typed: str) -> str:
         try:
@@ -183,13 +187,14 @@ class WooCommerceStore(remote.RemoteStore):
         return orders.as_order(
             given,
             refund_records,
-            self._refunding_gateways(),
+            self.refunding_gateways,
             notes=read(f"{path}/notes", _fields="author,date_created_gmt,note"),
             fulfillments=read(f"{path}/fulfillments") if fulfilment.has_fulfillments(given) else (),
             step=self._smallest_shown(given),
         )
 
-    def _refunding_gateways(self) -> set[str]:
+    def _read_gateways(self) -> set[str]:
+        """Those that can pay a refund themselves."""
         gateways = self.client.get("payment_gateways", **fields.GATEWAY)
         return {one["id"] for one in gateways if "refunds" in one["method_supports"]}
 
@@ -208,7 +213,7 @@ class WooCommerceStore(remote.RemoteStore):
             return False
         refunded = -sum(fields.minor(one["total"], currency) for one in given["refunds"])
         is_too_much = refund.money.minor > shares.total_of(given) - refunded
-        return is_too_much or given["payment_method"] not in self._refunding_gateways()
+        return is_too_much or given["payment_method"] not in self._read_gateways()
 
 
 def _objection(refund: RefundOrder, order: Order) -> str | None:

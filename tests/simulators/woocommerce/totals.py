@@ -27,7 +27,7 @@ def without_tax(amount, tax_class):
 
 
 def discounts(coupon, prices, quantities, places):
-    """What a coupon takes off each line. The odd cents go to the dearest lines' units."""
+    """What a coupon takes off each line. The odd cents go to the dearest units."""
     kind, amount, cent = coupon[0], Decimal(coupon[1]), Decimal(1).scaleb(-places)
     if kind == "percent":
         whole = rounded(sum(prices) * amount / 100, places, ROUND_HALF_DOWN)
@@ -36,7 +36,7 @@ def discounts(coupon, prices, quantities, places):
         whole = amount
         parts = [amount / sum(quantities) // cent * cent * quantity for quantity in quantities]
     parts = [min(part, price) for part, price in zip(parts, prices, strict=True)]
-    for index in sorted(range(len(prices)), key=lambda i: -prices[i] * quantities[i]):
+    for index in sorted(range(len(prices)), key=lambda i: -prices[i] / quantities[i]):
         room = min(quantities[index] * cent, prices[index] - parts[index])
         parts[index] += min(room, whole - sum(parts))
     return parts
@@ -58,7 +58,7 @@ def recalculate(order):
 
     classes = [line["tax_class"] for line in items]
     for package in packages:
-        package["_class"] = next((name for name in TAX_RATES if name in classes), None)
+        package["_class"] = min(set(classes) & set(TAX_RATES), default=None)
     for part in (*items, *packages, *fees):
         due = taxes(part["total"], part.get("_class", part.get("tax_class")))
         if Decimal(part["total"]) < 0:
