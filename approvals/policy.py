@@ -191,7 +191,7 @@ def _doubts(rules: Rules, proposal: Proposal, facts: Facts) -> list[str]:
     excluded = _excluded(rules, proposal) if proposal.category else []
     closed_in_doubt = "An earlier refund of this order was closed in doubt, and may yet be paid."
     unitemised = "This order has an earlier refund whose items are unknown."
-    unclear = "The order was edited after it was paid, and the store does not show what was paid."
+    unclear = "The store does not show what was paid for each item, so check the amount."
     checks = (
         (facts.disputed, "The payment is disputed."),
         (facts.repeat, "The same thing was done in the last 30 days."),

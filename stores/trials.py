@@ -126,6 +126,7 @@ def copy_of_order(order: Order, units_taken: Mapping[str, int]) -> shopfile.Orde
             {"item_id": line.item_id, "product_id": line.product_id, "name": line.name[:500]}
             | {"options": dict(line.options), "quantity": line.quantity, "refunded": refunded}
             | {"unit_price": amount(line.unit_price), "paid": line.paid and amount(line.paid)}
+            | {"shipped": line.shipped}
         )
     dates = [r.made_by for r in order.refunds if r.status != RefundStatus.FAILED]
     payments = [
@@ -138,8 +139,9 @@ def copy_of_order(order: Order, units_taken: Mapping[str, int]) -> shopfile.Orde
         if minor
     ]
     same = "number email currency status placed_at delivered_at delivery_date tracking"
+    same += " tax_included tracks_delivery paid_is_unclear"
     return shopfile.Order.model_validate(
-        {name: getattr(order, name) for name in (*same.split(), "tax_included", "tracks_delivery")}
+        {name: getattr(order, name) for name in same.split()}
         | {name: amount(getattr(order, name)) for name in ("shipping", "tax", "discount")}
         | {"address": order.address and asdict(order.address), "lines": lines, "payments": payments}
         | {"delivery_options": [asdict(o) | {"fee": amount(o.fee)} for o in order.delivery_options]}

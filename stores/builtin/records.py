@@ -146,6 +146,7 @@ def as_order(stored: Stored, customer: ShopCustomer | None, takes_one_change: bo
                 product_id=line.product_id or "",
                 paid=None if line.paid is None else minor(line.paid),
                 refunded=line.refunded or 0,
+                shipped=line.shipped,
             )
             for line in record.lines
         ),
@@ -187,6 +188,7 @@ def as_order(stored: Stored, customer: ShopCustomer | None, takes_one_change: bo
             for option in record.delivery_options or ()
         ),
         tracking=tuple(record.tracking),
+        paid_is_unclear=bool(record.paid_is_unclear),
         tracks_delivery=record.tracks_delivery is not False,
     )
     return _itemised(order, stored.refunds_changed_at)

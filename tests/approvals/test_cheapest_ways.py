@@ -66,6 +66,7 @@ def test_a_recent_refund_whose_reason_fits_the_facts_is_automatic(shop, category
         ("other", {}, "“Other” is never automatic"),
         ("damaged", delivered(5 * 365), "delivered more than 90 days ago"),
         ("damaged", UNTRACKED | {"placed_at": days_ago(92)}, "placed more than 90 days ago"),
+        ("damaged", {"paid_is_unclear": True}, "does not show what was paid"),
         ("damaged", UNDATED, "no date that shows"),
         ("damaged", {"status": "shipped"}, "not show it as delivered"),
         ("wrong_item", {"status": "cancelled"}, "not show it as delivered"),
