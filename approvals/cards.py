@@ -15,6 +15,7 @@ from chat import absence, feed
 from chat.models import Conversation, Event, EventType
 from jobs import queue
 from jobs.leases import Lease
+from jobs.outbox import TEST_NOTICE
 from stores.money import Money
 
 MIRROR = "approvals.mirror_card"
@@ -76,7 +77,7 @@ def of(action: Action) -> Card:
         ],
         note="" if is_over else effect.note,
         tone=tone,
-        status=status,
+        status=f"{status} {TEST_NOTICE}" if action.in_test_mode else status,
     )
 
 

@@ -101,6 +101,7 @@ def write(
         request=request.model_dump(mode="json", exclude={"reason"}),
         store=evidence.store.identity,
         trial_id=conversation.trial_id,
+        in_test_mode=evidence.store.sandbox and not conversation.trial_id,
         order_number=order.number,
         order_key=order.key,
         currency=quote.currency or order.currency,

@@ -63,6 +63,7 @@ class Action(TenantModel):
     request = models.JSONField()
     store = models.TextField()  # Its identity.
     trial_id = models.UUIDField(null=True)  # Set if that store is a throwaway copy.
+    in_test_mode = models.BooleanField(default=False)  # A sandbox's, which a real person may see.
     order_number = models.TextField(blank=True)  # Empty: it is about the customer's account.
     order_key = models.TextField()
     effect = models.JSONField()

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from email.utils import formataddr, parseaddr
 from smtplib import SMTPException, SMTPRecipientsRefused
@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 DELIVER = "jobs.deliver_email"
 TENANT_HEADER = "X-Makegood-Tenant"
+TEST_NOTICE = "This is a test. No money moved, and no real order was changed."
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Letter:
     link: tuple[str, str] | None = None  # Its label and its address.
     footer: str = ""
     language: str = "en"
+    test_notice: str = TEST_NOTICE  # In its language. It opens every letter of a sandbox.
 
     def written(self, sender: str) -> tuple[str, str, str]:
         """Its subject, its text and its HTML."""
@@ -56,8 +58,10 @@ def email(
     reply_to: str = "",
     if_lost: tuple[str, UUID] | None = None,
 ) -> None:
+    if (tenant := tenants.present()).sandbox:
+        letter = replace(letter, paragraphs=[letter.test_notice, *letter.paragraphs])
     stored = Email(to=to, reply_to=reply_to, give_up_at=timezone.now() + useful_for)
-    stored.subject, stored.body, stored.html = letter.written(tenants.present().name)
+    stored.subject, stored.body, stored.html = letter.written(tenant.name)
     stored.if_lost = if_lost and [*map(str, if_lost)]
     stored.save()
     queue.schedule(DELIVER, stored.id)

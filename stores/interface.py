@@ -92,6 +92,7 @@ class Store(Protocol):
     tenant_id: UUID
     identity: str  # Two stores with the same one hold the same orders.
     credential: str
+    sandbox: bool  # Its money is play money.
     abilities: frozenset[Ability]
     key_lifetime: timedelta | None  # How long a refund's repeated key is harmless, if it ever is.
     tells_of_changes: bool  # By webhook, so that it need seldom be asked.

@@ -43,6 +43,7 @@ class RemoteStore(ABC):
     platform: ClassVar[Platform]
     abilities: frozenset[Ability]
     key_lifetime: timedelta | None = None
+    sandbox = False
     tells_of_changes = False
     pays_returns = False
     blind_spot = ""

@@ -49,7 +49,7 @@ def test_items_are_received_one_by_one_and_each_is_paid_once(still_shop):
     [payout] = [result for result in tries if not isinstance(result, Conflict)]
     assert still_shop.advance(payout).state == "verified"
     assert (still_shop.refunds(), open_ones(still_shop)) == (["20.00", "260.00"], [])
-    assert cards.of(still_shop.reload(action)).status == "We have received your items."
+    assert cards.of(still_shop.reload(action)).status.startswith("We have received your items.")
 
 
 def test_an_item_is_never_both_returned_and_refunded(still_shop):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from approvals import inbox, ledger, mandates
+from approvals import cards, inbox, ledger, mandates
 from approvals.alerts import PAID_TWICE
 from approvals.models import Action, Leg
 
@@ -75,3 +75,9 @@ def test_a_refund_that_staff_called_unpaid_comes_back_to_the_inbox(released, was
     released.migrate()
     with released.scope():
         assert inbox.waiting().exists() != was_dismissed
+
+
+def test_a_sandboxs_open_card_says_that_it_is_a_test(released):
+    released.migrate()
+    with released.scope():
+        assert "No money moved" in cards.of(Action.objects.get()).status
