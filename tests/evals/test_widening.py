@@ -3,6 +3,7 @@
 import pytest
 
 from approvals.kinds import DRAFTED
+from approvals.models import Action
 from approvals.policy import Rules
 from approvals.widening import widened_kinds
 
@@ -55,6 +56,14 @@ def reviewed(open_shop):
     return shop
 
 
+def confirmed(shop, item, **more):
+    """Drafted by the model that the grant is for."""
+    action = shop.draft(item, **more)
+    with shop.scope():
+        Action.objects.filter(pk=action.id).update(model="guided")
+    return shop.confirm(action)
+
+
 def review_page(shop):
     return shop.desk().get("agents/support/authority/?kind=refund").text
 
@@ -64,7 +73,7 @@ def test_a_limit_is_raised_only_once_the_evals_have_run_at_it(reviewed):
     for wider in (higher, higher | {"per_order": "50"}):
         refused = shop.api.request("PUT", PATH, json=policy("automatic", **wider))
         assert (refused.status_code, "now allow more" in refused.text) == (409, True)
-    assert shop.confirm(shop.draft("lamp")).state == "awaiting_staff"
+    assert confirmed(shop, "lamp").state == "awaiting_staff"
 
     shop.api.send("PUT", PATH, policy("automatic", per_order="30", per_customer="100"))
     assert "Automatic, within" in review_page(shop)
@@ -73,7 +82,7 @@ def test_a_limit_is_raised_only_once_the_evals_have_run_at_it(reviewed):
     shop.api.send("PUT", PATH, policy("ask_staff", **higher))
     shop.evaluate()
     shop.api.send("PUT", PATH, policy("automatic", **higher))
-    assert shop.confirm(shop.draft("telescope", order="#2001")).state == "approved"
+    assert confirmed(shop, "telescope", order="#2001").state == "approved"
 
 
 def test_on_the_desk_a_raised_limit_leaves_it_with_staff_as_the_page_says(reviewed):
@@ -84,4 +93,4 @@ def test_on_the_desk_a_raised_limit_leaves_it_with_staff_as_the_page_says(review
     saved = shop.desk().post("agents/support/policy/save/", **form)
     assert saved.headers["Location"].endswith("?kind=refund")
     assert "It stays with staff" in review_page(shop)
-    assert shop.confirm(shop.draft("telescope", order="#2001")).state == "awaiting_staff"
+    assert confirmed(shop, "telescope", order="#2001").state == "awaiting_staff"
