@@ -5,12 +5,13 @@ It is derived from the models after each `migrate`, so a new table cannot be for
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from secrets import token_hex
 
 from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection, transaction
-from django.db.backends.utils import names_digest, truncate_name
+from django.db.backends.utils import truncate_name
 
 from accounts.models import TenantModel
 
@@ -108,7 +109,7 @@ def _force_row_security(models: list[type[TenantModel]]) -> None:
 
 def _replace_guards(wanted: dict[Guard, str]) -> None:
     """PostgreSQL rewords a definition, so each one's comment holds a digest of ours."""
-    digests = {guard: names_digest(sql, length=16) for guard, sql in wanted.items()}
+    digests = {guard: sha256(sql.encode()).hexdigest() for guard, sql in wanted.items()}
     with connection.cursor() as cursor:
         cursor.execute(INSTALLED)
         installed = {Guard(*row[:3]): row[3] for row in cursor.fetchall()}
