@@ -104,17 +104,41 @@ def test_a_queue_is_cleared_by_keyboard_around_what_a_colleague_has_open(shop, n
 
     page.keyboard.press("j")
     for number in (0, 2, 3):
-        page.keyboard.press("Enter")
+        page.keyboard.press("Control+Enter" if number else "Enter")
         expect(page.get_by_role("heading", name=f"Order #7{number}")).to_be_visible()
         page.wait_for_load_state()
         page.keyboard.press("a")
         expect(page.get_by_role("button", name="Approve $240.00")).to_be_focused()
     assert shop.reload(actions[3]).state == "awaiting_staff"
-    page.keyboard.press("Enter")
+    page.keyboard.press("Control+Enter")
     expect(page.locator(".list li")).to_have_count(1)
     other.close()
     expect(page.get_by_text("is looking")).to_be_hidden()
     until(lambda: [shop.refunds(f"#7{n}") for n in range(4)] == [["240.00"], [], *[["240.00"]] * 2])
+
+
+def test_no_typing_decides_anything_and_an_error_focuses_its_field(shop, new_browser):
+    action = shop.confirm(shop.draft("lamp"))
+    page, posts = open_desk(new_browser(), shop, f"approvals/{action.id}/"), []
+    page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
+    note, amount = page.get_by_label("Note"), page.get_by_label("Smaller amount")
+    for typed in ("a \n", "a\n\n", "s25\n", "1a ", "Damage was seen\n"):
+        page.keyboard.press("Escape")
+        page.get_by_role("heading", level=1).click()
+        page.keyboard.type(typed)
+    expect(note).to_have_value("Damage was seen\n")
+    assert posts == []
+
+    page.get_by_role("button", name="Approve $240.00").click()
+    expect(page.get_by_role("alert")).to_contain_text("You wrote a smaller amount")
+    expect(amount).to_be_focused()
+    note.fill("")
+    page.get_by_role("button", name="Reject").click()
+    expect(page.get_by_role("alert")).to_contain_text("Add a note")
+    expect(note).to_be_focused()
+    page.wait_for_load_state()
+    amount.press("Control+Enter")
+    until(lambda: shop.refunds() == ["25.00"])
 
 
 def test_an_admin_drafts_a_return_that_the_policy_bars(shop, chat_as, new_browser):

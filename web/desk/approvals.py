@@ -143,6 +143,7 @@ def _review(
             "approval",
             status=status,
             error=error,
+            wrong_field=_field_at_fault(request) if error else "",
             note=request.POST.get("note", ""),
             amount=request.POST.get("amount", ""),
             action=action,
@@ -162,6 +163,11 @@ def _review(
             transcript=transcripts.of(action.conversation),
             **options.for_page(action, order, member),
         )
+
+
+def _field_at_fault(request: HttpRequest) -> str:
+    decision, amount = request.POST.get("decision"), request.POST.get("amount", "").strip()
+    return "amount" if decision == "reduce" or (decision == "approve" and amount) else "note"
 
 
 def _shown_in(action: Action) -> list[UUID]:

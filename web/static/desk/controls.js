@@ -47,3 +47,7 @@ addEventListener("submit", (event) => {
 addEventListener("pageshow", () => document.querySelector(".composer")?.removeAttribute("aria-busy"));
 
 document.querySelector(".sidebar [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+
+// Otherwise the correction would be typed at the page, where keys are shortcuts.
+const wrong = document.querySelector("main [aria-invalid=true]");
+if (wrong instanceof HTMLElement && !document.querySelector("[autofocus]")) wrong.focus();
