@@ -83,7 +83,8 @@ class WooCommerceStore(remote.RemoteStore):
 
     @understood
     def find_refund(self, refund: RefundOrder) -> Refund | None:
-        records = self._refunds(self._read(refund))
+        # A missing refund is taken to have failed, so the order and the list must both lack it.
+        records = self._listed_refunds(self._read(refund))
         made = [orders.as_refund(record, refund.money.currency) for record in records]
         ours = next((one for one in made if one.key == refund.key), None)
         if ours and ours.status != RefundStatus.PAID:
@@ -174,9 +175,10 @@ class WooCommerceStore(remote.RemoteStore):
         return given
 
     def _refunds(self, given: Any) -> list[Any]:
+        return self._listed_refunds(given) if given["refunds"] else []
+
+    def _listed_refunds(self, given: Any) -> list[Any]:
         """All of them. The list leaves out in silence any that the key's user may not read."""
-        if not given["refunds"]:
-            return []
         records = list(self.client.every(f"orders/{int(given['id'])}/refunds", **fields.EXACT))
         if {one["id"] for one in given["refunds"]} - {one["id"] for one in records}:
             raise StoreUnavailable("WooCommerce did not list all of the order's refunds.")

@@ -95,14 +95,22 @@ def test_a_refund_is_not_taken_for_gone_unless_the_shop_shows_all_of_them(real_s
     with pytest.raises(StoreUnavailable, match="did not list all"):
         legs.read_back(store, leg)
     books.refunds[id].append(record)
+    books.orders[id]["refunds"].clear()  # As a cache in front of the shop might give it.
+    assert legs.read_back(store, leg).status == "paid"
     books.fail_refund("#1001")
-    assert (legs.read_back(store, leg), books.gone("#1001")) == (None, [])
+    assert (legs.read_back(store, leg).status, books.gone("#1001")) == ("failed", [])
     books.orders[id]["status"] = "trash"
     with pytest.raises(StoreUnavailable, match="no longer has"):
         legs.read_back(store, leg)
     del books.orders[id]
     with pytest.raises(StoreUnavailable, match="no longer has"):
         legs.read_back(store, leg)
+
+
+def test_a_refund_that_fails_late_is_put_in_front_of_staff(real_shop, books):
+    action = real_shop.pay(real_shop.draft("Mug"))
+    books.fail_refund("#1001")
+    assert (real_shop.advance(action).state, real_shop.inbox()) == ("failed", ["failed"])
 
 
 @pytest.mark.parametrize(

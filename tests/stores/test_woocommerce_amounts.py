@@ -108,9 +108,13 @@ def test_a_shop_that_shows_no_decimals_is_refunded_to_the_last_cent(
     assert (vases[0], sum(vases)) == (1988_33, 5965_00)
 
 
-def test_everything_is_refunded_when_tax_is_rounded_at_the_subtotal(real_shop, books):
-    terms = {"round_at_subtotal": True, "coupon": ("fixed_cart", "5")}
-    number = books.sell(Basket({"Book": 4, "Pen": 1, "Mug": 2}, **terms))
+@pytest.mark.parametrize(
+    "items",
+    [{"Lamp": 1, "Mug": 1, "Book": 2}, {"Lamp": 1, "Mug": 2, "Book": 3}],
+    ids=["its lines are a cent over", "a cent short"],
+)
+def test_everything_is_refunded_when_tax_is_rounded_at_the_subtotal(real_shop, books, items):
+    number = books.sell(Basket(items, round_at_subtotal=True, coupon=("percent", "10")))
     assert everything(real_shop, number) == Decimal(books.read(number)["total"]) * 100
 
 

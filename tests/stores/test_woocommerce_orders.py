@@ -4,7 +4,6 @@ from uuid import uuid4
 
 import pytest
 
-from approvals import legs
 from approvals.quotes import CannotQuote
 from stores.addresses import Address
 from tests.simulators.woocommerce import real
@@ -110,9 +109,8 @@ def test_a_refund_that_the_gateways_plugin_deleted_is_known_to_be_gone(real_shop
     number = books.sell(Basket({"Lamp": 1}))
     action = real_shop.pay(real_shop.draft("Lamp", order=number))
     [leg] = action.legs.all()
-    leg.action = action
     books.delete_refund(number, leg.reference)
-    assert legs.read_back(real_shop.store, leg) is None
+    assert real_shop.advance(action).state == "failed"
     assert real_shop.store.order(number).lines[0].refunded == 0
 
 

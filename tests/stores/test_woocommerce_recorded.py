@@ -110,3 +110,10 @@ if real.ADDRESS:
             basket = random_baskets.basket(Random(seed), "agreement@example.com")
             simulated, true = (money_in(shop.read(shop.sell(basket), dp=2)) for shop in shops)
             assert simulated == true, basket
+
+
+@pytest.mark.parametrize("name", ["two_packages", "tax_inclusive", "variations_coupon_fee"])
+def test_an_ordinary_item_is_worth_what_the_shop_shows_so_that_stored_quotes_stand(name):
+    items = recorded(name)["order"]["line_items"]
+    shown = [100 * (Fraction(line["total"]) + Fraction(line["total_tax"])) for line in items]
+    assert worth(read(name))[: len(items)] == shown
