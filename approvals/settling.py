@@ -155,4 +155,6 @@ def _is_claimed_again(action: Action, order: Order, unpaid: list[Leg]) -> bool:
     if sum(made.amount for made in order.outside_refunds if made.made_by >= began) >= owed:
         return False  # They paid it at the provider, and only record that here.
     held = holds.on(order, action.store, besides=action)
-    return owed > held.left or (not action.terms.change and not held.has_room_for(action))
+    # If any part was made, that part holds the items already.
+    names_items = not action.terms.change and len(unpaid) == len(action.read_legs())
+    return owed > held.left or (names_items and not held.has_room_for(action))

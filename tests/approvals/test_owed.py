@@ -159,3 +159,11 @@ def test_an_approval_that_is_denied_at_the_last_check_is_handed_to_a_person(stil
     action = still_shop.advance(action)
     with still_shop.scope():
         assert (action.state, "not made" in action.conversation.handoff_summary) == ("denied", True)
+
+
+def test_the_failed_part_of_a_shopify_refund_is_paid_another_way(real_shop, open_shopify):
+    split = LAMP_ORDER | {"payments": [charge("30", "gift"), charge("250")]}
+    books = real_shop.connect(open_shopify(), split)
+    action = real_shop.pay(real_shop.draft("Lamp"))
+    books.fail_late("#1001")
+    assert settle(real_shop, real_shop.advance(action), paid=True).state == "verified"
