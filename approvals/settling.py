@@ -60,9 +60,14 @@ def settle(
         return _record(action, store, paid, reference, by)
 
 
+def is_in_doubt(action: Action) -> bool:
+    """One that is merely under way is left to finish."""
+    return action.state == State.UNKNOWN or (action.state in IN_FLIGHT and action.flagged)
+
+
 def obstacle(action: Action, order: Order | None, *, paid: bool) -> str | None:
     """Why a person may not settle it so, just now."""
-    if action.state not in (*IN_FLIGHT, *([State.FAILED] if paid else [])):
+    if not (is_in_doubt(action) or (paid and action.state == State.FAILED)):
         return str(ledger.not_now(action))
     if action.successor_id:
         return "It has been sent again as another request, so settle that one."

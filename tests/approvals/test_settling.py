@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from accounts.refusals import Conflict, Invalid
 from approvals import alerts, paying, settling
-from approvals.models import Leg
+from approvals.models import Action, Leg
 from approvals.quotes import CannotQuote
 from tests.support.shop import late_news
 
@@ -20,6 +20,12 @@ def doubtful(real_shop, account):
 
 def settle(shop, action, *, paid, reference="bank-77"):
     return settling.settle(action.id, paid=paid, reference=reference, by=shop.owner)
+
+
+def stuck(shop, action):
+    with shop.scope():
+        Action.objects.update(changed_at=timezone.now() - timedelta(days=8))
+    return shop.advance(action)
 
 
 def pass_the_deadline(shop):
@@ -122,7 +128,7 @@ def test_after_a_doubt_is_closed_nothing_on_that_order_is_automatic(real_shop, a
 @pytest.mark.parametrize("fault", ["approval", None])
 def test_nobody_settles_what_the_provider_is_still_working_on(real_shop, account, fault):
     account.faults, account.new_status = [fault], "pending"
-    action = real_shop.pay(real_shop.draft("mug"))
+    action = stuck(real_shop, real_shop.pay(real_shop.draft("mug")))
     pass_the_deadline(real_shop)
     account.read_faults = ["500"]
     with pytest.raises(Conflict, match="still working"):
@@ -130,9 +136,11 @@ def test_nobody_settles_what_the_provider_is_still_working_on(real_shop, account
 
 
 def test_a_refund_that_was_never_sent_can_be_closed(real_shop, account):
-    account.faults = ["429"]
+    account.faults = ["429", "429"]
     action = real_shop.pay(real_shop.draft("mug"))
-    settle(real_shop, action, paid=False)
+    with pytest.raises(Conflict, match="Under way"):
+        settle(real_shop, action, paid=False)
+    settle(real_shop, stuck(real_shop, action), paid=False)
     assert (real_shop.advance(action).state, account.posts) == ("failed", [])
 
 
@@ -151,7 +159,7 @@ def test_our_own_refund_recorded_by_its_id_is_one_refund_and_is_still_watched(re
 
 
 def test_a_refund_paid_in_the_dashboard_and_recorded_by_its_id_counts_once(real_shop, account):
-    account.faults = ["429"]
-    action = real_shop.pay(real_shop.draft("mug"))
+    account.faults = ["429", "429"]
+    action = stuck(real_shop, real_shop.pay(real_shop.draft("mug")))
     settle(real_shop, action, paid=True, reference=account.refund("pi_1", 20_00)["id"])
     assert real_shop.draft(amount="260").refunded_outside == 0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from accounts.models import Member, Role
 from approvals import interventions, limits, settling
 from approvals.models import Action
-from approvals.states import IN_FLIGHT, OPEN, State
+from approvals.states import OPEN, State
 from stores.orders import Order
 
 
@@ -46,7 +46,7 @@ def for_page(action: Action, order: Order | None, member: Member) -> dict[str, o
                 "prompt": ("Reference", "Do it in your own system first, then record it here."),
                 "options": [done, Option("not_done", f"It could not be {verb}", "danger")],
             }
-        case state if state == State.UNKNOWN or (state in IN_FLIGHT and action.flagged):
+        case _ if settling.is_in_doubt(action):
             if obstacle := settling.obstacle(action, order, paid=False):
                 return {"options": [LOOK], "obstacle": obstacle}
             return {
