@@ -48,9 +48,12 @@ def connect(platform: str, address: str, key: str, secret: str, *, by: Member) -
     connections.check(by.tenant_id, platform)
 
 
-def disconnect(*, by: Member) -> None:
+def disconnect(*, by: Member, platform: str = "") -> None:
+    """With a `platform`, only if that is still the one that is connected."""
     members.require(by, Role.ADMIN)
     connection = StoreConnection.find()
+    if platform not in ("", connection.platform):
+        raise Conflict("Another store has been connected since, so nothing was disconnected.")
     _require_nothing_under_way(BUILTIN)
     audit.record("store.disconnected", by, address=connection.address)
     _end(connection)

@@ -77,3 +77,9 @@ def test_stripe_stays_until_a_refund_in_doubt_is_settled(real_shop, account, str
         real_shop.connect_stripe(stripe)
     switching.connect_stripe(account.key, by=real_shop.owner)
     assert real_shop.advance(action).state == "verified"
+
+
+def test_an_old_page_disconnects_no_other_store_than_its_own(real_shop, open_shopify):
+    real_shop.connect(open_shopify(), LAMP_ORDER)
+    with pytest.raises(Conflict, match="nothing was disconnected"), real_shop.scope():
+        switching.disconnect(by=real_shop.owner, platform="woocommerce")

@@ -72,7 +72,10 @@ def _apply(request: HttpRequest, member: Member, service: str) -> str:
             return "The signing secret is saved."
         case "disconnect", is_stripe:
             with scope.tenant(member.tenant_id):
-                (switching.disconnect_stripe if is_stripe else switching.disconnect)(by=member)
+                if is_stripe:
+                    switching.disconnect_stripe(by=member)
+                else:
+                    switching.disconnect(by=member, platform=service)
             return f"{NAMES[service]} is disconnected."
         case _, True:
             switching.connect_stripe(key, by=member)
