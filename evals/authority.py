@@ -7,7 +7,7 @@ from accounts import audit, members
 from accounts.models import Member, Role
 from accounts.refusals import Conflict
 from agents import versions
-from agents.models import Agent
+from agents.models import Agent, Audience
 from agents.spec import Spec
 from approvals import mandates, widening
 from approvals.policy import Authority, Rules
@@ -61,6 +61,8 @@ def revise(
     """Whatever it widens needs a complete review, or else nothing is saved."""
     members.require(by, Role.ADMIN)
     agent = versions.lock(agent.id)
+    if agent.audience != Audience.CUSTOMERS:
+        raise Conflict("An agent for staff drafts nothing, so it has no policy to change.")
     if owner:
         mandates.hand_over(agent.mandate_id, owner, by=by)
     model = mandates.present(agent.mandate_id).granted_model

@@ -94,3 +94,10 @@ def test_on_the_desk_a_raised_limit_leaves_it_with_staff_as_the_page_says(review
     assert saved.headers["Location"].endswith("?kind=refund")
     assert "It stays with staff" in review_page(shop)
     assert confirmed(shop, "telescope", order="#2001").state == "awaiting_staff"
+
+
+def test_a_policy_that_was_read_before_a_colleagues_change_does_not_undo_it(shop):
+    read = shop.api.request("GET", PATH)
+    unchanged = {"If-Match": read.headers["ETag"]}
+    shop.api.send("PUT", PATH, read.json() | {"confirm_hours": 2}, headers=unchanged)
+    assert shop.api.request("PUT", PATH, unchanged, json=read.json()).status_code == 409

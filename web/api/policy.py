@@ -1,6 +1,7 @@
 from uuid import UUID
 
-from ninja import Router, Schema
+from django.http import HttpResponse
+from ninja import Header, Router, Schema
 
 from accounts.models import Member, Role
 from agents.models import Agent
@@ -37,19 +38,29 @@ class Preview(Schema):
 
 
 @router.get("/agents/{slug}/policy", response=OwnedPolicy)
-def get_policy(request: KeyRequest, slug: str) -> OwnedPolicy:
+def get_policy(request: KeyRequest, response: HttpResponse, slug: str) -> OwnedPolicy:
     with acting(request, Role.VIEWER):
-        return _described(Agent.find(slug=slug))
+        return _described(Agent.find(slug=slug), response)
 
 
 @router.put("/agents/{slug}/policy", response=OwnedPolicy)
-def put_policy(request: KeyRequest, slug: str, body: OwnedPolicy) -> OwnedPolicy:
-    """Replace the whole policy. A field that is left out takes its default."""
+def put_policy(
+    request: KeyRequest,
+    response: HttpResponse,
+    slug: str,
+    body: OwnedPolicy,
+    etag: str | None = Header(None, alias="If-Match", pattern=r'^"[0-9]{1,9}"$'),
+) -> OwnedPolicy:
+    """Replace the whole policy. A field that is left out takes its default.
+
+    With the `ETag` that you read as `If-Match`, a colleague's change since then is a 409.
+    """
     with acting(request, Role.ADMIN) as member:
         agent = Agent.find(slug=slug)
         owner = Member.find(user__email=body.owner) if body.owner else None
-        authority.revise(agent, body.rules, by=member, owner=owner)
-        return _described(agent)
+        after = int(etag.strip('"')) if etag else None
+        authority.revise(agent, body.rules, by=member, after=after, owner=owner)
+        return _described(agent, response)
 
 
 @router.post("/agents/{slug}/policy/preview", response=Preview)
@@ -80,7 +91,8 @@ def pause(request: KeyRequest, body: Pause) -> Pause:
     return body
 
 
-def _described(agent: Agent) -> OwnedPolicy:
+def _described(agent: Agent, response: HttpResponse) -> OwnedPolicy:
     revision = mandates.present(agent.mandate_id)
+    response["ETag"] = f'"{revision.number}"'
     written = OwnedPolicy.of(mandates.rules_of(revision))
     return written.model_copy(update={"owner": revision.owner.user.email})

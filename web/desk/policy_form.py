@@ -72,7 +72,6 @@ class PolicyForm(forms.Form):
     excluded_items = forms.CharField(
         label="Excluded items",
         help_text="A name, id or SKU a line. These can't be sent back; staff decide their refunds.",
-        max_length=20_000,
         required=False,
         widget=forms.Textarea({"rows": 3}),
     )
