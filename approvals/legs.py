@@ -113,6 +113,7 @@ def change_order(
         email=action.customer.email,
         currency=action.currency,
         change=change,
+        category=action.request.get("category") or "",
         ticket="" if leg.state == LegState.PAID else leg.reference,
     )
 

@@ -73,6 +73,7 @@ class ChangeOrder(Instruction):
     change: Change
     ticket: str = ""  # What `change` returned, if it has.
     reason: str = ""  # The customer's own words, for the merchant. Only `change` is given it.
+    category: str = ""  # Of that reason, if one was named.
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from pydantic import Field
 from approvals.evidence import units_shipped
 from approvals.kinds import items, methods
 from approvals.kinds.base import Case, ItemIds, Kind, OrderRequest
+from approvals.policy import Category
 from approvals.quotes import CannotQuote, Effect, Quote
 from stores.changes import OpenReturn
 from stores.orders import Status
@@ -15,6 +16,7 @@ ON_ARRIVAL = "when the items arrive"
 
 class Return(OrderRequest):
     item_ids: ItemIds
+    category: Category | None = None  # Only for the merchant's eyes.
     payment_method_id: Id | None = Field(
         None, description="The original method, which is the default, or a gift card"
     )

@@ -9,7 +9,14 @@ from stores.orders import Return, ReturnStatus
 from stores.shopify.fields import number_in
 
 MAX_NOTE = 300
-OTHER_REASON = "other-reason"  # Its handle in Shopify's library of return reasons.
+# By our category: handles in Shopify's library of return reasons.
+REASONS = {
+    "damaged": "damaged-or-defective",
+    "wrong_item": "received-the-wrong-item",
+    "late": "arrived-late",
+    "changed_mind": "changed-my-mind",
+}
+OTHER_REASON = "other-reason"
 STATUSES = {
     "CLOSED": ReturnStatus.DONE,
     "CANCELED": ReturnStatus.CANCELLED,

@@ -219,7 +219,8 @@ class ShopifyStore(remote.RemoteStore):
         path = ("returnableFulfillments",)
         with remote.before_acting():
             parcels = list(self._nodes(operations.RETURNABLE, path, id=_order_id(order)))
-            library = self.client.ask(operations.RETURN_REASON, handle=returns.OTHER_REASON)
+            handle = returns.REASONS.get(order.category, returns.OTHER_REASON)
+            library = self.client.ask(operations.RETURN_REASON, handle=handle)
         why = {"customerNote": returns.note(order.reason, order.key)}
         for reason in library["returnReasonDefinitions"]["nodes"]:
             why |= {} if reason["deleted"] else {"returnReasonDefinitionId": reason["id"]}

@@ -146,6 +146,13 @@ def test_a_return_carries_the_customers_reason_and_is_found_again(real_shop, boo
     assert real_shop.store.find_change(replace(asked, reason="")).reference == "#1001-R1"
 
 
+def test_the_merchant_sees_why_the_customer_asked_for_a_return(real_shop, books):
+    asked = {"item_ids": real_shop.ids("#1001", ["Mug"]), "category": "late", "reason": "Too late"}
+    real_shop.pay(real_shop.request("return", order_number="1001", **asked))
+    [line] = books.named("#1001")["returns"][0]["lines"]
+    assert (line["customerNote"][:8], line["reason"]) == ("Too late", "arrived-late")
+
+
 def test_a_return_whose_only_note_is_its_key_is_found(real_shop, books):
     asked = a_return(real_shop, reason="It leaks")
     real_shop.store.change(asked)
