@@ -17,10 +17,13 @@ from agents.guided.moves import (
     Tools,
 )
 from agents.guided.words import Intent
+from approvals.cards import Card
 from approvals.states import State
 from stores.orders import match_key
 
-WHICH = "I can help with an order, or fetch a person. Which of these would you like?"
+NO_CHANGE = "I have not changed anything."
+CHOOSE = "Which of these would you like?"
+WHICH = f"I can help with an order, or fetch a person. {CHOOSE}"
 USE_THE_CARD = (
     "A message can't answer the card. To go ahead, press Confirm; to drop it or choose again, "
     "press “No, thanks”."
@@ -53,7 +56,8 @@ def reply(brief: Brief, tools: Tools) -> Say:
         place.intent = Intent.TAKE_BACK  # No flow is under way, so it is about a request.
     say = _answer(brief, place, tools)
     if typed := "\n".join(said.text for said in brief.said if hearing.is_typed(said)):
-        say = _with_what_was_not_done(say, typed, brief, before, place)
+        say = _with_what_was_missed(say, typed, before, place)
+        say = _with_what_stands(say, typed, brief, place.intent)
     if say.place.intent is None and say.place.rest == Rest():
         say = _with_the_rest(say, place)
     return replace(say, text="\n\n".join([*news, say.text]))
@@ -66,7 +70,7 @@ def _answer(brief: Brief, place: Place, tools: Tools) -> Say:
     if place.intent == Intent.PERSON:
         return Say(_hand_off(brief, tools), ())
     if place.intent == Intent.STOP:
-        return _unsure(brief, "I have not changed anything. ")
+        return _unsure(brief, f"{NO_CHANGE} ")
     if place.intent is None and len(place.rest.intents) > 1:
         choices = (*(FLOW_BUTTONS[intent] for intent in place.rest.intents), PERSON)
         return Say(f"{ONE_AT_A_TIME} Which would you like first?", choices, place)
@@ -82,7 +86,7 @@ def _for_a_customer(brief: Brief, place: Place, tools: Tools) -> Say:
         tools.use("request_sign_in")
         return Say("Please sign in first, so that I show your orders to nobody else.", (), place)
     if place.intent == Intent.TAKE_BACK:
-        return _take_back(brief, tools)
+        return _take_back(brief, place, tools)
     if place.intent == Intent.NEWS and brief.requests:
         return Say("\n\n".join(card.sentence for card in brief.requests), (PERSON,))
     if isinstance(order := orders.find(place, tools), Say):
@@ -103,14 +107,18 @@ def _hand_off(brief: Brief, tools: Tools, about: str = "") -> str:
     return "I have asked our team to join."
 
 
-def _take_back(brief: Brief, tools: Tools) -> Say:
+def _take_back(brief: Brief, place: Place, tools: Tools) -> Say:
     """The menu cannot withdraw a request, and must not seem to."""
-    if stands := _what_stands(brief):
+    # An order that is named beside another request may belong to that one.
+    named = "" if place.rest.intents else match_key(place.rest.order or "")
+    if any(named in ("", match_key(card.order_number)) for card in _standing(brief)):
         asked = _hand_off(brief, tools, "They may want to take back a request that is still open. ")
         text = f"I can't take a request back, so it may still go ahead. {asked}"
-        return Say("\n\n".join([*stands, text, *[USE_THE_CARD] * _has_a_card(brief)]), ())
+        return Say(
+            "\n\n".join([*_what_stands(brief), text, *[USE_THE_CARD] * _has_a_card(brief)]), ()
+        )
     latest = [card.sentence for card in brief.requests[:1] if card.tone in ("good", "bad")]
-    return _unsure(brief, "\n\n".join(["I have not changed anything.", *latest, ""]))
+    return _unsure(brief, "\n\n".join([NO_CHANGE, *(_what_stands(brief) or latest), ""]))
 
 
 def _look_up(brief: Brief, place: Place, tools: Tools) -> Say:
@@ -131,29 +139,41 @@ def _has_a_card(brief: Brief) -> bool:
     return any(card.state == State.AWAITING_CUSTOMER for card in brief.requests)
 
 
+def _standing(brief: Brief) -> list[Card]:
+    """The requests that they have confirmed, and that are not over."""
+    return [card for card in brief.requests if card.tone == "wait" and card.state != State.SENT]
+
+
 def _what_stands(brief: Brief) -> list[str]:
-    """Of the requests that they have confirmed, and that are not over."""
-    waiting = [card for card in brief.requests if card.tone == "wait" and card.state != State.SENT]
-    return [f"Your {card.subject} is still open, and it still stands." for card in waiting]
+    return [f"Your {card.subject} is still open, and it still stands." for card in _standing(brief)]
 
 
-def _with_what_was_not_done(say: Say, typed: str, brief: Brief, before: Place, now: Place) -> Say:
-    """Typed words may ask for anything, so the reply says what the menu has left as it was."""
-    first, last, choices = list[str](), list[str](), say.choices
-    is_elsewhere = now.intent == Intent.TRACK and not words.may_ask_for_more(typed)
-    if not (now.intent in (Intent.TAKE_BACK, Intent.NEWS) or is_elsewhere):
-        first = _what_stands(brief)
-    if first and now.intent != Intent.PERSON:
-        choices = (*choices, PERSON)
+def _with_what_stands(say: Say, typed: str, brief: Brief, intent: Intent | None) -> Say:
+    """Words that the menu does not know may well be taking a request back."""
+    only_tracks = words.intents(typed) == [Intent.TRACK] and not words.may_ask_for_more(typed)
+    if intent in (Intent.TAKE_BACK, Intent.NEWS) or only_tracks or not _standing(brief):
+        return say
+    text, choices = "\n\n".join(_what_stands(brief)), say.choices
+    if intent != Intent.PERSON:
+        text, choices = f"{text} To change or stop a request, ask for a person.", (*choices, PERSON)
+    return replace(say, text=f"{text}\n\n{say.text}", choices=choices)
+
+
+def _with_what_was_missed(say: Say, typed: str, before: Place, now: Place) -> Say:
+    """Says so if the message may hold more than the menu has taken from it."""
     was, asks = ((one.asked, one.intent, one.order) for one in (before, say.place))
     if before.asked not in (None, "order") and was == asks:
-        first.append("I can't take that from a message, so please choose below.")
-    elif words.may_ask_for_more(typed) and now.intent != Intent.PERSON:
-        is_for_a_person = now.intent == Intent.TAKE_BACK and not say.choices
-        if (now.intent or now.rest.intents) and not is_for_a_person:
-            note = ASK_AGAIN if ONE_AT_A_TIME in say.text else f"{ONE_AT_A_TIME} {ASK_AGAIN}"
-            (first if say.place.intent else last).append(note)
-    return replace(say, text="\n\n".join([*first, say.text, *last]), choices=choices)
+        parts = ["I can't take that from a message, so please choose below.", say.text]
+    elif now.intent == Intent.TRACK and say.place.order and not words.intents(typed):
+        parts = [say.text, *[f"{NO_CHANGE} {CHOOSE}"] * (len(typed.split()) > 2)]
+    elif now.intent in hearing.URGENT or not words.may_ask_for_more(typed):
+        return say
+    elif now.intent is None:
+        parts = [say.text, *[ASK_AGAIN] * bool(now.rest.intents)]
+    else:
+        note = f"{ONE_AT_A_TIME} {ASK_AGAIN}"
+        parts = [note, say.text] if say.place.intent else [say.text, note]
+    return replace(say, text="\n\n".join(parts))
 
 
 def _with_the_rest(say: Say, place: Place) -> Say:

@@ -19,12 +19,15 @@ class Intent(StrEnum):
 
 
 REQUEST = r"(refund|return|cancel|request)\w*"
-UNWANTED = r"(don'?t|do not|no longer) (want|need)|no need( for)?|changed my mind about"
-DROP = "cancel|stop|withdraw|undo|drop|scrap|forget|call off|take back"
+UNWANTED = (
+    r"(don'?t|do not|no longer) (want|need)|no need( for)?|changed my mind about|don'?t bother with"
+)
+DROP = "cancel|stop|undo|drop|scrap|forget|ignore|call off|take back"
 # Each takes its words out of the text, so that "cancel my refund" is no cancellation or refund.
 PATTERNS = {
     Intent.PERSON: r"(talk|speak|chat) (to|with)|a (real )?person|human|representative|^person$",
-    Intent.TAKE_BACK: rf"({DROP}) ((my|the|that|this) (\S+ )?)?{REQUEST}"
+    Intent.TAKE_BACK: rf"(withdraw|hold off)( on)?( (my|the) {REQUEST})?"
+    rf"|({DROP}) ((my|the|that|this) (\S+ )?)?{REQUEST}"
     rf"|(({UNWANTED}) (an?|the|any|my|that|to)|don'?t|do not) {REQUEST}"
     r".*?(?=[,.;!?]|\b(but|just|instead)\b|$)",
     Intent.STOP: r"never ?mind|start (over|again)|forget it|cancel that$",

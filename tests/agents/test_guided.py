@@ -2,7 +2,9 @@
 
 import pytest
 
-from agents.guided import words
+from agents.context import Said
+from agents.guided import hearing, words
+from agents.guided.moves import Place
 from tests.support.records import BOB, order
 
 PERSON = "Talk to a person"
@@ -127,6 +129,7 @@ def waiting_refund(shop):
         "I don't want a refund, send a replacement",
         "cancel my refund for 1001",
         "Never mind, I glued it",
+        "Hold off on that",
         "No need to refund me, where is 1002?",
     ],
 )
@@ -141,12 +144,23 @@ def test_taking_back_an_open_request_says_that_it_stands_and_gets_a_person(shop,
 
 
 @pytest.mark.parametrize(
-    "message", ["Hold off on that", "I'd rather keep it than be refunded", "cancel it"]
+    "message", ["Scrap 1001", "I'd rather keep it than be refunded", "cancel it"]
 )
 def test_words_that_it_does_not_know_still_hear_what_is_open(shop, message):
     run = shop.api.say(message, after=waiting_refund(shop))
     assert "on order #1001 is still open, and it still stands." in run["reply"]
     assert PERSON in last(shop.api, run)["choices"]
+
+
+def test_leaving_another_order_as_it_is_fetches_nobody(shop):
+    run = shop.api.say("Don't cancel 1050", after=waiting_refund(shop))
+    assert ("still stands" in run["reply"], shop.api.events(run, "handoff")) == (True, [])
+
+
+def test_a_take_back_is_heard_even_if_another_message_follows_at_once():
+    messages = [Said("Please cancel my refund"), Said("Where is 1002?")]
+    place = hearing.hear(Place(), messages)
+    assert (place.intent, place.rest.intents) == ("take_back", ("track",))
 
 
 def test_it_does_not_claim_to_have_asked_a_person_when_it_cannot(shop):

@@ -85,8 +85,8 @@ def test_the_menu_is_translated_while_staff_read_it_in_english(shop):
     shop.confirm(shop.draft("chair", order="#1002"))
     widget = shop.widget(ALICE, "ja")
     texts = (
-        *("Hello", "Where is my order?", "Order #1002", "Cancel 1002"),
-        *("Cancel 1003", "Keep the order", "Please cancel my refund"),
+        *("Where is my order?", "Order #1002", "Cancel 1002"),
+        *("Swap the lamp in 1001", "Cancel 1003", "Keep the order", "Please cancel my refund"),
         *("Return 1001. Where is it?", "Where is my order?", "Return an item", "1 × Mug"),
         *("Refund 1001 and 1003, and send me a bill", "Order #1001", "the lamp", "Lamp"),
         *("I changed my mind", "yes", "Please cancel my return", "Talk to a person"),
@@ -99,6 +99,7 @@ def test_the_menu_is_translated_while_staff_read_it_in_english(shop):
     assert len(reasons) > 5
     assert in_english(*reasons, *(t for one in said for t in (one["text"], *one["labels"]))) == []
     assert "Which order is it?" in shop.api.replies(widget.session)
+    widget = shop.widget(locale="ja")
     assert widget.post("messages", {"text": "x" * 8001, "id": "1"}).json()["detail"] == (
         "メッセージは8,001文字です。上限は8,000文字です。"
     )
