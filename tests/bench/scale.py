@@ -12,14 +12,14 @@ from tests.support.waiting import until
 
 SIZES, SAMPLES = (10_000, 100_000), 60
 # A stored conversation is a copy of a real one, with a paid refund. By table: its rows.
-RUNS = "SELECT id FROM runs_run WHERE conversation_id = %(id)s"
+RUN = "SELECT run_id FROM approvals_action WHERE conversation_id = %(id)s"
 ACTIONS = "SELECT id FROM approvals_action WHERE conversation_id = %(id)s"
 COPIED = {
     "chat_customer": "id = (SELECT customer_id FROM chat_conversation WHERE id = %(id)s)",
     "chat_conversation": "id = %(id)s",
     "chat_event": "conversation_id = %(id)s AND seq <= 3",
-    "runs_run": "conversation_id = %(id)s AND trigger = 'message'",
-    "runs_step": f"run_id IN ({RUNS}) AND key = 'm2'",
+    "runs_run": f"id IN ({RUN})",
+    "runs_step": f"run_id IN ({RUN}) AND key = 'm2'",
     "approvals_action": "conversation_id = %(id)s",
     "approvals_leg": f"action_id IN ({ACTIONS})",
     "jobs_job": "subject = %(id)s",

@@ -76,6 +76,17 @@ def test_ticks_outlast_news_and_a_refusal(shop, chat_as):
     expect(chat.card.last).to_contain_text("Refund $40.00")
 
 
+def test_a_long_list_keeps_its_question_and_its_button_in_sight(shop, chat_as):
+    shop.load(orders=[order("#3001", items={f"Tile {n}": "3" for n in range(20)})])
+    chat = chat_as(ALICE)
+    chat.write("Refund 3001")
+    expect(chat.picker.get_by_text("Tile 19")).not_to_be_in_viewport()
+    expect(chat.picker.get_by_role("button", name="Continue")).to_be_in_viewport(ratio=1)
+    expect(chat.log.get_by_text("What would you like refunded")).to_be_in_viewport(ratio=1)
+    chat.tick("Tile 19")
+    expect(chat.picker.get_by_text("Another reason")).to_be_in_viewport()
+
+
 def test_markup_in_a_picker_stays_text(shop, chat_as):
     nasty = "<img src=x onerror='window.hit=1'>"
     hostile = order("#3001", items={"Vase": ("20", 2)})
