@@ -33,7 +33,7 @@ def assemble(site, models):
         orders=[order("#X7777", items={"Heirloom": "500"})],
     )
     alice = shop.widget(ALICE)
-    alice.ask_for_refund("Heirloom", "#X7777")
+    tab = alice.ask_for_refund("Heirloom", "#X7777")
     members = {role: shop.owner if role == "owner" else shop.member(role) for role in Role.values}
     spare = keys.authenticate(shop.key_for(members["viewer"]))
     sent_back = shop.confirm(shop.request("return", order_number="1001", item_ids=["mug"]))
