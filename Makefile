@@ -14,11 +14,12 @@ install: .venv/installed
 test: install
 	$(PYTEST)
 
-# The last two take a guard out, and pass only if the oracle notices.
+# The last three take a guard out, and pass only if the oracle notices.
 chaos: install
 	$(BIN)/python -m tests.chaos --conversations 1000 --seed $(SEED)
 	$(BIN)/python -m tests.chaos --conversations 80 --seed $(SEED) --without idempotency
 	$(BIN)/python -m tests.chaos --conversations 80 --seed $(SEED) --without fencing
+	$(BIN)/python -m tests.chaos --conversations 80 --seed $(SEED) --without new_digests
 
 # Needs nginx.
 scale: install

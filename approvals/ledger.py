@@ -84,7 +84,7 @@ def move(
     action.state, action.reasons, action.changed_at = target, list(reasons), timezone.now()
     action.flagged, action.reminders = _leaves_something_owed(action, by), 0
     if source != State.AWAITING_CUSTOMER and (target == State.AWAITING_STAFF or action.flagged):
-        action.digest = new_digest()
+        renew_digest(action)
     if target == State.AWAITING_STAFF:
         action.approver = action.second_approver = None
         action.expires_at = staff_deadline(action)
@@ -98,6 +98,11 @@ def move(
     is_awaited = action.reserved_at is not None and action.successor_id is None
     announce(action, news=target in NEWS and is_awaited)
     alerts.follow(action)
+
+
+def renew_digest(action: Action) -> None:
+    """It is back in front of staff, so no answer from before counts."""
+    action.digest = new_digest()
 
 
 def require_seen(action: Action, digest: str) -> None:
@@ -144,7 +149,7 @@ def announce(action: Action, *, news: bool) -> None:
 
 def flag(action: Action, reasons: Sequence[str]) -> None:
     """Put it in the inbox without changing its state. Needs `lock`."""
-    action.digest = new_digest()
+    renew_digest(action)
     _set_flag(action, True, reasons)
     record(action, action.state, Party.SYSTEM, owe=False)
     alerts.tell_staff(action)

@@ -16,6 +16,7 @@ from tests.support.installation import joined
 GUARDS = {
     "idempotency": ["duplicate refunds"],
     "fencing": ["writes by a worker that was replaced", "journaled steps run again"],
+    "new_digests": ["decisions that counted twice"],
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

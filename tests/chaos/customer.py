@@ -2,29 +2,41 @@
 
 import asyncio
 import time
+from collections import Counter
 from contextlib import suppress
 
 import aiohttp
 
-ENDS = ("verified", "failed", "declined", "rejected")
-PATIENCE, DOUBT_SECONDS = 300, 20
+ENDS = ("verified", "declined", "rejected", "denied")
+PATIENCE, DOUBT_SECONDS = 400, 20
+# By serial number, so that even a short run has each on every store.
+TWISTS = {1: "refunded while it waits", 3: "fails late", 5: "refunded before it is confirmed"}
 
 
 class Customer:
-    def __init__(self, shop, serial, random):
+    def __init__(self, shop, serial, random, twists=False):
         self.shop, self.number, self.intent = shop, f"#{100000 + serial}", f"pi_{serial}"
         self.email, self.price = f"c{serial}@example.com", random.choice(["40", "140"])
         self.is_hasty, self.confirms, self.is_believed = (
             random.random() < p for p in (0.15, 0.95, 0.9)
         )
+        self.twist, self.faults = TWISTS.get(serial // 4 % 8) if twists else None, Counter()
+        if self.twist == "refunded while it waits":
+            self.price, self.is_believed = "140", serial // 32 % 2 == serial % 2
         self.events, self.accepted, self.server_errors = [], [], []
         self.token, self.approved, self.confirmed, self.gave_up = "", False, False, False
+        self.is_refunded_elsewhere = self.has_failed_late = False
+        self.decisions, self.taken = (
+            [],
+            Counter(),
+        )  # All that were sent, and how often each counted.
+        self.action_id = None
         self.widget = f"/widget/api/{shop.tenant.widget_key}"
 
     @property
     def card(self):
         cards = [event["data"] for event in self.events if event["type"] == "action"]
-        return cards[-1] if cards else None
+        return next((card for card in cards[::-1] if self.action_id in (None, card["id"])), None)
 
     @property
     def is_hopeless(self):
@@ -42,7 +54,7 @@ class Customer:
     async def visit(self, http, door, room):
         await door.acquire()
         async with room:
-            session = await self._post(http, f"{self.widget}/session", {"jwt": self.jwt})
+            session = await self._ask(http, f"{self.widget}/session", {"jwt": self.jwt})
             self.token, self.conversation_id = session["token"], session["conversation_id"]
             listening = asyncio.create_task(self._listen(http))
             try:
@@ -63,51 +75,94 @@ class Customer:
             if self.is_hasty:
                 await self._say(http, "It is cracked, refund the lamp.")
             await self._until(lambda: self.is_answered)
-        answer = {
-            "digest": self.card["digest"],
-            "answer": "confirm" if self.confirms else "decline",
-        }
-        self.confirmed = self.confirms
-        await self._post(http, f"{self.widget}/actions/{self.card['id']}", answer)
-
-        doubted_at, decided = None, False
-        while self.card["state"] not in ENDS:
-            path, state = f"/api/v1/actions/{self.card['id']}", self.card["state"]
-            doubted_at = doubted_at or (time.monotonic() if state == "unknown" else None)
-            if state == "awaiting_staff" and not decided:
-                decided, self.approved = True, self.is_believed
-                verb = "approve" if self.is_believed else "reject"
-                await self._post(
-                    http, f"{path}/{verb}", {"digest": self.card["digest"]}, self.shop.key
-                )
-            elif (
-                state == "unknown"
-                and self.is_hopeless
-                and time.monotonic() > doubted_at + DOUBT_SECONDS
-            ):
-                doubted_at += 2
-                await self._post(http, f"{path}/settle", {"outcome": "failed"}, self.shop.key)
-            await asyncio.sleep(0.2)
+        self.action_id, self.confirmed = self.card["id"], self.confirms
+        if self.twist == "refunded before it is confirmed":
+            self._refund_elsewhere()
+        answer = {"answer": "confirm" if self.confirms else "decline"}
+        await self._decide(http, f"{self.widget}/actions/{self.action_id}", answer, self.card)
+        await self._see_it_through(http)
+        if self.twist == "fails late" and self.card["state"] == "verified":
+            self.has_failed_late = True
+            self.faults["late failures"] += 1
+            await self.shop.fail_late(self)
+            await self._until(lambda: self.card["state"] == "failed")
+            await self._see_it_through(http)
+        await self._repeat_decisions(http)
         await self._until(lambda: self.is_answered)
+
+    def _refund_elsewhere(self):
+        self.is_refunded_elsewhere = True
+        self.faults["outside refunds"] += 1
+        self.shop.refund_elsewhere(self)
+
+    async def _see_it_through(self, http):
+        doubted_at = None
+        while not self.card or self.card["state"] not in ENDS:
+            path, state = f"/api/v1/actions/{self.action_id}", self.card and self.card["state"]
+            doubted_at = (doubted_at or time.monotonic()) if state == "unknown" else None
+            if state == "awaiting_staff":
+                await self._repeat_decisions(http)
+                await self._review(http, path, self.card)
+            elif state == "failed":
+                await self._pay_again(http, path)
+            elif doubted_at and self.is_hopeless and time.monotonic() > doubted_at + DOUBT_SECONDS:
+                doubted_at += 2
+                await self._ask(http, f"{path}/settle", {"outcome": "failed"}, self.shop.key)
+            await asyncio.sleep(0.2)
+
+    async def _review(self, http, path, card):
+        is_new = all(card["digest"] != body["digest"] for _, body, key in self.decisions if key)
+        if not is_new or card["state"] != "awaiting_staff":
+            return
+        if self.twist == "refunded while it waits" and not self.is_refunded_elsewhere:
+            self._refund_elsewhere()  # After they have read it, so this approval must not count.
+            await self._decide(http, f"{path}/approve", {}, card, self.shop.key)
+            return
+        self.faults["approvals that came back"] += self.twist == "refunded while it waits"
+        self.approved = self.is_believed or card["kind"] == "repayment"
+        verb = "approve" if self.approved else "reject"
+        await self._decide(http, f"{path}/{verb}", {}, card, self.shop.key)
+
+    async def _pay_again(self, http, path):
+        """Staff know of it only if it is in their inbox."""
+        failed = await self._ask(http, path, None, self.shop.key)
+        if failed["successor_id"]:
+            self.action_id = failed["successor_id"]
+        elif failed["flagged"] and failed["state"] == "failed":
+            await self._decide(http, f"{path}/retry", {}, failed, self.shop.key)
+
+    async def _decide(self, http, path, body, seen, key=None):
+        decision = (path, body | {"digest": seen["digest"]}, key)
+        self.decisions.append(decision)
+        await self._send_decision(http, *decision)
+
+    async def _repeat_decisions(self, http):
+        for decision in self.decisions:
+            self.faults["repeated decisions"] += 1
+            await self._send_decision(http, *decision)
+
+    async def _send_decision(self, http, path, body, key):
+        self.taken[path, body["digest"]] += "id" in await self._ask(http, path, body, key)
 
     async def _say(self, http, text):
         message = {
             "text": f"{text} ({'!' * (len(self.accepted) + 1)})",
             "id": str(len(self.accepted)),
         }
-        await self._post(http, f"{self.widget}/messages", message)
+        await self._ask(http, f"{self.widget}/messages", message)
         self.accepted.append(message["text"])
 
     async def _until(self, condition):
         while not condition():  # noqa: ASYNC110
             await asyncio.sleep(0.1)
 
-    async def _post(self, http, path, body, key=None):
+    async def _ask(self, http, path, body, key=None):
         """Until it is answered. A conflict is an answer: an earlier try may have gone through."""
         headers = {"Authorization": f"Bearer {key or self.token}"}
+        method = "GET" if body is None else "POST"
         while True:
             with suppress(aiohttp.ClientError, TimeoutError):
-                async with http.post(path, json=body, headers=headers) as response:
+                async with http.request(method, path, json=body, headers=headers) as response:
                     if response.ok or response.status == 409:
                         return await response.json()
                     if response.status != 503:

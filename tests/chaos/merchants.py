@@ -11,6 +11,7 @@ from tests.simulators.shopify.server import SCHEMA
 from tests.support import outside
 from tests.support.shop import Shop
 
+OUTSIDE = 7  # Dollars. No refund of Makegood's is for this much.
 POST_FAULTS = ["drop_before", "drop_after", "hang_before", "hang_after", "429", "500", "500_after"]
 
 
@@ -22,7 +23,19 @@ class Merchant(Shop):
         self.simulator, self.key = simulator, self.key_for(self.member())
 
     def gone(self, customer):
-        return self.books.gone(customer.number)
+        """Through Makegood."""
+        return [
+            amount for amount in self.books.gone(self.name(customer)) if amount != OUTSIDE * 100
+        ]
+
+    def name(self, customer):
+        return customer.number
+
+    def refund_elsewhere(self, customer):
+        self.books.refund_by_hand(customer.number, str(OUTSIDE))
+
+    async def fail_late(self, customer):
+        self.books.fail_late(self.name(customer))
 
     def make_pending(self, _made):
         return False
@@ -44,8 +57,19 @@ class OnStripe(Merchant):
             with self.scope():
                 connection.set_webhook_secret(self.books.webhook_secret, by=self.owner)
 
-    def gone(self, customer):
-        return self.books.gone(customer.intent)
+    def name(self, customer):
+        return customer.intent
+
+    def refund_elsewhere(self, customer):
+        self.books.refund(customer.intent, OUTSIDE * 100)
+
+    async def fail_late(self, customer):
+        event = self.books.event("refund.failed", self.books.fail_late(customer.intent))
+        while self.has_webhooks:  # Stripe tries again until it is taken.
+            with suppress(aiohttp.ClientError, TimeoutError):
+                if await self.books.deliver(*event) == 200:
+                    return
+            await asyncio.sleep(1)
 
     def is_hopeless(self, customer):
         """Stripe replays a key's stored 500 for ever."""
@@ -65,7 +89,7 @@ class OnStripe(Merchant):
 
     def roll_forward(self):
         self.books.roll_forward()
-        for made in self.books.refunds:
+        for made in (made for made in self.books.refunds if made["status"] == "pending"):
             made["status"] = "succeeded"
 
 
@@ -89,7 +113,7 @@ class OnShopify(Merchant):
 
     def roll_forward(self):
         for order in self.books.orders.values():
-            for transaction in order["transactions"]:
+            for transaction in (t for t in order["transactions"] if t["status"] == "PENDING"):
                 transaction["status"] = "SUCCESS"
 
 
@@ -98,6 +122,9 @@ class OnWooCommerce(Merchant):
 
     def stock(self, orders):
         self.books = self.connect(self.simulator.open(), *orders)
+
+    async def fail_late(self, customer):
+        self.books.fail_refund(customer.number)
 
     def is_hopeless(self, customer):
         """A refund that never arrived is not sent again, so only staff can end its doubt."""

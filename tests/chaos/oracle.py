@@ -21,6 +21,7 @@ FINDINGS = (
     "unapproved refunds",
     "lost refunds",
     "refunds that the ledger has wrong",
+    "decisions that counted twice",
     "messages or outcomes left unanswered",
     "journaled steps run again",
     "writes by a worker that was replaced",
@@ -40,6 +41,10 @@ MUST_HAPPEN = (
     "restart the web process",
     "roll the workers",
     "repeated tasks",
+    "outside refunds",
+    "approvals that came back",
+    "late failures",
+    "repeated decisions",
     "model errors",
     "meter errors",
 )
@@ -67,7 +72,7 @@ def judge(world):
 def of_customers(shop, customers):
     actions, feeds = defaultdict(list), defaultdict(list)
     with shop.scope():
-        for action in Action.objects.all():
+        for action in Action.objects.prefetch_related("legs"):
             actions[action.order_key].append(action)
         for event in Event.objects.all():
             feeds[str(event.conversation_id)].append(event)
@@ -80,15 +85,19 @@ def _money(customer, actions):
     due = int(customer.price)
     paid, states = customer.shop.gone(customer), [action.state for action in actions]
     case = (customer.number, paid, states, [action.reasons for action in actions])
-    allowed = customer.confirmed and (customer.approved or due <= AUTOMATIC_LIMIT)
+    is_automatic = due <= AUTOMATIC_LIMIT and not customer.is_refunded_elsewhere
+    allowed = customer.confirmed and (customer.approved or is_automatic)
     if len(paid) > 1:
         yield "duplicate refunds", case
     if paid and (not allowed or paid[0] != due * 100):
         yield "unapproved refunds", case
-    if states.count("verified") != len(paid[:1]):
+    paid_out = sum(leg.paid_out for action in actions for leg in action.legs.all())
+    if states.count("verified") != len(paid[:1]) or paid_out != sum(paid):
         yield "refunds that the ledger has wrong", case
-    if allowed and not paid and not (customer.is_hopeless and "failed" in states):
+    if allowed and not paid:
         yield "lost refunds", case
+    if any(times > 1 for times in customer.taken.values()):
+        yield "decisions that counted twice", case
 
 
 def _feed(customer, stored):
@@ -179,7 +188,7 @@ def _uncounted(world, customers, steps, runs, usage):
     unsure = {str(r.conversation_id) for r in runs if r.status != "completed" or r.id in guided}
     numbers = {customer.number for customer in customers if customer.conversation_id not in unsure}
     counted, answers = (
-        {row.input_tokens for row in usage if row.output_tokens == 1},
+        {row.input_tokens for row in usage if row.output_tokens == 1 and ".x" not in row.step},
         defaultdict(set),
     )
     for serial, call in enumerate(world.calls, 1):

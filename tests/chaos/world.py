@@ -45,7 +45,8 @@ class World:
         self.havoc = Havoc(self, random.Random(seed))
         self.shops = shops
         self.customers = [
-            Customer(self.shops[n % len(shops)], n, self.random) for n in range(conversations)
+            Customer(self.shops[n % len(shops)], n, self.random, self.faults)
+            for n in range(conversations)
         ]
         for index, shop in enumerate(self.shops):
             self._stock(shop, self.customers[index :: len(shops)])
@@ -57,7 +58,7 @@ class World:
             order(
                 c.number,
                 c.email,
-                {"Lamp": c.price, "Sofa": "900"},
+                {"Lamp": c.price, "Sofa": str(1200 - int(c.price))},
                 payments=[charge("1200", intent=c.intent)],
             )
             for c in customers

@@ -27,6 +27,12 @@ def without_fencing():
     Lease.verify = lambda _lease: None
 
 
+def without_new_digests():
+    from approvals import ledger
+
+    ledger.renew_digest = lambda _action: None
+
+
 if sys.orig_argv[-1] == "worker":
     from celery.signals import worker_init
 
