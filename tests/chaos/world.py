@@ -45,7 +45,7 @@ class World:
         self.havoc = Havoc(self, random.Random(seed))
         self.shops = shops
         self.customers = [
-            Customer(self.shops[n % len(shops)], n, self.random, self.faults)
+            Customer(self.shops[n % len(shops)], n, self.random, twists=True)
             for n in range(conversations)
         ]
         for index, shop in enumerate(self.shops):
@@ -120,6 +120,8 @@ class World:
             await crowd
             late.cancel()
             await asyncio.gather(*(customer.catch_up(http, room) for customer in self.customers))
+        for customer in self.customers:
+            self.faults += customer.faults
         for shop in self.shops:
             self.faults[f"{shop.platform} errors"] += len(shop.books.met)
             self.faults["meter errors"] += len(shop.meters.met)
