@@ -66,7 +66,8 @@ def objection(action: Action, evidence: Evidence | None) -> Objection | None:
         return State.DENIED, *verdict.reasons
     action.needs_two = verdict.ruling == Ruling.ASK_TWO
     if news := take_in_news(action, evidence.order):
-        return State.AWAITING_STAFF, *news, *verdict.doubts
+        reasons = (*news, *verdict.doubts)
+        return State.AWAITING_STAFF, *reasons
     return _lack_of_approval(action, verdict)
 
 

@@ -49,7 +49,7 @@ def put_policy(
     response: HttpResponse,
     slug: str,
     body: OwnedPolicy,
-    etag: str | None = Header(None, alias="If-Match", pattern=r'^"[0-9]{1,9}"$'),
+    etag: str | None = Header(None, alias="If-Match", pattern=r'^"[0-9]{1,9}"$'),  # type: ignore[type-arg]
 ) -> OwnedPolicy:
     """Replace the whole policy. A field that is left out takes its default.
 
