@@ -1,6 +1,7 @@
 """What Makegood asks WooCommerce for, and how it reads single values."""
 
 from datetime import UTC, datetime
+from decimal import Decimal
 from fractions import Fraction
 from math import floor
 from typing import Any
@@ -33,7 +34,8 @@ GATEWAY = {"_fields": "id,method_supports"}
 
 def exact(amount: str | int | None, currency: str) -> Fraction:
     """In minor units. WooCommerce keeps fractions of them."""
-    return Fraction(amount or 0) * int(10 ** places_of(currency))
+    # Rounding first refuses an exponent that would take a fraction minutes to write out.
+    return Fraction(round(Decimal(amount or 0), 8).scaleb(places_of(currency)))
 
 
 def nearest(amount: Fraction, step: int = 1) -> int:

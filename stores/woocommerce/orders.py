@@ -56,7 +56,7 @@ def as_order(
         shipping_refunded=shipping - shipping_balance.left,
         tax=sum(minor(line["total_tax"], currency) for line in given["line_items"]),
         tax_included=includes_tax,
-        discount=nearest(discount),
+        discount=max(0, nearest(discount)),
         address=address_of(given),
         placed_at=moment(given["date_created_gmt"]),
         tracking=fulfilment.tracking(given, fulfillments),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from math import floor
 from typing import Any
@@ -82,8 +83,8 @@ def without(given: Any, units: Mapping[int, int], step: int) -> Any:
     currency = given["currency"]
 
     def smaller(part: Any) -> Any:
-        kept = 1 - Fraction(units.get(part["id"], 0), part.get("quantity") or 1)
-        return part | {name: Fraction(part[name] or 0) * kept for name in ("total", "total_tax")}
+        kept = 1 - Decimal(units.get(part["id"], 0)) / (part.get("quantity") or 1)
+        return part | {n: str(Decimal(part[n] or 0) * kept) for n in ("total", "total_tax")}
 
     def sum_of(parts: list[Any]) -> int:
         if any(exact(part["total_tax"], currency) % step for part in parts_of(given)):

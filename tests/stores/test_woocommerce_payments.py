@@ -2,6 +2,7 @@
 
 import pytest
 
+from stores.interface import StoreUnavailable
 from tests.simulators.woocommerce.baskets import Basket
 
 
@@ -67,3 +68,9 @@ def test_a_total_that_its_lines_do_not_add_up_to_is_unclear(real_shop, books):
     number = books.sell(Basket({"Lamp": 1}))
     books.named(number)["total"] = "40.15"  # A plugin took a gift card off.
     assert read(real_shop, number) == (40_15, True)
+
+
+def test_an_amount_too_large_to_be_money_is_refused_at_once(real_shop, books):
+    number = books.sell(Basket({"Lamp": 1}, meta=stripe("1e999999999")))
+    with pytest.raises(StoreUnavailable, match="makes no sense"):
+        read(real_shop, number)
