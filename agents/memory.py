@@ -12,6 +12,7 @@ from accounts.refusals import Conflict, Invalid
 from agents.claims.reading import SENTENCE_END
 from agents.models import Memory
 from chat.masking import mask
+from chat.models import Customer
 
 MOST_BYTES = 2000
 SUMMARY_BYTES = 700  # Set aside, so that notes never crowd the summary out.
@@ -23,9 +24,14 @@ def of(customer_id: UUID) -> Memory:
     )
 
 
+def customer_to_edit(customer_id: UUID) -> Customer:
+    """An erased customer's row stays for the ledger, and nothing more may be noted about them."""
+    return Customer.find(pk=customer_id, erased_at=None)
+
+
 def remember(customer_id: UUID, key: str, value: str) -> Memory:
     """An empty value forgets the note."""
-    memory, key = _lock(customer_id), key.casefold()
+    memory, key = lock(customer_id), key.casefold()
     notes = {name: text for name, text in (memory.notes | {key: value}).items() if text}
     if value and _size(notes) > MOST_BYTES - max(SUMMARY_BYTES, len(memory.summary.encode())):
         raise Invalid("The notes are full. Shorten one, or forget one by giving it an empty value.")
@@ -34,7 +40,10 @@ def remember(customer_id: UUID, key: str, value: str) -> Memory:
 
 def summarise(customer_id: UUID, summary: str, *, after: int) -> None:
     """`after` is the version that it was written from, so it never undoes an erasure."""
-    if (memory := _lock(customer_id)).version != after:
+    memory = lock(customer_id)
+    if Customer.find(pk=customer_id).erased_at:
+        return
+    if memory.version != after:
         raise Conflict("The memory has changed meanwhile.")
     staffs = f"{memory.summary[: memory.fixed]}\n".lstrip()
     room = min(SUMMARY_BYTES, MOST_BYTES - _size(memory.notes) - len(staffs.encode()))
@@ -56,7 +65,8 @@ def replace(
     customer_id: UUID, notes: Mapping[str, str], summary: str, *, by: Member, after: int | None
 ) -> Memory:
     members.require(by, Role.STAFF)
-    memory = _lock(customer_id)
+    memory = lock(customer_id)
+    customer_to_edit(customer_id)
     if after not in (None, memory.version):
         raise Conflict("This has just changed. Check it, and save again to replace it.")
     if (size := _size(notes) + len(summary.encode())) > MOST_BYTES:
@@ -74,7 +84,7 @@ def as_text(memory: Memory) -> str:
     return json.dumps(kept, ensure_ascii=False) if memory.notes or memory.summary else ""
 
 
-def _lock(customer_id: UUID) -> Memory:
+def lock(customer_id: UUID) -> Memory:
     scope.lock(f"memory/{customer_id}")
     return of(customer_id)
 

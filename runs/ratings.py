@@ -4,7 +4,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from accounts.refusals import Conflict
+from accounts.refusals import Conflict, NotFound
 from chat import feed, handoff
 from chat.models import EventType
 from runs import traces
@@ -13,6 +13,8 @@ from runs import traces
 def rate(conversation_id: UUID, *, helpful: bool) -> None:
     """The customer's word on a conversation. It is a score on the trace of its latest run."""
     conversation = feed.lock(conversation_id)
+    if conversation.erased_at:
+        raise NotFound("There is no such conversation.")
     if (run := conversation.runs.order_by("created_at").last()) is None:
         raise Conflict("Nothing has been said in this conversation yet.")
     conversation.was_helpful, conversation.rated_at = helpful, timezone.now()

@@ -136,6 +136,7 @@ def _read(
     conversation = Conversation.find(pk=conversation_id)
     customer_id, speech = conversation.customer_id, languages.speech(conversation.locale)
     pages.note_visit(request, member, conversation.path)
+    has_memory = conversation.customer and not conversation.customer.erased_at
     others = inbox.everything().filter(customer=customer_id).exclude(pk=conversation_id)
     theirs = requests.everything().filter(customer=customer_id, reserved_at__isnull=False)
     return pages.show(
@@ -151,7 +152,7 @@ def _read(
         with_helpdesk=handoff.is_with_helpdesk(conversation),
         looking=pages.onlookers(member).get(conversation.id),
         team=members.at_least(Role.STAFF),
-        memory=customer_id and memory.of(customer_id),
+        memory=memory.of(customer_id) if customer_id and has_memory else None,
         others=others[:SHOWN_BESIDE] if customer_id else (),
         earlier=theirs[:SHOWN_BESIDE],
         transcript=transcripts.of(conversation),

@@ -27,7 +27,7 @@ class MemoryForm(forms.Form):
 
 @desk(Role.STAFF)
 def index(request: HttpRequest, member: Member, customer_id: UUID) -> HttpResponse:
-    customer, known = Customer.find(pk=customer_id), memory.of(customer_id)
+    customer, known = memory.customer_to_edit(customer_id), memory.of(customer_id)
     notes = [f"{key}: {value}" for key, value in known.notes.items()]
     form = MemoryForm(initial={"notes": notes, "summary": known.summary})
     return pages.show(request, member, "memory", customer=customer, memory=known, form=form)

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from accounts import audit, members, scope, tenants
 from accounts.models import Member, Role
 from accounts.refusals import NotFound
+from agents import memory
 from agents import privacy as agents
 from approvals import privacy as approvals
 from approvals.models import Action
@@ -77,6 +78,7 @@ def erase(lease: Lease) -> None:
             queue.schedule(ERASE, customer.id, at=timezone.now() + LOOK_AGAIN)
             return
         runs.erase([*conversations, *runs.lock(evals.erase(traces.conversations))])
+        memory.lock(customer.id)  # An edit that is under way must not outlive the erasure.
         agents.erase_customer(customer)
         stores.erase(customer.email)
         jobs.erase_mail(customer.email)

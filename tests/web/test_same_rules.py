@@ -1,0 +1,54 @@
+"""The desk, the API, the widget and the commands give one answer to the same request."""
+
+from agents import memory
+from agents.models import Memory
+from chat.models import Conversation
+from tests.support.records import ALICE
+from tests.web.access_tables import TOOL
+from web.privacy import customers
+
+TOOL_FORM = TOOL | {
+    "undo": "compensatable",
+    "argument-TOTAL_FORMS": "0",
+    "argument-INITIAL_FORMS": "0",
+}
+
+
+def erase(shop, email=ALICE):
+    with shop.scope():
+        customers.ask_to_erase(customers.find(email), by=shop.owner)
+    shop.hurry(customers.ERASE)
+
+
+def erased_customer(shop):
+    customer_id = shop.conversation().customer_id
+    erase(shop)
+    return customer_id
+
+
+def test_an_old_tab_cannot_bring_back_an_erased_customers_memory(shop):
+    page, desk = f"customers/{erased_customer(shop)}/memory/", shop.desk()
+    answers = (
+        shop.api.request("PUT", f"/memory/{ALICE}", json={"notes": {"pet": "a quokka"}}),
+        desk.post(f"{page}save/", notes="pet: a quokka", version="0"),
+        desk.get(page),
+    )
+    assert [answer.status_code for answer in answers] == [404] * 3
+    with shop.scope():
+        assert not Memory.objects.exists()
+
+
+def test_a_summary_that_was_begun_before_an_erasure_is_not_kept(shop):
+    customer_id = erased_customer(shop)
+    with shop.scope():
+        memory.summarise(customer_id, "She has a quokka.", after=0)
+        assert not Memory.objects.exists()
+
+
+def test_an_erased_conversation_cannot_be_rated(shop):
+    conversation_id = shop.api.say("Hello")["conversation_id"]
+    erase(shop)
+    path = f"/conversations/{conversation_id}/rating"
+    assert shop.api.request("PUT", path, json={"helpful": True}).status_code == 404
+    with shop.scope():
+        assert not Conversation.find(pk=conversation_id).events.exists()
