@@ -1,7 +1,7 @@
 """What is remembered of one verified customer. It is hearsay, and nothing is decided on it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from uuid import UUID
 
 from django.utils import timezone
@@ -61,12 +61,26 @@ def shortened(text: str, most_bytes: int) -> str:
     return start and f"{start}…"
 
 
+def checked_notes(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Staff edit each note as one line, “name: text”. Names that differ only in case are one."""
+    notes: dict[str, str] = {}
+    for given_name, given_text in pairs:
+        name, text = given_name.strip().casefold(), given_text.strip()
+        if not (name and text) or ":" in name or "\n" in name + text:
+            raise Invalid("Give each note a name with no colon in it, and one line of text.")
+        if name in notes:
+            raise Invalid(f"Two notes are called “{name[:60]}”. Give each its own name.")
+        notes[name] = text
+    return notes
+
+
 def replace(
     customer_id: UUID, notes: Mapping[str, str], summary: str, *, by: Member, after: int | None
 ) -> Memory:
     members.require(by, Role.STAFF)
     memory = lock(customer_id)
     customer_to_edit(customer_id)
+    notes = checked_notes(notes.items())
     if after not in (None, memory.version):
         raise Conflict("This has just changed. Check it, and save again to replace it.")
     if (size := _size(notes) + len(summary.encode())) > MOST_BYTES:
@@ -76,7 +90,7 @@ def replace(
     )
     memory.edited_at = timezone.now()
     memory.fixed = memory.fixed if summary == memory.summary else len(summary)
-    return _write(memory, {key.casefold(): value for key, value in notes.items()}, summary)
+    return _write(memory, notes, summary)
 
 
 def as_text(memory: Memory) -> str:

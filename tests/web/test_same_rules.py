@@ -1,5 +1,7 @@
 """The desk, the API, the widget and the commands give one answer to the same request."""
 
+import pytest
+
 from agents import memory
 from agents.models import Memory
 from chat.models import Conversation
@@ -52,3 +54,23 @@ def test_an_erased_conversation_cannot_be_rated(shop):
     assert shop.api.request("PUT", path, json={"helpful": True}).status_code == 404
     with shop.scope():
         assert not Conversation.find(pk=conversation_id).events.exists()
+
+
+@pytest.mark.parametrize(
+    "notes", [{"Size": "M", "size": "L"}, {"size": "M", "size ": "L"}, {"size": " "}, {" ": "M"}]
+)
+def test_each_note_needs_a_name_of_its_own_and_a_text(shop, notes):
+    path = f"customers/{shop.conversation().customer_id}/memory/save/"
+    typed = "\n".join(f"{name}: {text}" for name, text in notes.items())
+    page = shop.desk().post(path, notes=typed, version="0")
+    answer = shop.api.request("PUT", f"/memory/{ALICE}", json={"notes": notes})
+    assert (page.status_code, answer.status_code) == (422, 422)
+    assert typed in page.text
+    assert 'id="id_notes_error"' in page.text
+
+
+def test_a_long_note_that_the_desk_saved_can_be_sent_back_through_the_api(shop):
+    path = f"customers/{shop.conversation().customer_id}/memory/save/"
+    shop.desk().post(path, notes=f"story: {'x' * 600}", version="0")
+    known = shop.api.get(f"/memory/{ALICE}")
+    assert shop.api.send("PUT", f"/memory/{ALICE}", known)["notes"] == {"story": "x" * 600}

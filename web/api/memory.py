@@ -8,7 +8,7 @@ from accounts.models import Role
 from agents import memory
 from agents.models import Memory
 from chat.models import Customer
-from stores.spelling import Name, Storable, Text
+from stores.spelling import Storable
 from web.api.auth import KeyRequest, acting
 from web.jsonapi import Body
 
@@ -16,9 +16,7 @@ router = Router(tags=["memory"])
 
 
 class MemoryIn(Body):
-    notes: dict[
-        Annotated[Name, Field(pattern="^[^:\\n]+$")], Annotated[Text, Field(pattern="^.+$")]
-    ] = Field({})
+    notes: dict[Annotated[str, Storable], Annotated[str, Storable]] = Field({})
     summary: Annotated[str, Storable] = ""
     version: int | None = None  # The one that it began from. Another is then a 409.
 

@@ -11,6 +11,7 @@ from chat.models import Customer
 from web.desk import pages
 from web.desk.access import desk
 from web.desk.forms import Lines, Prose, number, refusals_on
+from web.desk.validation import as_field_error
 
 
 class MemoryForm(forms.Form):
@@ -18,11 +19,9 @@ class MemoryForm(forms.Form):
     summary = Prose("Summary of earlier conversations", 5)
 
     def clean_notes(self) -> dict[str, str]:
-        pairs = [line.partition(":")[::2] for line in self.cleaned_data["notes"]]
-        notes = {key.strip().casefold(): value.strip() for key, value in pairs}
-        if len(notes) < len(pairs) or not all((*notes, *notes.values())):
-            raise forms.ValidationError("Give each note its own name, a colon, and its text.")
-        return notes
+        with as_field_error():
+            lines = self.cleaned_data["notes"]
+            return memory.checked_notes(line.partition(":")[::2] for line in lines)
 
 
 @desk(Role.STAFF)
