@@ -37,10 +37,20 @@ def profile() -> Profile:
     return Profile.where("true")[0]
 
 
-def require_open(tenant: Tenant) -> None:
+def named(slug: str) -> Tenant:
+    """For the operator, who can act on a suspended tenant but not on a deleted one."""
+    if (tenant := Tenant.objects.filter(slug=slug).first()) is None:
+        raise NotFound(f"There is no tenant {slug!r}. Make it with `makegood tenant create`.")
+    if tenant.closed_at:
+        raise NotFound(f"The tenant {slug!r} has been deleted by its owner.")
+    return tenant
+
+
+def require_open(tenant: Tenant, *, if_suspended: bool = False) -> None:
+    """`if_suspended` is for what a suspended tenant keeps: its billing, exports and erasures."""
     if tenant.closed_at:
         raise NotFound("There is no such shop.")
-    if tenant.suspended:
+    if tenant.suspended and not if_suspended:
         raise Forbidden("The operator has suspended this shop.")
 
 

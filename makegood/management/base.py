@@ -4,7 +4,6 @@ import psycopg
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
-from accounts.models import Tenant
 from accounts.refusals import Refusal
 from makegood import home
 
@@ -32,9 +31,3 @@ def require_database() -> None:
             f"Cannot reach the database. Is `makegood up` running from {home.DATA}, "
             f"or DATABASE_URL right?\n{str(error).splitlines()[0]}"
         ) from None
-
-
-def tenant_named(slug: str) -> Tenant:
-    if tenant := Tenant.objects.filter(slug=slug).first():
-        return tenant
-    raise CommandError(f"There is no tenant {slug!r}. Make it with `makegood tenant create`.")

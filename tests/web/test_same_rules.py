@@ -1,13 +1,17 @@
 """The desk, the API, the widget and the commands give one answer to the same request."""
 
-import pytest
+from io import StringIO
 
+import pytest
+from django.core.management import CommandError, call_command
+
+from accounts.models import Tenant
 from agents import memory
 from agents.models import Memory
 from chat.models import Conversation
 from tests.support.records import ALICE
 from tests.web.access_tables import TOOL
-from web.privacy import customers
+from web.privacy import customers, tenants
 
 TOOL_FORM = TOOL | {
     "undo": "compensatable",
@@ -26,6 +30,10 @@ def erased_customer(shop):
     customer_id = shop.conversation().customer_id
     erase(shop)
     return customer_id
+
+
+def add_member(shop, email):
+    call_command("member", "add", email, tenant=shop.slug, role="staff", stdout=StringIO())
 
 
 def test_an_old_tab_cannot_bring_back_an_erased_customers_memory(shop):
@@ -74,3 +82,13 @@ def test_a_long_note_that_the_desk_saved_can_be_sent_back_through_the_api(shop):
     shop.desk().post(path, notes=f"story: {'x' * 600}", version="0")
     known = shop.api.get(f"/memory/{ALICE}")
     assert shop.api.send("PUT", f"/memory/{ALICE}", known)["notes"] == {"story": "x" * 600}
+
+
+def test_no_command_acts_on_a_shop_that_its_owner_has_deleted(still_shop):
+    with still_shop.scope():
+        tenants.close(by=still_shop.owner)
+    with pytest.raises(CommandError, match="has been deleted"):
+        call_command("resume", tenant=still_shop.slug)
+    with pytest.raises(CommandError, match="has been deleted"):
+        add_member(still_shop, "late@example.com")
+    assert Tenant.objects.get(pk=still_shop.id).paused

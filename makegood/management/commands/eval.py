@@ -5,13 +5,13 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from accounts import scope
+from accounts import scope, tenants
 from agents.models import Agent
 from agents.versions import DEFAULT_AGENT
 from evals import gate, reports, scenarios, suites
 from evals.cases import Case
 from evals.models import EvalRun, Status
-from makegood.management.base import DataCommand, tenant_named
+from makegood.management.base import DataCommand
 
 
 class Command(DataCommand):
@@ -31,7 +31,7 @@ class Command(DataCommand):
 
     def handle(self, *, tenant: str, agent: str, junit: Path | None, **options: Any) -> None:
         tenant_id, given = (
-            tenant_named(tenant).id,
+            tenants.named(tenant).id,
             options["scenarios"] and scenarios.read(options["scenarios"]),
         )
         with scope.tenant(tenant_id):

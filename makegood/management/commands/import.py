@@ -3,7 +3,8 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from makegood.management.base import DataCommand, tenant_named
+from accounts import tenants
+from makegood.management.base import DataCommand
 from stores.imports import files, sandbox
 
 
@@ -16,7 +17,7 @@ class Command(DataCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *, tenant: str, file: Path, dry_run: bool, **_django: Any) -> None:
-        shop = tenant_named(tenant)
+        shop = tenants.named(tenant)
         for warning in sandbox.warnings(shop):
             self.stdout.write(f"Warning: {warning}")
         self.stdout.flush()  # A large import takes minutes, and can still be stopped.

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from accounts import members, scope
+from accounts import members, scope, tenants
 from accounts.models import Role
-from makegood.management.base import DataCommand, tenant_named
+from makegood.management.base import DataCommand
 from web import provision
 
 
@@ -19,6 +19,6 @@ class Command(DataCommand):
         parser.add_argument("--name", default="")
 
     def handle(self, *, email: str, tenant: str, role: str, name: str, **_django: Any) -> None:
-        with scope.tenant(tenant_named(tenant).id):
+        with scope.tenant(tenants.named(tenant).id):
             member = members.add(email, Role(role), name[:150])
         self.stdout.write(provision.way_in(member.user))

@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from accounts import scope
+from accounts import scope, tenants
 from agents.models import Agent
 from approvals import pauses
-from makegood.management.base import DataCommand, tenant_named
+from makegood.management.base import DataCommand
 
 
 class Command(DataCommand):
@@ -18,7 +18,7 @@ class Command(DataCommand):
 
     def handle(self, *, tenant: str | None, agent: str | None, **_django: Any) -> None:
         if tenant is not None:
-            with scope.tenant(tenant_named(tenant).id):
+            with scope.tenant(tenants.named(tenant).id):
                 mandate_id = None if agent is None else Agent.find(slug=agent).mandate_id
                 pauses.switch(paused=self.paused, by=None, mandate_id=mandate_id)
         elif agent is not None:
