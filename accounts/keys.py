@@ -35,14 +35,14 @@ def revoke(key: ApiKey, by: Member) -> None:
         audit.record("key.revoked", by, key=str(key.id), name=key.name)
 
 
-def authenticate(token: str) -> ApiKey:
+def authenticate(token: str, *, if_suspended: bool = False) -> ApiKey:
     key_hash = fingerprint(token)
     if tenant_id := directory.tenant_of_key(key_hash):
         with scope.tenant(tenant_id):
             [key] = ApiKey.where("hash = %s", key_hash)
             if not key.revoked_at and (members := Member.where(ACTIVE_MEMBER, key.member_id)):
                 key.member, key.tenant = members[0], tenants.present()
-                tenants.require_open(key.tenant)
+                tenants.require_open(key.tenant, if_suspended=if_suspended)
                 if key.used_at is None or key.used_at < timezone.now() - timedelta(minutes=1):
                     key.used_at = timezone.now()
                     key.save(update_fields=["used_at"])

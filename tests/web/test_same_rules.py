@@ -92,3 +92,20 @@ def test_no_command_acts_on_a_shop_that_its_owner_has_deleted(still_shop):
     with pytest.raises(CommandError, match="has been deleted"):
         add_member(still_shop, "late@example.com")
     assert Tenant.objects.get(pk=still_shop.id).paused
+
+
+def test_a_suspended_shop_still_exports_and_erases_its_customers(shop):
+    api, desk, whose = shop.api, shop.desk(), {"email": ALICE}
+    Tenant.objects.filter(pk=shop.id).update(suspended=True)
+    exports = desk.post("setup/privacy/customer/", **whose), api.post("/exports", whose)
+    assert [answer.status_code for answer in exports] == [200, 200]
+    erasure = api.send("POST", "/erasures", whose)
+    assert api.get(f"/erasures/{erasure['id']}")["id"] == erasure["id"]
+    assert api.request("GET", "/actions").status_code == 403
+
+
+def test_a_deleted_shop_exports_nothing(shop):
+    api = shop.api
+    with shop.scope():
+        tenants.close(by=shop.owner)
+    assert api.post("/exports", {"email": ALICE}).status_code == 404

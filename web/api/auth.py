@@ -17,12 +17,14 @@ class KeyRequest(HttpRequest):
 class KeyAuth(HttpBearer):
     """`writing` is the scope that a route needs, unless it is a GET."""
 
-    def __init__(self, writing: Scope, reading: Scope = Scope.READ) -> None:
+    def __init__(
+        self, writing: Scope, reading: Scope = Scope.READ, *, if_suspended: bool = False
+    ) -> None:
         super().__init__()
-        self.writing, self.reading = writing, reading
+        self.writing, self.reading, self.if_suspended = writing, reading, if_suspended
 
     def authenticate(self, request: HttpRequest, token: str) -> ApiKey:
-        key = keys.authenticate(token)
+        key = keys.authenticate(token, if_suspended=self.if_suspended)
         rates.count("requests with this key", f"{settings.MAKEGOOD_API_RATE}/minute", key.id)
         needed = self.reading if request.method == "GET" else self.writing
         if needed not in key.scopes:
@@ -31,7 +33,7 @@ class KeyAuth(HttpBearer):
 
 
 CONVERSE, APPROVE, CONFIGURE = map(KeyAuth, (Scope.CONVERSE, Scope.APPROVE, Scope.CONFIGURE))
-PRIVACY = KeyAuth(Scope.PRIVACY, Scope.PRIVACY)
+PRIVACY = KeyAuth(Scope.PRIVACY, Scope.PRIVACY, if_suspended=True)
 
 
 def permit(request: KeyRequest, role: Role) -> Member:

@@ -34,8 +34,7 @@ def member_of(slug: str, user_id: object, *, if_suspended: bool = False) -> Memb
     member.tenant = tenant
     if tenant.requires_two_factor and not members.has_two_factor(member.user):
         raise NeedsTwoFactor(f"{tenant} requires two-factor sign-in. Please set it up.")
-    if not if_suspended:
-        tenants.require_open(tenant)
+    tenants.require_open(tenant, if_suspended=if_suspended)
     return member
 
 
