@@ -7,19 +7,17 @@ from uuid import UUID
 from django.conf import settings
 from django.urls import reverse
 
-from accounts import audit, invitations, members, scope
+from accounts import audit, invitations, members
 from accounts.models import Member, Role, Tenant
 from accounts.refusals import Conflict
 from approvals import mandates
-from billing import accounts
+from billing import seats
 from jobs import broadcast, outbox
 from runs import staffing
 
 
 def invite(email: str, role: Role, *, by: Member) -> None:
-    scope.lock(members.TEAM)
-    invitation, token = invitations.make(email, role, by=by)
-    accounts.require_seats(members.at_least(Role.VIEWER).count() + invitations.pending().count())
+    invitation, token = seats.invite(email, role, by=by)
     address = settings.MAKEGOOD_URL + reverse("join", args=(by.tenant.slug, token))
     letter = outbox.Letter(
         f"Join {by.tenant} on Makegood",

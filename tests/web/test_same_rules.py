@@ -5,12 +5,14 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from accounts.models import Tenant
+from accounts import members
+from accounts.models import Role, Tenant
 from agents import memory
 from agents.models import Memory
 from chat.models import Conversation
 from tests.support.records import ALICE
 from tests.web.access_tables import TOOL
+from web import team
 from web.privacy import customers, tenants
 
 TOOL_FORM = TOOL | {
@@ -109,3 +111,15 @@ def test_a_deleted_shop_exports_nothing(shop):
     with shop.scope():
         tenants.close(by=shop.owner)
     assert api.post("/exports", {"email": ALICE}).status_code == 404
+
+
+def test_the_operators_command_keeps_to_the_plans_seats(still_shop, billing):
+    invited, other = (f"{name}@{still_shop.slug}.example" for name in ("invited", "other"))
+    still_shop.start_trial(seats=2)
+    with still_shop.scope():
+        team.invite(invited, Role.STAFF, by=still_shop.owner)
+    with pytest.raises(CommandError, match="has 2 seats"):
+        add_member(still_shop, other)
+    add_member(still_shop, invited)
+    with still_shop.scope():
+        assert [one.user.email for one in members.at_least(Role.VIEWER)][1:] == [invited]

@@ -7,10 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from accounts import invitations, members, rates, scope
-from accounts.models import Invitation, Role, Tenant, User
+from accounts import invitations, rates, scope
+from accounts.models import Invitation, Tenant, User
 from accounts.refusals import Forbidden, NotFound
-from billing import accounts
+from billing import seats
 from web import provision
 from web.accounts.forms import NewShop
 from web.desk import pages
@@ -56,8 +56,7 @@ def join(request: HttpRequest, slug: str, token: str) -> HttpResponse:
         return render(request, "refused.html", {"cause": cause}, status=404)
     if request.method == "POST" and isinstance(request.user, User):
         with scope.tenant(invitation.tenant_id):
-            invitations.accept(token, request.user)
-            accounts.require_seats(members.at_least(Role.VIEWER).count())
+            seats.accept(token, request.user)
         return redirect("desk", slug)
     if not request.user.is_authenticated:
         request.session[INVITATION] = [slug, token]

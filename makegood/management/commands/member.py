@@ -2,8 +2,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from accounts import members, scope, tenants
+from accounts import scope, tenants
 from accounts.models import Role
+from billing import seats
 from makegood.management.base import DataCommand
 from web import provision
 
@@ -20,5 +21,5 @@ class Command(DataCommand):
 
     def handle(self, *, email: str, tenant: str, role: str, name: str, **_django: Any) -> None:
         with scope.tenant(tenants.named(tenant).id):
-            member = members.add(email, Role(role), name[:150])
+            member = seats.add(email, Role(role), name[:150])
         self.stdout.write(provision.way_in(member.user))
