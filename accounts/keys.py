@@ -8,7 +8,7 @@ from secrets import token_urlsafe
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from accounts import audit, directory, scope, tenants
+from accounts import audit, directory, members, scope, tenants
 from accounts.models import ApiKey, Member, Scope
 from accounts.refusals import Unauthorized
 
@@ -40,8 +40,9 @@ def authenticate(token: str, *, if_suspended: bool = False) -> ApiKey:
     if tenant_id := directory.tenant_of_key(key_hash):
         with scope.tenant(tenant_id):
             [key] = ApiKey.where("hash = %s", key_hash)
-            if not key.revoked_at and (members := Member.where(ACTIVE_MEMBER, key.member_id)):
-                key.member, key.tenant = members[0], tenants.present()
+            if not key.revoked_at and (active := Member.where(ACTIVE_MEMBER, key.member_id)):
+                key.member = active[0]
+                key.tenant = key.member.tenant = tenants.present()
                 tenants.require_open(key.tenant, if_suspended=if_suspended)
                 if key.used_at is None or key.used_at < timezone.now() - timedelta(minutes=1):
                     key.used_at = timezone.now()
@@ -53,3 +54,13 @@ def authenticate(token: str, *, if_suspended: bool = False) -> ApiKey:
 def working() -> QuerySet[ApiKey]:
     keys = ApiKey.objects.filter(revoked_at=None, member__user__is_active=True)
     return keys.select_related("member__user")
+
+
+def needing_two_factor() -> list[ApiKey]:
+    """Those that stop approving money, or setting the policy, once two-factor is required."""
+    powerful = working().filter(scopes__has_any_keys=[Scope.APPROVE, Scope.CONFIGURE])
+    return [
+        key
+        for key in powerful.order_by("created_at")
+        if not members.has_two_factor(key.member.user)
+    ]

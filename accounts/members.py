@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from accounts import audit, emails, scope
 from accounts.models import ApiKey, Invitation, Member, Role, User
-from accounts.refusals import Conflict, Forbidden, Invalid
+from accounts.refusals import Conflict, Forbidden, Invalid, NeedsTwoFactor
 
 TEAM = "team"  # The lock on who is a member, and in which role.
 
@@ -69,6 +69,12 @@ def may_grant(by: Member, role: Role) -> bool:
 
 def has_two_factor(user: User) -> bool:
     return bool(Authenticator.objects.filter(user=user, type=Authenticator.Type.TOTP).exists())
+
+
+def require_two_factor(member: Member) -> None:
+    """Where their tenant asks it of the team."""
+    if member.tenant.requires_two_factor and not has_two_factor(member.user):
+        raise NeedsTwoFactor(f"{member.tenant} requires two-factor sign-in. Please set it up.")
 
 
 def checked(email: str) -> str:

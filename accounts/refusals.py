@@ -13,6 +13,10 @@ class Forbidden(Refusal):
     status = 403
 
 
+class NeedsTwoFactor(Forbidden):
+    pass
+
+
 class NotFound(Refusal):
     """Also the answer for what belongs to somebody else."""
 
