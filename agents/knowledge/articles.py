@@ -47,8 +47,7 @@ def write(
     if not (title and text) or len(title) > 200 or "\0" in title + text:
         raise Invalid("An article needs a title of up to 200 characters, and some plain text.")
     article = lock(article_id) if article_id else Article(version=0)
-    if article.crawl_id:
-        raise Conflict("This page comes from your site. Change it there, and sync again.")
+    _require_not_crawled(article)
     if article_id and after not in (None, article.version):
         raise Conflict("A colleague has just changed this article. Save again to replace theirs.")
     set_text(article, title, text)
@@ -82,9 +81,16 @@ def upload(file: UploadedFile, *, by: Member) -> Article:
 def remove(article_id: UUID, *, by: Member) -> None:
     members.require(by, Role.ADMIN)
     article = lock(article_id)
+    _require_not_crawled(article)
     audit.record("article.removed", by, article=str(article.id))
     default_storage.delete(article.path)
     article.delete()
+
+
+def _require_not_crawled(article: Article) -> None:
+    """The next sync would undo the change."""
+    if article.crawl_id:
+        raise Conflict("This page comes from your site. Change it there, and sync again.")
 
 
 def lock(article_id: UUID) -> Article:

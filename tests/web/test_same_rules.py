@@ -9,7 +9,8 @@ from django.core.management import CommandError, call_command
 from accounts import members
 from accounts.models import Role, Tenant
 from agents import memory
-from agents.models import Memory
+from agents.knowledge import articles
+from agents.models import Article, Crawl, Memory
 from chat.models import Conversation
 from tests.support.clients import Api
 from tests.support.records import ALICE
@@ -166,3 +167,15 @@ def test_the_team_page_names_the_keys_that_a_required_second_factor_would_limit(
     assert (is_named(reader), is_named(approver)) == (False, True)
     Authenticator.objects.create(user=approver.user, type=Authenticator.Type.TOTP, data={})
     assert not is_named(approver)
+
+
+def test_a_page_from_the_shops_site_is_removed_only_there(shop):
+    with shop.scope():
+        crawl = Crawl.objects.create(url="https://help.example.com/")
+        page = Article(crawl=crawl, url=f"{crawl.url}care", version=0)
+        articles.set_text(page, "Care", "Dust it.")
+    answers = (
+        shop.desk().post(f"knowledge/{page.id}/remove/"),
+        shop.api.request("DELETE", f"/articles/{page.id}"),
+    )
+    assert [answer.status_code for answer in answers] == [409, 409]
