@@ -20,6 +20,7 @@ from stores.interface import StoreRefused, StoreUnavailable
 from stores.models import Endpoint
 
 MOST_TOOLS = 40
+MAX_HEADER_LENGTH = 4000
 # What its automatic authority rests on.
 REVIEWED: Any = {
     **dict.fromkeys(("url", "read_back_url", "honours_key", "only_reads"), True),
@@ -28,15 +29,18 @@ REVIEWED: Any = {
 }
 
 
-def save(definition: Definition, authorization: str | None, *, by: Member) -> Endpoint:
+def save(
+    definition: Definition, authorization: str | None, *, by: Member, may_replace: bool = True
+) -> Endpoint:
     """With no `authorization` the stored one stays, unless the address is another site's."""
     members.require(by, Role.ADMIN)
     if definition.name in TOOLS or definition.name.startswith("draft_"):
         raise Invalid(f"Makegood's own tools use the name {definition.name!r}. Choose another.")
-    if authorization and not (authorization.isascii() and authorization.isprintable()):
-        raise Invalid("The Authorization header can hold only plain letters, digits and signs.")
+    _check_authorization(authorization or "")
     scope.lock(ledger.LIMIT)
     endpoint = Endpoint.first(name=definition.name)
+    if endpoint and not may_replace:
+        raise Conflict(f"There is a tool called {definition.name} already.")
     if endpoint is None and Endpoint.objects.count() >= MOST_TOOLS:
         raise Conflict(f"A shop has at most {MOST_TOOLS} tools of its own.")
     endpoint = endpoint or Endpoint(name=definition.name, definition={})
@@ -103,6 +107,13 @@ def writers(*, with_money: bool = False) -> dict[str, str]:
     found = Endpoint.objects.filter(definition__only_reads=False).order_by("name")
     tools = [one for one in found if one.definition.get("money_argument") or not with_money]
     return {f"tool:{endpoint.name}": endpoint.definition["title"] for endpoint in tools}
+
+
+def _check_authorization(header: str) -> None:
+    if not (header.isascii() and header.isprintable()):
+        raise Invalid("The Authorization header can hold only plain letters, digits and signs.")
+    if len(header) > MAX_HEADER_LENGTH:
+        raise Invalid(f"The Authorization header has at most {MAX_HEADER_LENGTH:,} characters.")
 
 
 def _require_idle(endpoint: Endpoint) -> None:

@@ -8,10 +8,13 @@ from django.core.management import CommandError, call_command
 
 from accounts import members
 from accounts.models import Role, Tenant
-from agents import memory
+from accounts.refusals import Conflict
+from agents import memory, own_tools
 from agents.knowledge import articles
 from agents.models import Article, Crawl, Memory
 from chat.models import Conversation
+from stores.endpoints.definition import Definition
+from stores.models import Endpoint
 from tests.support.clients import Api
 from tests.support.records import ALICE
 from tests.web.access_tables import TOOL
@@ -179,3 +182,22 @@ def test_a_page_from_the_shops_site_is_removed_only_there(shop):
         shop.api.request("DELETE", f"/articles/{page.id}"),
     )
     assert [answer.status_code for answer in answers] == [409, 409]
+
+
+def test_a_tools_authorization_header_has_one_limit(shop):
+    header = "x" * 4001
+    page = shop.desk().post("new-tool/save/", **TOOL_FORM, authorization=header)
+    answer = shop.api.post("/tools", {"definition": TOOL, "authorization": header})
+    assert [(one.status_code, "4,000" in one.text) for one in (page, answer)] == [(422, True)] * 2
+
+
+def test_adding_a_tool_never_replaces_the_one_that_has_its_name(shop):
+    assert shop.desk().post("new-tool/save/", **TOOL_FORM).status_code == 302
+    page = shop.desk().post("new-tool/save/", **TOOL_FORM | {"title": "Other"})
+    assert (page.status_code, "called heirloom already" in page.text) == (422, True)
+    with shop.scope():
+        with pytest.raises(Conflict):
+            own_tools.save(Definition(**TOOL), None, by=shop.owner, may_replace=False)
+        assert Endpoint.find().definition["title"] == "Heirloom"
+    replaced = shop.api.send("POST", "/tools", {"definition": TOOL | {"title": "Other"}})
+    assert replaced["definition"]["title"] == "Other"

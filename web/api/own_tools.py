@@ -17,7 +17,7 @@ router = Router(tags=["tools"])
 
 class EndpointIn(Body):
     definition: Definition
-    authorization: str | None = Field(None, max_length=4000, description="Null keeps the saved one")
+    authorization: str | None = Field(None, description="Null keeps the saved one")
 
 
 class EndpointOut(Schema):

@@ -32,9 +32,8 @@ def save(request: HttpRequest, member: Member, name: str = "") -> HttpResponse:
     form = ToolForm(request.POST, endpoint := Endpoint.find(name=name) if name else None)
     if definition := form.definition():
         with refusals_on(form):
-            if not name and Endpoint.objects.filter(name=definition.name).exists():
-                raise Conflict(f"There is a tool called {definition.name} already.")
-            own_tools.save(definition, form.cleaned_data["authorization"] or None, by=member)
+            authorization = form.cleaned_data["authorization"] or None
+            own_tools.save(definition, authorization, by=member, may_replace=bool(name))
             messages.success(request, "The tool is saved. Test it, then tick it in an agent.")
             return redirect("tool", member.tenant.slug, definition.name)
     return _tool(request, member, endpoint, form=form, status=422)
