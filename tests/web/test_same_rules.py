@@ -5,9 +5,10 @@ from io import StringIO
 import pytest
 from allauth.mfa.models import Authenticator
 from django.core.management import CommandError, call_command
+from django.test import Client, override_settings
 
 from accounts import members
-from accounts.models import Role, Tenant
+from accounts.models import Role, Tenant, User
 from accounts.refusals import Conflict
 from agents import memory, own_tools
 from agents.knowledge import articles
@@ -201,3 +202,12 @@ def test_adding_a_tool_never_replaces_the_one_that_has_its_name(shop):
         assert Endpoint.find().definition["title"] == "Heirloom"
     replaced = shop.api.send("POST", "/tools", {"definition": TOOL | {"title": "Other"}})
     assert replaced["definition"]["title"] == "Other"
+
+
+def test_a_sign_up_that_was_begun_before_sign_up_closed_opens_no_shop(still_shop):
+    browser, shops = Client(SERVER_NAME="localhost"), Tenant.objects.count()
+    User.objects.filter(pk=still_shop.owner.user_id).update(shop_to_open="Another")
+    browser.force_login(still_shop.owner.user)
+    with override_settings(MAKEGOOD_SIGN_UP=False):
+        assert still_shop.slug in browser.get("/")["Location"]
+    assert Tenant.objects.count() == shops

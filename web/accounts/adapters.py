@@ -13,6 +13,7 @@ from django.http import HttpRequest
 from accounts import secrets
 from accounts.refusals import Unavailable
 from jobs.outbox import Letter
+from web import sign_up
 from web.accounts import joining
 
 logger = logging.getLogger(__name__)
@@ -24,7 +25,7 @@ ADDRESS = re.compile(r"https?://\S+")
 
 class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest) -> bool:
-        return settings.MAKEGOOD_SIGN_UP or joining.invitation_of(request) is not None
+        return sign_up.is_open() or joining.invitation_of(request) is not None
 
     def is_email_verified(self, request: HttpRequest, email: str) -> bool:
         """An invitation's link went only to its address."""

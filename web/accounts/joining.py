@@ -1,17 +1,15 @@
 """How a user comes to have a shop: by opening one, or by an invitation."""
 
-from django.conf import settings
 from django.contrib.auth.decorators import login_required
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from accounts import invitations, rates, scope
+from accounts import invitations, scope
 from accounts.models import Invitation, Tenant, User
-from accounts.refusals import Forbidden, NotFound
+from accounts.refusals import NotFound
 from billing import seats
-from web import provision
+from web import sign_up
 from web.accounts.forms import NewShop
 from web.desk import pages
 from web.desk.forms import posted
@@ -26,10 +24,8 @@ def home(request: HttpRequest) -> HttpResponse:
     assert isinstance(user, User)
     if (invitation := invitation_of(request)) and invitation.email == user.email:
         return redirect("join", *request.session.pop(INVITATION))
-    with transaction.atomic():
-        # Only someone whose address is verified gets this far.
-        if name := User.objects.select_for_update().get(pk=user.pk).shop_to_open:
-            return redirect("desk", provision.for_user(user, name).slug)
+    if opened := sign_up.finish(user):  # Only someone whose address is verified gets this far.
+        return redirect("desk", opened.slug)
     if tenant := pages.tenants_of(user).order_by("suspended", "name").first():
         return redirect("desk", tenant.slug)
     return redirect("new_shop")
@@ -39,11 +35,9 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def new_shop(request: HttpRequest) -> HttpResponse:
     assert isinstance(request.user, User)
-    if not settings.MAKEGOOD_SIGN_UP:
-        raise Forbidden("New shops are opened by the operator. Ask them, or ask for an invitation.")
+    sign_up.require_open()
     if (form := NewShop(posted(request))).is_valid():
-        rates.count("new shops", "5/day", request.user.pk)
-        return redirect("desk", provision.for_user(request.user, form.cleaned_data["shop"]).slug)
+        return redirect("desk", sign_up.open_shop(request.user, form.cleaned_data["shop"]).slug)
     return render(
         request, "account/new_shop.html", {"form": form}, status=422 if form.errors else 200
     )

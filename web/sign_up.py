@@ -1,0 +1,33 @@
+"""A user opening a shop for themselves, which the operator can turn off."""
+
+from django.conf import settings
+from django.db import transaction
+
+from accounts import rates
+from accounts.models import Tenant, User
+from accounts.refusals import Forbidden
+from web import provision
+
+RATE = "5/day"
+
+
+def is_open() -> bool:
+    return bool(settings.MAKEGOOD_SIGN_UP)
+
+
+def require_open() -> None:
+    if not is_open():
+        raise Forbidden("New shops are opened by the operator. Ask them, or ask for an invitation.")
+
+
+def open_shop(user: User, name: str) -> Tenant:
+    require_open()
+    rates.count("new shops", RATE, user.pk)
+    return provision.for_user(user, name)
+
+
+@transaction.atomic
+def finish(user: User) -> Tenant | None:
+    """Open the shop that they named when they signed up. Their address must be verified by now."""
+    name = User.objects.select_for_update().get(pk=user.pk).shop_to_open
+    return open_shop(user, name) if name and is_open() else None
