@@ -9,9 +9,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts import audit, directory, members, scope, tenants
-from accounts.models import ApiKey, Member, Scope
-from accounts.refusals import Unauthorized
+from accounts.models import ApiKey, Member, Role, Scope
+from accounts.refusals import Invalid, Unauthorized
 
+MAX_NAME_LENGTH = 100
 ACTIVE_MEMBER = (
     "id = %s AND role <> '' AND (SELECT is_active FROM accounts_user WHERE id = user_id)"
 )
@@ -21,16 +22,28 @@ def fingerprint(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
+def create(name: str, scopes: Collection[str], *, by: Member) -> str:
+    """A member's key for themselves."""
+    members.require(by, Role.ADMIN)
+    return issue(by, name, scopes)
+
+
 def issue(member: Member, name: str, scopes: Collection[str]) -> str:
+    """On the operator's word, for a member of any role."""
+    if not (0 < len(name := name.strip()) <= MAX_NAME_LENGTH and name.isprintable()):
+        raise Invalid(f"Give the key a name of up to {MAX_NAME_LENGTH} characters.")
+    if not (known := [one for one in Scope.values if one in scopes]):
+        raise Invalid("Choose what it may do.")
     token = f"mg_{token_urlsafe(32)}"
     key = ApiKey(member=member, name=name, hash=fingerprint(token), last_four=token[-4:])
-    key.scopes = [one for one in Scope.values if one in scopes]
+    key.scopes = known
     key.save()
     audit.record("key.issued", member, key=str(key.id), name=name, scopes=key.scopes)
     return token
 
 
 def revoke(key: ApiKey, by: Member) -> None:
+    members.require(by, Role.OWNER if key.member.role == Role.OWNER else Role.ADMIN)
     if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
         audit.record("key.revoked", by, key=str(key.id), name=key.name)
 

@@ -4,9 +4,9 @@ from secrets import token_hex, token_urlsafe
 from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 
-from accounts import scope, secrets
+from accounts import audit, members, scope, secrets
 from accounts.database import rows
-from accounts.models import Profile, Tenant
+from accounts.models import Member, Profile, Role, Tenant
 from accounts.refusals import Conflict, Forbidden, Invalid, NotFound
 
 
@@ -22,7 +22,7 @@ def create(slug: str, name: str = "", *, sandbox: bool) -> Tenant:
                 slug=slug, name=name, sandbox=sandbox, widget_key=f"wk_{token_urlsafe(18)}"
             )
             with scope.tenant(tenant.id):
-                secrets.put(secrets.IDENTITY, token_urlsafe(48))
+                _new_identity_secret()
                 Profile().save()
     except IntegrityError:
         raise Conflict(f"The slug {slug!r} is taken.") from None
@@ -52,6 +52,23 @@ def require_open(tenant: Tenant, *, if_suspended: bool = False) -> None:
         raise NotFound("There is no such shop.")
     if tenant.suspended and not if_suspended:
         raise Forbidden("The operator has suspended this shop.")
+
+
+def reveal_identity_secret(*, by: Member) -> str:
+    members.require(by, Role.ADMIN)
+    audit.record("identity_secret.revealed", by)
+    return secrets.get(secrets.IDENTITY)
+
+
+def replace_identity_secret(*, by: Member) -> str:
+    members.require(by, Role.ADMIN)
+    audit.record("identity_secret.replaced", by)
+    return _new_identity_secret()
+
+
+def _new_identity_secret() -> str:
+    secrets.put(secrets.IDENTITY, secret := token_urlsafe(48))
+    return secret
 
 
 def free_slug(name: str) -> str:
