@@ -1,31 +1,26 @@
 """The widget's look, and where it may appear."""
 
-import re
 from typing import ClassVar
 
 from django import forms
 from django.contrib import messages
-from django.core.validators import RegexValidator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from accounts import audit, tenants
+from accounts import profiles, tenants
 from accounts.models import Member, Profile, Role
 from chat import languages
 from web.desk import pages
 from web.desk.access import desk
-from web.desk.forms import Lines, Prose
+from web.desk.forms import Lines, Prose, refusals_on
+from web.desk.validation import as_field_error
 from web.widget import looks
 from web.widget import pages as widget
-
-MOST_ORIGINS = 50
-ORIGIN = re.compile(r"(https?://)?((?:\*\.)?(?:[a-z0-9-]+\.)*[a-z0-9-]+(?::\d{1,5})?)(?:/\S*)?")
 
 
 class BrandingForm(forms.ModelForm):  # type: ignore[type-arg]
     colour = forms.CharField(
         widget=forms.ColorInput,
-        validators=[RegexValidator(r"^#[0-9a-fA-F]{6}\Z", "Give a colour such as #0b6e5a.")],
         help_text="Text on it, and in it, is adjusted to stay readable.",
     )
     origins = Lines(
@@ -37,11 +32,14 @@ class BrandingForm(forms.ModelForm):  # type: ignore[type-arg]
     consent = Prose(
         "Consent text",
         3,
-        max_length=500,
+        max_length=Profile._meta.get_field("consent").max_length,
         help_text="If there is one, customers agree before they write.",
     )
     privacy_url = forms.URLField(
-        label="Privacy notice's address", required=False, max_length=500, assume_scheme="https"
+        label="Privacy notice's address",
+        required=False,
+        max_length=Profile._meta.get_field("privacy_url").max_length,
+        assume_scheme="https",
     )
 
     class Meta:
@@ -50,15 +48,13 @@ class BrandingForm(forms.ModelForm):  # type: ignore[type-arg]
         labels: ClassVar = {"side": "Corner"}
         help_texts: ClassVar = {"title": "By default, the shop's name."}
 
+    def clean_colour(self) -> str:
+        with as_field_error():
+            return profiles.checked_colour(self.cleaned_data["colour"])
+
     def clean_origins(self) -> list[str]:
-        origins = []
-        for line in self.cleaned_data["origins"]:
-            if not (found := ORIGIN.fullmatch(line.lower())):
-                raise forms.ValidationError(f"“{line[:60]}” is not a site's address.")
-            origins.append(f"{found[1] or 'https://'}{found[2]}")
-        if len(origins) > MOST_ORIGINS or len("".join(origins)) > 2000:
-            raise forms.ValidationError(f"Name at most {MOST_ORIGINS} sites, in 2,000 characters.")
-        return list(dict.fromkeys(origins))
+        with as_field_error():
+            return profiles.checked_origins(self.cleaned_data["origins"])
 
 
 @desk(Role.ADMIN)
@@ -68,12 +64,12 @@ def index(request: HttpRequest, member: Member) -> HttpResponse:
 
 @desk(Role.ADMIN, "POST")
 def save(request: HttpRequest, member: Member) -> HttpResponse:
-    if not (form := BrandingForm(request.POST, instance=tenants.profile())).is_valid():
-        return _show(request, member, form, 422)
-    form.instance.save(update_fields=form.fields)
-    audit.record("widget.changed", member, fields=form.changed_data)
-    messages.success(request, "Saved. Your site shows it within five minutes.")
-    return redirect("branding", member.tenant.slug)
+    if (form := BrandingForm(request.POST, instance=tenants.profile())).is_valid():
+        with refusals_on(form):
+            profiles.set_branding(profiles.Branding(**form.cleaned_data), by=member)
+            messages.success(request, "Saved. Your site shows it within five minutes.")
+            return redirect("branding", member.tenant.slug)
+    return _show(request, member, form, 422)
 
 
 @desk(Role.ADMIN)

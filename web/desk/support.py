@@ -1,28 +1,26 @@
 """The team's opening hours, what happens to a hand-off, and the email that customers get."""
 
 import calendar
-from datetime import date, time
 from typing import ClassVar
-from zoneinfo import available_timezones
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 
-from accounts import audit, tenants
+from accounts import profiles, tenants
 from accounts.models import Member, Profile, Role
+from accounts.refusals import Invalid
 from web.desk import pages
 from web.desk.access import desk
-from web.desk.forms import Lines
+from web.desk.forms import Lines, refusals_on
+from web.desk.validation import as_field_error
 
-MOST_HOLIDAYS = 200
 DAYS = dict(enumerate(calendar.day_name))
 
 
 def _zones() -> list[tuple[str, str]]:
-    named = sorted(zone for zone in available_timezones() if "/" in zone and "Etc/" not in zone)
-    return [(zone, zone.replace("_", " ")) for zone in ("UTC", *named)]
+    return [(zone, zone.replace("_", " ")) for zone in profiles.time_zones()]
 
 
 class SupportForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -32,8 +30,7 @@ class SupportForm(forms.ModelForm):  # type: ignore[type-arg]
     )
     escalate_minutes = forms.IntegerField(
         label="Minutes before an unclaimed hand-off escalates",
-        min_value=1,
-        max_value=2880,
+        widget=forms.NumberInput({"min": 1, "max": profiles.MAX_ESCALATION_MINUTES}),
         help_text="Of opening time. Admins are then told, and so is the customer.",
     )
 
@@ -71,27 +68,27 @@ class SupportForm(forms.ModelForm):  # type: ignore[type-arg]
         return [(name, self[f"opens{day}"], self[f"closes{day}"]) for day, name in DAYS.items()]
 
     def clean_holidays(self) -> list[str]:
-        try:
-            days = {str(date.fromisoformat(line)) for line in self.cleaned_data["holidays"]}
-        except ValueError:
-            raise forms.ValidationError("Write each as year-month-day: 2030-12-25.") from None
-        if len(days) > MOST_HOLIDAYS:
-            raise forms.ValidationError(f"Give at most {MOST_HOLIDAYS} days.")
-        return sorted(days)
+        with as_field_error():
+            return profiles.checked_holidays(self.cleaned_data["holidays"])
 
-    def clean_sender_name(self) -> str:
-        return " ".join(self.cleaned_data["sender_name"].split())
+    def clean_escalate_minutes(self) -> int:
+        with as_field_error():
+            return profiles.checked_escalation(self.cleaned_data["escalate_minutes"])
 
     def clean(self) -> None:
-        self.instance.hours = []
-        for day in DAYS:
-            times: list[time | None] = [
-                self.cleaned_data.get(f"{e}{day}") for e in ("opens", "closes")
-            ]
-            if times.count(None) == 1:
-                self.add_error(f"closes{day}", "Give both times, or neither for a day off.")
-            elif None not in times:
-                self.instance.hours.append([day, *(f"{one:%H:%M}" for one in times)])
+        for day, times in self._hours().items():
+            try:
+                profiles.checked_times(times)
+            except Invalid as refusal:
+                self.add_error(f"closes{day}", str(refusal))
+
+    def support(self) -> profiles.Support:
+        given = {name: self.cleaned_data[name] for name in self.Meta.fields}
+        return profiles.Support(hours=self._hours(), **given)
+
+    def _hours(self) -> dict[int, profiles.OpeningTimes]:
+        given = self.cleaned_data
+        return {day: (given.get(f"opens{day}"), given.get(f"closes{day}")) for day in DAYS}
 
 
 @desk(Role.ADMIN)
@@ -101,9 +98,9 @@ def index(request: HttpRequest, member: Member) -> HttpResponse:
 
 @desk(Role.ADMIN, "POST")
 def save(request: HttpRequest, member: Member) -> HttpResponse:
-    if not (form := SupportForm(request.POST, instance=tenants.profile())).is_valid():
-        return pages.show(request, member, "support", status=422, form=form)
-    form.instance.save(update_fields=[*SupportForm.Meta.fields, "hours"])
-    audit.record("support.changed", member, helpdesk=form.instance.helpdesk_email)
-    messages.success(request, "Saved.")
-    return redirect("support", member.tenant.slug)
+    if (form := SupportForm(request.POST, instance=tenants.profile())).is_valid():
+        with refusals_on(form):
+            profiles.set_support(form.support(), by=member)
+            messages.success(request, "Saved.")
+            return redirect("support", member.tenant.slug)
+    return pages.show(request, member, "support", status=422, form=form)
