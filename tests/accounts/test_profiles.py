@@ -1,10 +1,12 @@
 from dataclasses import replace
-from datetime import time
+from datetime import time, timedelta
 
 import pytest
+from django.utils import timezone
 
 from accounts import audit, profiles, tenants
 from accounts.refusals import Forbidden, Invalid
+from web.privacy import customers
 
 BRANDING = profiles.Branding("", "#0b6e5a", "right", [], "", "")
 SUPPORT = profiles.Support("UTC", {}, [], 15, "", "", "")
@@ -60,6 +62,18 @@ def test_settings_are_stored_in_one_spelling_and_audited_by_what_changed(still_s
         assert audit.matching("widget.changed").get().details == {"fields": ["origins"]}
     assert (profile.origins, profile.sender_name) == (["https://a.com"], "A B")
     assert profile.hours == [[1, "00:00", "08:30"]]
+
+
+def test_retention_is_an_admins_within_bounds_and_waits_a_day(still_shop):
+    owner, clerk, began = still_shop.owner, still_shop.member(), timezone.now()
+    for days, by, refusal in ((30, clerk, Forbidden), (0, owner, Invalid), (3651, owner, Invalid)):
+        with still_shop.scope(), pytest.raises(refusal):
+            customers.set_retention(days, None, by=by)
+    with still_shop.scope():
+        customers.set_retention(30, None, by=owner)
+        assert tenants.profile().keep_conversations == 30
+    [job] = still_shop.jobs(customers.RETAIN)
+    assert job.due_at >= began + timedelta(days=1)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 import asyncio
 from collections.abc import AsyncIterator
-from datetime import timedelta
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -8,40 +7,39 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
-from django.utils import timezone
 
-from accounts import audit, members, tenants
-from accounts.models import Member, Profile, Role
+from accounts import members, tenants
+from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid, NotFound
 from chat.models import Customer
-from jobs import queue
 from web.desk import pages
 from web.desk.access import desk
+from web.desk.validation import as_field_error
 from web.privacy import customers
 from web.privacy import tenants as whole
 
 ERASURES_SHOWN = 20
 
 
-class RetentionForm(forms.ModelForm):  # type: ignore[type-arg]
-    keep_conversations = forms.IntegerField(
+class Days(forms.IntegerField):
+    widget = forms.NumberInput({"min": 1, "max": customers.MAX_RETENTION_DAYS})
+
+    def clean(self, value: Any) -> int | None:
+        with as_field_error():
+            return customers.checked_retention(super().clean(value))
+
+
+class RetentionForm(forms.Form):
+    keep_conversations = Days(
         label="Days to keep a conversation",
         required=False,
-        min_value=1,
-        max_value=3650,
         help_text="With its photos and notes, and memory. The ledger keeps its amounts.",
     )
-    keep_journals = forms.IntegerField(
+    keep_journals = Days(
         label="Days to keep a run's journal",
         required=False,
-        min_value=1,
-        max_value=3650,
         help_text="What the model was sent, and what its tools gave.",
     )
-
-    class Meta:
-        model = Profile
-        fields = ("keep_conversations", "keep_journals")
 
 
 @desk(Role.ADMIN, if_suspended=True)
@@ -66,12 +64,9 @@ def act_on_customer(request: HttpRequest, member: Member) -> HttpResponse:
 
 @desk(Role.ADMIN, "POST")
 def set_retention(request: HttpRequest, member: Member) -> HttpResponse:
-    if not (form := RetentionForm(request.POST, instance=tenants.profile())).is_valid():
+    if not (form := RetentionForm(request.POST)).is_valid():
         return _show(request, member, status=422, form=form)
-    form.instance.save(update_fields=form.fields)
-    audit.record("retention.changed", member, **form.cleaned_data)
-    # Not at once, so that a mistyped number can be mended before anything is lost.
-    queue.schedule(customers.RETAIN, member.tenant_id, at=timezone.now() + timedelta(days=1))
+    customers.set_retention(**form.cleaned_data, by=member)
     messages.success(request, "Saved. It applies from this time tomorrow.")
     return redirect("privacy", member.tenant.slug)
 
@@ -110,5 +105,5 @@ def _saved_as(name: str) -> dict[str, str]:
 def _show(request: HttpRequest, member: Member, **context: Any) -> HttpResponse:
     asked = Customer.objects.exclude(erase_asked_at=None).order_by("-erased_at", "-erase_asked_at")
     erasures = [(one, customers.waiting_for(one)[:5]) for one in asked[:ERASURES_SHOWN]]
-    context.setdefault("form", RetentionForm(instance=tenants.profile()))
+    context.setdefault("form", RetentionForm(initial=vars(tenants.profile())))
     return pages.show(request, member, "privacy", erasures=erasures, **context)

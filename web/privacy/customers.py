@@ -9,8 +9,8 @@ from django.utils import timezone
 from pydantic_core import to_json
 
 from accounts import audit, members, scope, tenants
-from accounts.models import Member, Role
-from accounts.refusals import NotFound
+from accounts.models import Member, Profile, Role
+from accounts.refusals import Invalid, NotFound
 from agents import memory
 from agents import privacy as agents
 from approvals import privacy as approvals
@@ -29,6 +29,8 @@ ERASE = "web.erase_customer"
 RETAIN = "web.apply_retention"
 LOOK_AGAIN = timedelta(minutes=1)
 AT_A_TIME = 100
+MAX_RETENTION_DAYS = 3650
+RETENTION_GRACE = timedelta(days=1)  # To correct a mistyped number before anything is lost.
 
 
 def find(email: str) -> Customer:
@@ -85,6 +87,24 @@ def erase(lease: Lease) -> None:
         chat.erase_customer(customer)
         audit.record("customer.erased", None, customer=str(customer.id))
         broadcast.access_changed(lease.tenant_id)
+
+
+def set_retention(keep_conversations: int | None, keep_journals: int | None, *, by: Member) -> None:
+    """In days. `None` keeps them for good."""
+    members.require(by, Role.ADMIN)
+    days = {
+        "keep_conversations": checked_retention(keep_conversations),
+        "keep_journals": checked_retention(keep_journals),
+    }
+    Profile.objects.update(**days)
+    audit.record("retention.changed", by, **days)
+    queue.schedule(RETAIN, by.tenant_id, at=timezone.now() + RETENTION_GRACE)
+
+
+def checked_retention(days: int | None) -> int | None:
+    if days is not None and not 1 <= days <= MAX_RETENTION_DAYS:
+        raise Invalid(f"Give from 1 to {MAX_RETENTION_DAYS:,} days, or leave it empty.")
+    return days
 
 
 def apply_retention(lease: Lease) -> None:
