@@ -4,6 +4,7 @@ from uuid import UUID
 from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
+from babel.numbers import is_currency
 from django.contrib.auth.hashers import make_password
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -13,6 +14,7 @@ from accounts.models import ApiKey, Invitation, Member, Role, User
 from accounts.refusals import Conflict, Forbidden, Invalid, NeedsTwoFactor
 
 TEAM = "team"  # The lock on who is a member, and in which role.
+MAX_LIMIT = 10**15  # In minor units.
 
 
 def add(email: str, role: Role, name: str = "") -> Member:
@@ -103,6 +105,11 @@ def may_manage(by: Member, member: Member) -> bool:
 def set_limits(member: Member, limits: Mapping[str, int], *, by: Member) -> None:
     if not may_manage(by, member):
         raise Forbidden("Only an owner can change the limits of an admin or an owner.")
+    for currency, minor in limits.items():
+        if not is_currency(currency):
+            raise Invalid(f"{currency[:10]!r} is not a currency code such as USD.")
+        if not 0 <= minor < MAX_LIMIT:
+            raise Invalid(f"The limit in {currency} is below zero, or too large.")
     member.limits = dict(limits)
     member.save(update_fields=["limits"])
     audit.record("member.limited", by, email=member.user.email, limits=member.limits)

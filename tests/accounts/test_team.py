@@ -10,7 +10,7 @@ from websockets import ConnectionClosed
 
 from accounts import keys, members
 from accounts.models import Invitation, Member, Tenant, User
-from accounts.refusals import Conflict, Forbidden
+from accounts.refusals import Conflict, Forbidden, Invalid
 from approvals import mandates
 from chat import handoff
 from chat.models import Conversation
@@ -103,6 +103,13 @@ def test_an_admin_cannot_make_or_change_an_admin(still_shop):
         with pytest.raises(Forbidden):
             change(still_shop, member, role, by=admin)
     assert change(still_shop, clerk, "viewer", by=admin).role == "viewer"
+
+
+@pytest.mark.parametrize("limits", [{"ABC": 100}, {"usd": 100}, {"USD": -1}, {"USD": 10**15}])
+def test_a_limit_needs_a_real_currency_and_a_possible_amount(still_shop, limits):
+    clerk = still_shop.member()
+    with still_shop.scope(), pytest.raises(Invalid):
+        members.set_limits(clerk, limits, by=still_shop.owner)
 
 
 def test_two_owners_who_leave_at_once_leave_one_owner(still_shop):

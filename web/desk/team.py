@@ -12,7 +12,6 @@ from django.shortcuts import redirect
 from accounts import invitations, keys, members
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
-from stores import spelling
 from stores.money import Money
 from web import team
 from web.desk import pages
@@ -40,10 +39,9 @@ def index(request: HttpRequest, member: Member) -> HttpResponse:
 def set_limits(request: HttpRequest, member: Member, member_id: UUID) -> HttpResponse:
     colleague, typed = Member.find(pk=member_id), request.POST.get("limits", "")
     try:
-        limits = _read(typed)
-    except ValueError as error:
-        return _show(request, member, status=422, failed=colleague, typed=typed, error=f"{error}.")
-    members.set_limits(colleague, limits, by=member)
+        members.set_limits(colleague, _read(typed), by=member)
+    except Invalid as refusal:
+        return _show(request, member, status=422, failed=colleague, typed=typed, error=str(refusal))
     messages.success(request, f"The limit of {colleague} is saved.")
     return redirect("team", member.tenant.slug)
 
@@ -104,8 +102,11 @@ def _read(typed: str) -> dict[str, int]:
     # Not at a comma between digits: "1,000 USD" would become a limit of nothing.
     for part in filter(str.strip, re.split(r"(?<=[A-Za-z])\s*[,;]", typed)):
         if not (found := LIMIT.fullmatch(part)):
-            raise ValueError("Write each as a plain amount and a currency: 200 USD, 150 EUR")
-        money = Money.of(Decimal(found[1]), spelling.currency(found[2]))
+            raise Invalid("Write each as a plain amount and a currency: 200 USD, 150 EUR.")
+        try:
+            money = Money.of(Decimal(found[1]), found[2].upper())
+        except ValueError as error:
+            raise Invalid(f"{error}.") from None
         limits[money.currency] = money.minor
     return limits
 
