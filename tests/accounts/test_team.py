@@ -150,6 +150,14 @@ def test_removing_a_member_ends_all_their_access_at_once_and_drops_none_of_their
     assert api.request("GET", "/usage").status_code == 401
 
 
+def test_a_conversation_is_assigned_only_to_someone_who_can_answer_it(shop, open_shop):
+    viewer, removed, clerk = shop.member("viewer"), shop.member(), shop.member()
+    change(shop, removed, None)
+    desk, path = shop.desk(), f"conversations/{shop.conversation().id}/assign/"
+    chosen = viewer.id, removed.id, open_shop().owner.id, "someone", clerk.id
+    assert [desk.post(path, to=str(one)).status_code for one in chosen] == [422] * 4 + [302]
+
+
 def test_a_key_shows_its_last_use(shop):
     key = shop.key_for(shop.owner, ["read"])
     assert "never used" in shop.desk().get("setup/").text

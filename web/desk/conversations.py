@@ -2,6 +2,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.forms import ModelChoiceField, ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -114,13 +115,11 @@ def resolve(request: HttpRequest, member: Member, conversation_id: UUID) -> Http
 
 @desk(Role.STAFF, "POST")
 def assign(request: HttpRequest, member: Member, conversation_id: UUID) -> HttpResponse:
-    team, chosen = (
-        {str(one.id): one for one in members.at_least(Role.STAFF)},
-        request.POST.get("to"),
-    )
-    if chosen and chosen not in team:
-        raise Invalid("That person is no longer on the team.")
-    staffing.assign(conversation_id, team.get(chosen or ""), by=member)
+    try:
+        to = ModelChoiceField(Member.objects.all(), required=False).clean(request.POST.get("to"))
+    except ValidationError:
+        raise Invalid("Choose someone on the team.") from None
+    staffing.assign(conversation_id, to, by=member)
     return redirect("conversation", member.tenant.slug, conversation_id)
 
 
