@@ -57,6 +57,18 @@ def start_billing(*, with_trial: bool) -> None:
     queue.schedule(REVIEW, account.id)
 
 
+def rebill(*, with_trial: bool) -> None:
+    """The operator gives a new trial, or else frees the tenant of billing."""
+    account = lock()
+    if account.status not in ENDED:
+        raise Conflict("It has a subscription. Cancel that in Stripe first.")
+    account.plan = account.trial_ends_at = None
+    account.save()
+    if with_trial:
+        start_billing(with_trial=True)
+    audit.record("billing.trial_granted" if with_trial else "billing.waived", None)
+
+
 def standing(account: Account) -> Standing:
     now = timezone.now()
     if not (is_on() and account.plan_id):

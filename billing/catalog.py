@@ -1,10 +1,13 @@
-"""Putting the plans into Stripe. Each part is looked for first, so it is safe to repeat."""
+"""The plans, and putting them into Stripe. Each part is looked for first, so that can repeat."""
 
 import hashlib
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
+from django.db import transaction
+
+from accounts.refusals import Conflict
 from billing import client
 from billing.models import Meter, Plan
 
@@ -12,6 +15,7 @@ EVENT_NAMES = {Meter.RUN: "makegood_runs", Meter.MODEL_CALL: "makegood_model_cos
 TITLES = {Meter.RUN: "Runs", Meter.MODEL_CALL: "Model cost, in millionths of a dollar"}
 BASE = "base"
 CENTS_A_MICRO = Decimal("0.0001")
+SOLD_TERMS = ("name", "price", "included_runs", "overage_price")
 FIRST_PLANS = (
     Plan("starter", "Starter", 49, 5, 500, Decimal("0.10"), 14),
     Plan("growth", "Growth", 199, 20, 3000, Decimal("0.08"), 0),
@@ -21,6 +25,20 @@ FIRST_PLANS = (
 def seed() -> None:
     if not Plan.objects.exists():
         Plan.objects.bulk_create(FIRST_PLANS, ignore_conflicts=True)
+
+
+def fixed_terms(plan: Plan) -> tuple[str, ...]:
+    """Subscribers pay by Stripe's prices, so what those were made from cannot change."""
+    return SOLD_TERMS if plan.prices else ()
+
+
+@transaction.atomic
+def save(plan: Plan) -> None:
+    if stored := Plan.objects.select_for_update().filter(pk=plan.pk).first():
+        if any(getattr(plan, term) != getattr(stored, term) for term in fixed_terms(stored)):
+            raise Conflict("Stripe has this plan's prices. For other terms, add another plan.")
+        plan.prices = stored.prices
+    plan.save()
 
 
 def publish() -> Iterator[str]:

@@ -11,12 +11,9 @@ from django.shortcuts import render
 from accounts import audit, members, scope
 from accounts.models import Role, Tenant, User
 from accounts.refusals import Conflict, NotFound
-from billing import accounts, usage
-from billing.accounts import ENDED
+from billing import accounts, catalog, usage
 from billing.models import Plan
 from jobs import broadcast
-
-SOLD_TERMS = ("slug", "name", "price", "included_runs", "overage_price")
 
 
 class Site(admin.AdminSite):
@@ -91,14 +88,7 @@ class Tenants(admin.ModelAdmin):  # type: ignore[type-arg]
         for tenant in tenants:
             try:
                 with scope.tenant(tenant.id):
-                    account = accounts.lock()
-                    if account.status not in ENDED:
-                        raise Conflict("It has a subscription. Cancel that in Stripe first.")
-                    account.plan = account.trial_ends_at = None
-                    account.save()
-                    if with_trial:
-                        accounts.start_billing(with_trial=True)
-                    audit.record("billing.trial_granted" if with_trial else "billing.waived", None)
+                    accounts.rebill(with_trial=with_trial)
             except Conflict as refusal:
                 messages.error(request, f"{tenant}: {refusal}")
 
@@ -116,7 +106,10 @@ class Plans(admin.ModelAdmin):  # type: ignore[type-arg]
     )
 
     def get_readonly_fields(self, request: HttpRequest, obj: Plan | None = None) -> tuple[str, ...]:
-        return SOLD_TERMS if obj and obj.prices else ("slug",) * bool(obj)
+        return ("slug", *catalog.fixed_terms(obj)) if obj else ()
+
+    def save_model(self, request: HttpRequest, obj: Plan, form: Any, change: bool) -> None:
+        catalog.save(obj)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
