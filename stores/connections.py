@@ -3,8 +3,9 @@
 from datetime import datetime
 from uuid import UUID
 
-from accounts import scope
+from accounts import members, scope
 from accounts.database import rows
+from accounts.models import Member, Role
 from accounts.refusals import NotFound
 from stores import health, trials
 from stores.builtin.store import BUILTIN, BuiltinStore
@@ -71,8 +72,10 @@ def _built_in(
     )
 
 
-def check(tenant_id: UUID, service: str) -> list[str]:
+def check(tenant_id: UUID, service: str, *, by: Member | None = None) -> list[str]:
     """Try a connection now, and keep the answer as its health. Call it outside any transaction."""
+    if by:
+        members.require(by, Role.ADMIN)
     with scope.tenant(tenant_id):
         store = present()
         if service == STRIPE and StripeConnection.objects.exists():

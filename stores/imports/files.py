@@ -7,8 +7,8 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 from uuid import UUID
 
-from accounts import audit, scope
-from accounts.models import Member
+from accounts import audit, members, scope
+from accounts.models import Member, Role
 from accounts.refusals import Invalid, Refusal, TooLarge
 from stores.builtin import loading
 from stores.imports import shopify_export, shopjson
@@ -52,6 +52,8 @@ def read(file: IO[bytes], progress: Progress = lambda _part: None) -> Iterator[R
 
 def load(file: IO[bytes], tenant_id: UUID, *, by: Member | None, dry_run: bool = False) -> Summary:
     """Call it outside any transaction: reading can take a while."""
+    if by:
+        members.require(by, Role.ADMIN)
     with read(file) as reading:
         if (problems := reading.summary.problems).count:
             raise Invalid("\n".join(["Nothing was imported.", *problems.lines(PROBLEMS_SHOWN)]))

@@ -1,5 +1,6 @@
 import re
 import time
+from io import BytesIO
 from uuid import uuid4
 
 import pytest
@@ -14,6 +15,8 @@ from accounts.refusals import Conflict, Forbidden, Invalid
 from approvals import mandates
 from chat import handoff
 from chat.models import Conversation
+from stores import connections
+from stores.imports import files
 from tests.support.clients import PASSWORD, Api, Person, link_in, mail_to
 from tests.support.waiting import PATIENCE, at_once, until
 from web import team
@@ -110,6 +113,14 @@ def test_a_limit_needs_a_real_currency_and_a_possible_amount(still_shop, limits)
     clerk = still_shop.member()
     with still_shop.scope(), pytest.raises(Invalid):
         members.set_limits(clerk, limits, by=still_shop.owner)
+
+
+def test_staff_neither_import_orders_nor_test_a_connection(still_shop):
+    clerk = still_shop.member()
+    with pytest.raises(Forbidden):
+        files.load(BytesIO(b"{}"), still_shop.id, by=clerk)
+    with pytest.raises(Forbidden):
+        connections.check(still_shop.id, "stripe", by=clerk)
 
 
 def test_two_owners_who_leave_at_once_leave_one_owner(still_shop):
