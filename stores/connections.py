@@ -58,7 +58,9 @@ def that_was_asked(identity: str, at: datetime) -> Store | None:
         return connected
     platform, _, address = identity.partition(":")
     former = ended.filter(service=platform, address=address).last()
-    return former and PLATFORMS[platform](tenant_id, address, former.last_four, former.suffix)
+    if former is None:
+        return None
+    return PLATFORMS[platform](tenant_id, address, former.last_four, former.suffix)
 
 
 def _built_in(

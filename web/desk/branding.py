@@ -12,7 +12,7 @@ from accounts.models import Member, Profile, Role
 from chat import languages
 from web.desk import pages
 from web.desk.access import desk
-from web.desk.forms import Lines, Prose, refusals_on
+from web.desk.forms import Lines, Prose
 from web.desk.validation import as_field_error
 from web.widget import looks
 from web.widget import pages as widget
@@ -64,12 +64,11 @@ def index(request: HttpRequest, member: Member) -> HttpResponse:
 
 @desk(Role.ADMIN, "POST")
 def save(request: HttpRequest, member: Member) -> HttpResponse:
-    if (form := BrandingForm(request.POST, instance=tenants.profile())).is_valid():
-        with refusals_on(form):
-            profiles.set_branding(profiles.Branding(**form.cleaned_data), by=member)
-            messages.success(request, "Saved. Your site shows it within five minutes.")
-            return redirect("branding", member.tenant.slug)
-    return _show(request, member, form, 422)
+    if not (form := BrandingForm(request.POST, instance=tenants.profile())).is_valid():
+        return _show(request, member, form, 422)
+    profiles.set_branding(profiles.Branding(**form.cleaned_data), by=member)
+    messages.success(request, "Saved. Your site shows it within five minutes.")
+    return redirect("branding", member.tenant.slug)
 
 
 @desk(Role.ADMIN)

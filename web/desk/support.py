@@ -13,7 +13,7 @@ from accounts.models import Member, Profile, Role
 from accounts.refusals import Invalid
 from web.desk import pages
 from web.desk.access import desk
-from web.desk.forms import Lines, refusals_on
+from web.desk.forms import Lines
 from web.desk.validation import as_field_error
 
 DAYS = dict(enumerate(calendar.day_name))
@@ -98,9 +98,8 @@ def index(request: HttpRequest, member: Member) -> HttpResponse:
 
 @desk(Role.ADMIN, "POST")
 def save(request: HttpRequest, member: Member) -> HttpResponse:
-    if (form := SupportForm(request.POST, instance=tenants.profile())).is_valid():
-        with refusals_on(form):
-            profiles.set_support(form.support(), by=member)
-            messages.success(request, "Saved.")
-            return redirect("support", member.tenant.slug)
-    return pages.show(request, member, "support", status=422, form=form)
+    if not (form := SupportForm(request.POST, instance=tenants.profile())).is_valid():
+        return pages.show(request, member, "support", status=422, form=form)
+    profiles.set_support(form.support(), by=member)
+    messages.success(request, "Saved.")
+    return redirect("support", member.tenant.slug)
