@@ -29,6 +29,7 @@ from evals.outcomes import Outcome
 from evals.picks import Picks
 from jobs import leases, queue
 from runs import closing, intake, lifecycle
+from runs.attempt import Interrupted
 from runs.models import Step
 from stores import shopfile, trials
 
@@ -42,10 +43,6 @@ OWED_SOON = """
     WHERE conversation_id = %s AND state <> ALL(%s) AND task = %s
       AND (leased_until IS NOT NULL OR due_at IS NULL OR due_at <= now() + interval '1 minute')
 """
-
-
-class Interrupted(Exception):
-    """The eval run was stopped, or its worker is stopping."""
 
 
 @dataclass

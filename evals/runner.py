@@ -19,10 +19,11 @@ from evals import gate, suites
 from evals.graders import GRADERS
 from evals.models import EvalRun, Result, Status
 from evals.outcomes import Outcome
-from evals.playing import Interrupted, Play
+from evals.playing import Play
 from jobs import broadcast, queue
 from jobs.leases import Lease
 from runs import records, traces
+from runs.attempt import Interrupted
 
 logger = logging.getLogger(__name__)
 
