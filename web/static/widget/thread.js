@@ -96,7 +96,7 @@ export class Thread {
     for (const event of events) this.#add(event);
     if (draft?.run_id === this.#activeRun) {
       writing.innerHTML = draft.html;
-      writing.hidden = false;
+      writing.hidden = !draft.html;
     }
     if (signal?.seq) this.seen = Math.max(signal.seq, this.seen);
     else if (signal) this.#type(STAFF_MS);
