@@ -19,6 +19,7 @@ from agents.tools.contract import (
 )
 from approvals import holds
 from approvals.holds import Holds
+from approvals.kinds.delivery_date import on_offer
 from stores.orders import Order, match_key
 from stores.spelling import Id, Text
 
@@ -79,13 +80,14 @@ def get_order(caller: Caller, wanted: OneOrder) -> Observation:
         return no_such_order(wanted.order_number, caller)
     with scope.tenant(caller.tenant_id):
         held = holds.on(order, caller.store.identity)
+        dates = on_offer(order) if order.delivery_options else []
     details = {
         "delivered_at": order.delivered_at and order.delivered_at.date().isoformat(),
         "delivery_date": order.delivery_date and order.delivery_date.isoformat(),
         "tracking": list(order.tracking),
         "delivery_options": [
             {"date": str(o.date), "service": o.service, "fee": str(order.money(o.fee).decimal)}
-            for o in order.delivery_options
+            for o in dates
         ]
         or None,
         "address": order.address and asdict(order.address),

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from approvals.kinds import delivery_date
 from approvals.quotes import CannotQuote
+from tests.simulators.models import call
 from tests.support.records import HOME, days_ago, order
 
 
@@ -21,6 +22,13 @@ def test_a_delivery_date_in_the_past_is_refused_and_is_not_offered(still_shop):
     past, coming = with_options(still_shop, -3, 3)
     with pytest.raises(CannotQuote, match=f"has passed.* are: {coming}.$"):
         still_shop.request("delivery_date", order_number="7", date=past)
+
+
+def test_the_model_is_shown_no_date_that_has_passed(shop):
+    past, coming = with_options(shop, -9, 3)
+    script = shop.script(call("get_order", order_number="7"), "Which day?")
+    shop.api.say("Can it come another day?")
+    assert [day in script.requests[-1].results[0] for day in (past, coming)] == [False, True]
 
 
 def test_a_date_that_passes_while_it_waits_is_not_charged_for(still_shop, monkeypatch):
