@@ -56,6 +56,7 @@ def write(conversation: Conversation, events: list[Event], opening: str = "") ->
         quotes=[_quoted(event, speech) for event in events],
         link=link if conversation.chat_path else None,
         language=speech.language,
+        test_notice=speech.say(outbox.TEST_NOTICE),
     )
     outbox.email(conversation.email, letter, useful_for=USEFUL_FOR)
     if not opening:

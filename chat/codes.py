@@ -45,6 +45,7 @@ def send(visitor: Visitor, asked_for: str, email: str | None, speech: Speech) ->
             speech.fill("{code} is your {shop} code", **facts),
             [speech.fill(paragraph, **facts) for paragraph in LETTER],
             language=speech.language,
+            test_notice=speech.say(outbox.TEST_NOTICE),
         )
         outbox.email(email, letter, useful_for=LIFETIME)
 

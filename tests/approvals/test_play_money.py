@@ -22,3 +22,10 @@ def test_every_card_and_mail_of_a_sandbox_says_that_no_money_moved(lost_tasks, s
     assert {one.to for one in mail} == {shop.owner.user.email, action.customer.email}
     said = [*shown, *(one.body for one in mail), *(one.html for one in mail)]
     assert {TEST_NOTICE in text for text in said} == {sandbox}
+
+
+def test_it_is_said_in_the_customers_language(still_shop):
+    conversation = still_shop.conversation(locale="de")
+    with still_shop.scope():
+        absence.write(conversation, [Event(type="message", data={"name": "", "text": "Erledigt"})])
+    assert still_shop.emails()[0].body.startswith("Dies ist ein Test.")
