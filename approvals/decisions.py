@@ -11,7 +11,7 @@ from approvals import evidence, ledger, limits
 from approvals.models import Action, Party
 from approvals.policy import Ruling
 from approvals.states import State
-from chat import masking
+from chat import feed, masking
 from jobs import broadcast
 from stores import connections
 from stores.orders import Order
@@ -28,8 +28,8 @@ AFTER_CONFIRMING = {
 }
 
 
-def confirm(tenant_id: UUID, action_id: UUID, digest: str) -> Action:
-    """Call it outside any transaction: it reads the store before it locks."""
+def confirm(tenant_id: UUID, action_id: UUID, digest: str, *, by: Member | None = None) -> Action:
+    """`by` answers for the customer. Call it outside any transaction: it reads the store first."""
     with scope.tenant(tenant_id):
         action = Action.find(pk=action_id)
         email = action.customer.email
@@ -37,7 +37,7 @@ def confirm(tenant_id: UUID, action_id: UUID, digest: str) -> Action:
         connections.store_of(tenant_id, action.trial_id), email, action.order_number
     )
     with scope.tenant(tenant_id):
-        action = answerable(action_id, digest, State.AWAITING_CUSTOMER)
+        action = answerable(action_id, digest, State.AWAITING_CUSTOMER, by)
         action.reserved_at = timezone.now()
         if found is None:
             ledger.move(action, State.DENIED, Party.CUSTOMER, ["The order is no longer theirs."])
@@ -52,15 +52,14 @@ def confirm(tenant_id: UUID, action_id: UUID, digest: str) -> Action:
         return action
 
 
-def decline(action_id: UUID, digest: str) -> Action:
-    action = answerable(action_id, digest, State.AWAITING_CUSTOMER)
+def decline(action_id: UUID, digest: str, *, by: Member | None = None) -> Action:
+    action = answerable(action_id, digest, State.AWAITING_CUSTOMER, by)
     ledger.move(action, State.DECLINED, Party.CUSTOMER)
     return action
 
 
 def approve(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Action:
-    members.require(by, Role.STAFF)
-    action = answerable(action_id, digest, State.AWAITING_STAFF)
+    action = answerable(action_id, digest, State.AWAITING_STAFF, by)
     if action.approver_id == by.id:
         raise Conflict("You have approved this already. A second person must approve it too.")
     if excess := limits.beyond(by, action):
@@ -80,16 +79,14 @@ def approve(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Acti
 
 def close_as_handled(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Action:
     """A colleague has seen to it outside Makegood. A refund's items stay spoken for."""
-    members.require(by, Role.STAFF)
-    action = answerable(action_id, digest, State.AWAITING_STAFF)
+    action = answerable(action_id, digest, State.AWAITING_STAFF, by)
     action.handled = True
     ledger.move(action, State.WITHDRAWN, by, ["It was handled already."], checked(note))
     return action
 
 
 def reject(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Action:
-    members.require(by, Role.STAFF)
-    action = answerable(action_id, digest, State.AWAITING_STAFF)
+    action = answerable(action_id, digest, State.AWAITING_STAFF, by)
     ledger.move(action, State.REJECTED, by, remark=checked(note))
     return action
 
@@ -102,8 +99,11 @@ def take_in_news(action: Action, order: Order) -> list[str]:
     return news
 
 
-def answerable(action_id: UUID, digest: str, state: State) -> Action:
+def answerable(action_id: UUID, digest: str, state: State, by: Member | None) -> Action:
     action = ledger.lock(action_id)
+    if by:
+        members.require(by, Role.STAFF)
+        feed.require_access(action.conversation, by)
     ledger.require_seen(action, digest)
     if action.state != state:
         raise ledger.not_now(action)

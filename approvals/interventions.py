@@ -82,7 +82,7 @@ def reduce(action_id: UUID, digest: str, amount: Decimal, *, by: Member, note: s
     """Approve a refund for less than was asked."""
     request, found = _behind(action_id, by)
     with scope.tenant(by.tenant_id):
-        asked = decisions.answerable(action_id, digest, State.AWAITING_STAFF)
+        asked = decisions.answerable(action_id, digest, State.AWAITING_STAFF, by)
         minor = items.minor(amount, asked.currency)
         if asked.kind != "refund":
             raise Conflict("Only a refund can be approved for less.")

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from accounts.models import Member
 from accounts.refusals import Invalid, NotFound
 from chat import masking
 from chat.models import Author, Conversation, Event, EventType
@@ -17,6 +18,12 @@ MAX_MESSAGE = 8000
 
 def group(conversation_id: UUID) -> str:
     return f"conversation.{conversation_id}"
+
+
+def require_access(conversation: Conversation, by: Member) -> None:
+    """A playground, or a chat with the analyst, is its own member's alone."""
+    if conversation.member_id not in (None, by.id):
+        raise NotFound("There is no such conversation.")
 
 
 def lock(conversation_id: UUID) -> Conversation:

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.simulators.models import call
+from tests.support.clients import Api
 from tests.support.records import ALICE, LAMP_ORDER, STRIPE_ORDER
 
 
@@ -52,3 +53,17 @@ def test_it_writes_no_memory_calls_no_writing_tool_and_asks_for_no_person(shop, 
     assert (backend.calls, shop.api.get(f"/memory/{ALICE}")["notes"]) == ([], {})
     assert "No conversations yet" in shop.desk().get("conversations/").text
     assert shop.widget(ALICE).conversation_id != action["conversation_id"]
+
+
+def test_no_colleague_answers_its_cards_or_stops_its_runs(shop):
+    shop.script(call("draft_refund", order_number="1001", item_ids=["lamp"], reason="Broken"))
+    [action] = shop.api.actions(run := shop.api.say("Refund my lamp", after=trial(shop)))
+    colleague, body = Api(shop.site.http, shop.key_for(shop.member())), {"digest": action["digest"]}
+
+    def tried(*verbs):
+        return {colleague.post(f"/actions/{action['id']}/{v}", body).status_code for v in verbs}
+
+    assert tried("confirm", "decline") == {404}
+    shop.api.answer(action, "confirm")
+    assert tried("approve", "reject", "handled") == {404}
+    assert colleague.post(f"/runs/{run['id']}/cancel").status_code == 404

@@ -111,7 +111,7 @@ DESK = [
     ("GET", "counts/", "viewer", 200),
     ("GET", "approvals/", "viewer", 200),
     ("GET", "approvals/<action_id>/", "viewer", 200),
-    ("POST", "approvals/<action_id>/decide/", "staff", 409),
+    ("POST", "approvals/<action_id>/decide/", "staff", 422),
     ("GET", "conversations/", "viewer", 200),
     ("GET", "conversations/<conversation_id>/", "viewer", 200),
     ("POST", "conversations/<conversation_id>/reply/", "staff", 422),

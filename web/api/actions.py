@@ -100,7 +100,8 @@ def get_receipt(request: KeyRequest, action_id: UUID) -> Receipt:
 @router.post("/actions/{uuid:action_id}/confirm", response=ActionOut, auth=CONVERSE)
 def confirm(request: KeyRequest, action_id: UUID, body: Answer) -> ActionOut:
     """The customer's yes."""
-    action = decisions.confirm(permit(request, Role.STAFF).tenant_id, action_id, body.digest)
+    member = permit(request, Role.STAFF)
+    action = decisions.confirm(member.tenant_id, action_id, body.digest, by=member)
     with acting(request, Role.STAFF):
         return _described(action)
 
@@ -108,8 +109,8 @@ def confirm(request: KeyRequest, action_id: UUID, body: Answer) -> ActionOut:
 @router.post("/actions/{uuid:action_id}/decline", response=ActionOut, auth=CONVERSE)
 def decline(request: KeyRequest, action_id: UUID, body: Answer) -> ActionOut:
     """The customer's no."""
-    with acting(request, Role.STAFF):
-        return _described(decisions.decline(action_id, body.digest))
+    with acting(request, Role.STAFF) as member:
+        return _described(decisions.decline(action_id, body.digest, by=member))
 
 
 @router.post("/actions/{uuid:action_id}/approve", response=ActionOut)
