@@ -53,9 +53,8 @@ def authenticate(token: str, *, if_suspended: bool = False) -> ApiKey:
     if tenant_id := directory.tenant_of_key(key_hash):
         with scope.tenant(tenant_id):
             [key] = ApiKey.where("hash = %s", key_hash)
-            if not key.revoked_at and (active := Member.where(ACTIVE_MEMBER, key.member_id)):
-                key.member = active[0]
-                key.tenant = key.member.tenant = tenants.present()
+            if not key.revoked_at and (members := Member.where(ACTIVE_MEMBER, key.member_id)):
+                key.member, key.tenant = members[0], tenants.present()
                 tenants.require_open(key.tenant, if_suspended=if_suspended)
                 if key.used_at is None or key.used_at < timezone.now() - timedelta(minutes=1):
                     key.used_at = timezone.now()
@@ -67,13 +66,3 @@ def authenticate(token: str, *, if_suspended: bool = False) -> ApiKey:
 def working() -> QuerySet[ApiKey]:
     keys = ApiKey.objects.filter(revoked_at=None, member__user__is_active=True)
     return keys.select_related("member__user")
-
-
-def needing_two_factor() -> list[ApiKey]:
-    """Those that stop approving money, or setting the policy, once two-factor is required."""
-    powerful = working().filter(scopes__has_any_keys=[Scope.APPROVE, Scope.CONFIGURE])
-    return [
-        key
-        for key in powerful.order_by("created_at")
-        if not members.has_two_factor(key.member.user)
-    ]

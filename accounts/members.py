@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from accounts import audit, emails, scope
 from accounts.models import ApiKey, Invitation, Member, Role, User
-from accounts.refusals import Conflict, Forbidden, Invalid, NeedsTwoFactor
+from accounts.refusals import Conflict, Forbidden, Invalid
 
 TEAM = "team"  # The lock on who is a member, and in which role.
 MAX_LIMIT = 10**15  # In minor units.
@@ -71,12 +71,6 @@ def may_grant(by: Member, role: Role) -> bool:
 
 def has_two_factor(user: User) -> bool:
     return bool(Authenticator.objects.filter(user=user, type=Authenticator.Type.TOTP).exists())
-
-
-def require_two_factor(member: Member) -> None:
-    """Where their tenant asks it of the team."""
-    if member.tenant.requires_two_factor and not has_two_factor(member.user):
-        raise NeedsTwoFactor(f"{member.tenant} requires two-factor sign-in. Please set it up.")
 
 
 def checked(email: str) -> str:

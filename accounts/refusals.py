@@ -13,10 +13,6 @@ class Forbidden(Refusal):
     status = 403
 
 
-class NeedsTwoFactor(Forbidden):
-    pass
-
-
 class NotFound(Refusal):
     """Also the answer for what belongs to somebody else."""
 

@@ -3,7 +3,6 @@
 from io import StringIO
 
 import pytest
-from allauth.mfa.models import Authenticator
 from django.core.management import CommandError, call_command
 from django.test import Client, override_settings
 
@@ -16,7 +15,6 @@ from agents.models import Article, Crawl, Memory
 from chat.models import Conversation
 from stores.endpoints.definition import Definition
 from stores.models import Endpoint
-from tests.support.clients import Api
 from tests.support.records import ALICE
 from tests.web.access_tables import TOOL
 from web import team
@@ -130,47 +128,6 @@ def test_the_operators_command_keeps_to_the_plans_seats(still_shop, billing):
     add_member(still_shop, invited)
     with still_shop.scope():
         assert [one.user.email for one in members.at_least(Role.VIEWER)][1:] == [invited]
-
-
-def test_a_key_approves_no_money_while_its_member_lacks_a_required_second_factor(shop):
-    admin, action = shop.member("admin"), shop.confirm(shop.draft("lamp"))
-    api, path = Api(shop.site.http, shop.key_for(admin)), f"/actions/{action.id}"
-    Tenant.objects.filter(pk=shop.id).update(requires_two_factor=True)
-    decision = {"digest": api.get(path)["digest"]}
-    answers = (
-        shop.desk(admin).get("approvals/"),
-        api.post(f"{path}/approve", decision),
-        api.post(f"{path}/reduce", decision | {"amount": "1"}),
-        api.post(f"/returns/{action.id}/receive", {"positions": [0]}),
-        api.request("PUT", "/agents/support/policy", json={}),
-    )
-    assert [(one.status_code, "two-factor" in one.text) for one in answers] == [(403, True)] * 5
-    assert shop.reload(action).state == "awaiting_staff"
-
-    Authenticator.objects.create(user=admin.user, type=Authenticator.Type.TOTP, data={})
-    assert api.post(f"{path}/approve", decision).status_code == 200
-
-
-def test_an_integration_keeps_running_when_a_second_factor_becomes_required(open_shop):
-    real_shop = open_shop(sandbox=False)
-    api, action = real_shop.api, real_shop.confirm(real_shop.draft("mug"))
-    api.reaches({"id": action.id}, "awaiting_shop")
-    Tenant.objects.filter(pk=real_shop.id).update(requires_two_factor=True)
-    assert api.say("Hello")["status"] == "completed"
-    assert api.post("/articles", {"title": "Care", "text": "Dust it."}).status_code == 201
-    report = {"outcome": "done", "reference": "ERP-1"}
-    assert api.send("POST", f"/actions/{action.id}/complete", report)["state"] == "verified"
-
-
-def test_the_team_page_names_the_keys_that_a_required_second_factor_would_limit(shop):
-    def is_named(member):
-        return f"“Test”, of {member}" in shop.desk().get("setup/team/").text
-
-    reader, approver = shop.member("admin"), shop.member("admin")
-    shop.key_for(reader, ["read", "converse"]), shop.key_for(approver, ["approve"])
-    assert (is_named(reader), is_named(approver)) == (False, True)
-    Authenticator.objects.create(user=approver.user, type=Authenticator.Type.TOTP, data={})
-    assert not is_named(approver)
 
 
 def test_a_page_from_the_shops_site_is_removed_only_there(shop):

@@ -29,17 +29,7 @@ class KeyAuth(HttpBearer):
         needed = self.reading if request.method == "GET" else self.writing
         if needed not in key.scopes:
             raise Forbidden(f"This needs a key with the {needed} scope.")
-        if _decides_about_money(request, needed):
-            members.require_two_factor(key.member)
         return key
-
-
-def _decides_about_money(request: HttpRequest, needed: Scope) -> bool:
-    """The policy approves in advance. `complete` only reports what a shop's own system has done."""
-    route = request.resolver_match.route if request.resolver_match else ""
-    if needed == Scope.APPROVE:
-        return not route.endswith("/complete")
-    return needed == Scope.CONFIGURE and route.endswith("/policy")
 
 
 CONVERSE, APPROVE, CONFIGURE = map(KeyAuth, (Scope.CONVERSE, Scope.APPROVE, Scope.CONFIGURE))

@@ -14,10 +14,14 @@ from django.views.decorators.http import require_http_methods
 from accounts import members, scope, tenants
 from accounts.database import rows
 from accounts.models import Member, Role, Tenant
-from accounts.refusals import NeedsTwoFactor, NotFound
+from accounts.refusals import Forbidden, NotFound
 
 Page = Callable[Concatenate[HttpRequest, Member, ...], HttpResponse]
 View = Callable[..., HttpResponse]
+
+
+class NeedsTwoFactor(Forbidden):
+    pass
 
 
 def member_of(slug: str, user_id: object, *, if_suspended: bool = False) -> Member:
@@ -28,7 +32,8 @@ def member_of(slug: str, user_id: object, *, if_suspended: bool = False) -> Memb
     if member is None:
         raise NotFound("There is no such member.")
     member.tenant = tenant
-    members.require_two_factor(member)
+    if tenant.requires_two_factor and not members.has_two_factor(member.user):
+        raise NeedsTwoFactor(f"{tenant} requires two-factor sign-in. Please set it up.")
     tenants.require_open(tenant, if_suspended=if_suspended)
     return member
 

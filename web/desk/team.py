@@ -9,7 +9,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 
-from accounts import invitations, keys, members
+from accounts import invitations, members
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from stores.money import Money
@@ -125,7 +125,6 @@ def _show(request: HttpRequest, member: Member, **context: Any) -> HttpResponse:
         "team": rows,
         "form": InvitationForm(member),
         "invitations": invitations.pending(),
-        "limited_keys": keys.needing_two_factor(),
     }
     return pages.show(request, member, "team", roles=_roles_from(member), **facts | context)
 
