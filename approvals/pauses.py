@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.utils import timezone
 
-from accounts import audit, members, scope
+from accounts import audit, members, scope, tenants
 from accounts.database import rows
 from accounts.models import Member, Role, Tenant
 from approvals import ledger
@@ -45,6 +45,9 @@ def switch(*, paused: bool, by: Member | None, mandate_id: UUID | None = None) -
     if by:
         members.require(by, Role.STAFF if paused else Role.ADMIN)
     scope.lock(ledger.LIMIT)
+    tenants.require_open(
+        tenants.present(), if_suspended=True
+    )  # Deleting a shop pauses it for good.
     if mandate_id:
         Mandate.objects.filter(pk=mandate_id).update(paused=paused)
     else:

@@ -105,7 +105,8 @@ def disconnect_store(request: KeyRequest) -> Status[None]:
 
 @router.post("/connections/{service}/test", response=ConnectionOut)
 def test_connection(request: KeyRequest, service: str) -> ConnectionOut:
-    connections.check(permit(request, Role.ADMIN).tenant_id, service)
+    member = request.auth.member
+    connections.check(member.tenant_id, service, by=member)
     return _described(request, service)
 
 

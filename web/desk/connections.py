@@ -64,7 +64,7 @@ def _apply(request: HttpRequest, member: Member, service: str) -> str:
     address, key, secret = (request.POST.get(name, "") for name in ("address", "key", "secret"))
     match request.POST.get("do"), service == STRIPE:
         case "test", _:
-            problems = connections.check(member.tenant_id, service)
+            problems = connections.check(member.tenant_id, service, by=member)
             return "" if problems else f"{NAMES[service]} answers, and grants all that is needed."
         case "webhook", True:
             with scope.tenant(member.tenant_id):
