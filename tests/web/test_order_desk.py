@@ -56,9 +56,8 @@ def policy_form(desk, **changes):
 
 def test_an_admin_sets_the_policy_and_a_stale_form_overwrites_nothing(shop):
     desk = shop.desk()
-    euros = {"limits": {"USD": {"per_customer": "100"}, "EUR": {"per_customer": "7.5"}}}
-    euros["authority"] = {"refund": "automatic"}
-    assert shop.api.request("PUT", "/agents/support/policy", json=euros).status_code == 200
+    limits = {"USD": {"per_customer": 100_00}, "EUR": {"per_customer": 7_50}}
+    shop.set_policy(authority={"refund": "automatic"}, limits=limits)
     form = policy_form(desk, refund="automatic", refund_limit="1,250.50", exchange="off")
     path = "agents/support/policy/save/?currency=USD"
     wrong = desk.post(path, **form | {"per_order": "1.005"})

@@ -53,11 +53,11 @@ def test_silence_is_never_counted_as_solved(shop):
 
 def test_money_is_summed_by_reason_and_by_who_allowed_it(shop):
     clerk = shop.member()
-    shop.api.reaches({"id": shop.confirm(shop.draft("mug", category="late")).id}, "verified")
+    shop.api.reaches({"id": shop.confirm(shop.draft("mug", category="wrong_item")).id}, "verified")
     shop.api.reaches({"id": shop.approve(shop.confirm(shop.draft("lamp")), clerk).id}, "verified")
     shop.confirm(shop.draft("telescope", order="#2001"))
     rows = [(r["Category"], r["Amount"], r["Allowed by"]) for r in table(shop, "refunds")]
-    assert rows == [("late", "20.00", "the policy"), ("damaged", "240.00", clerk.user.email)]
+    assert rows == [("wrong_item", "20.00", "the policy"), ("damaged", "240.00", clerk.user.email)]
     page = shop.desk().get("reports/").text
     assert ("<dd>$260.00" in page, "$900" in page) == (True, False)
     with shop.scope():
