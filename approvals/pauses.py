@@ -47,7 +47,7 @@ def switch(*, paused: bool, by: Member | None, mandate_id: UUID | None = None) -
     scope.lock(ledger.LIMIT)
     tenants.require_open(
         tenants.present(), if_suspended=True
-    )  # Deleting a shop pauses it for good.
+    )  # A deleted shop stays paused.
     if mandate_id:
         Mandate.objects.filter(pk=mandate_id).update(paused=paused)
     else:
