@@ -45,9 +45,7 @@ def switch(*, paused: bool, by: Member | None, mandate_id: UUID | None = None) -
     if by:
         members.require(by, Role.STAFF if paused else Role.ADMIN)
     scope.lock(ledger.LIMIT)
-    tenants.require_open(
-        tenants.present(), if_suspended=True
-    )  # A deleted shop stays paused.
+    tenants.require_open(tenants.present(), if_suspended=True)  # A deleted shop stays paused.
     if mandate_id:
         Mandate.objects.filter(pk=mandate_id).update(paused=paused)
     else:

@@ -122,7 +122,8 @@ def test_no_typing_decides_anything_and_an_error_focuses_its_field(shop, new_bro
     page, posts = open_desk(new_browser(), shop, f"approvals/{action.id}/"), []
     page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
     note, amount = page.get_by_label("Note"), page.get_by_label("Smaller amount")
-    for typed in ("a \n", "a\n\n", "s25\n", "1a ", "Damage was seen\n"):
+    page.route("**/approvals/", lambda route: route.fulfill(status=204))  # The page stays.
+    for typed in ("au ", "aj\n", "a \n", "a\n\n", "s25\n", "1a ", "Damage was seen\n"):
         page.keyboard.press("Escape")
         page.get_by_role("heading", level=1).click()
         page.keyboard.type(typed)

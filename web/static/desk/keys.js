@@ -24,14 +24,14 @@ function guard(event, button) {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat) button.click();
 }
 
-addEventListener("pointerdown", () => (reached = ""));
+// It stays guarded for as long as it has the focus, wherever else a key or the mouse has been.
+addEventListener("focusin", ({ target }) => target !== controlFor(reached) && (reached = ""));
 // Some browsers press a button when Space comes up, whatever became of its going down.
 addEventListener("keyup", (event) => event.key === " " && event.target === controlFor(reached) && event.preventDefault());
 
 addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (!(target instanceof HTMLElement) || event.isComposing || target.closest("dialog")) return;
-  if (key === "Tab") reached = "";
   const isGuarded = target.dataset.key === reached || (target.matches("button[data-key]") && (event.ctrlKey || event.metaKey));
   if ((key === "Enter" || key === " ") && isGuarded) return guard(event, target);
   const submitter = document.getElementById(target.dataset.submits ?? "");
@@ -42,7 +42,7 @@ addEventListener("keydown", (event) => {
 
   const control = controlFor(key);
   if (control instanceof HTMLElement) {
-    reached = control.matches("button:not([data-opens])") ? key : "";
+    if (control.matches("button:not([data-opens])")) reached = key;
     if (control.matches("a, [data-opens]")) control.click();
     else control.closest("details")?.setAttribute("open", ""), control.focus();
   } else if (key === "j" || key === "k") {
