@@ -39,11 +39,11 @@ def _ceilings(kind: str, rules: Rules) -> dict[str, float]:
             f"{currency} per day": limits.per_day,
             f"{currency} of its kind": limits.by_kind.get(kind),
         }
-    if kind == "refund":
+    if kind in ("refund", "return", "exchange"):
         found["days"] = rules.automatic_days
-    elif kind in ("return", "exchange"):
-        found["days"] = rules.return_days
-    elif kind.startswith("tool:"):
+    if kind in ("return", "exchange"):
+        found["with no date"] = rules.return_days is None
+    if kind.startswith("tool:"):
         found["uses per customer"] = rules.tool_calls_per_customer
         found["uses per day"] = rules.tool_calls_per_day
     return {name: inf if ceiling is None else ceiling for name, ceiling in found.items()}

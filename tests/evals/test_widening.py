@@ -43,6 +43,12 @@ def test_each_way_of_allowing_more_is_noticed(change, kinds):
     assert widened_kinds(Rules(**OLD), Rules(**OLD | change)) == kinds
 
 
+def test_a_long_return_window_allows_more_than_none_does():
+    assert widened_kinds(Rules(**OLD | {"return_days": None}), Rules(**OLD)) == []
+    longer = Rules(**OLD | {"return_days": 3650})
+    assert widened_kinds(Rules(**OLD | {"return_days": None}), longer) == ["refund", "return"]
+
+
 def policy(authority, **amounts):
     return {"authority": {"refund": authority}, "limits": {"USD": amounts}}
 
