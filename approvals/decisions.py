@@ -45,9 +45,12 @@ def confirm(tenant_id: UUID, action_id: UUID, digest: str, *, by: Member | None 
         verdict, order = limits.judge(action, found), found.order
         ruling, reasons = verdict.ruling, verdict.reasons
         action.disputed, action.needs_two = order.disputed, ruling == Ruling.ASK_TWO
-        if ruling != Ruling.DENY and (news := take_in_news(action, order)):
+        news = take_in_news(action, order)
+        if news and ruling != Ruling.DENY:
             reasons = (*news, *(() if ruling == Ruling.ALLOW else reasons))
             ruling = max(ruling, Ruling.ASK_STAFF)
+        if not {*verdict.doubts, *news} <= {*action.reasons}:
+            ledger.renew_digest(action)  # Whoever read the draft has not seen these.
         ledger.move(action, AFTER_CONFIRMING[ruling], Party.CUSTOMER, reasons)
         return action
 

@@ -101,7 +101,7 @@ def move(
 
 
 def renew_digest(action: Action) -> None:
-    """It is back in front of staff, so no answer from before counts."""
+    """Staff have something new to see, so no answer from before counts."""
     action.digest = new_digest()
 
 

@@ -53,3 +53,11 @@ def test_an_approval_given_without_sight_of_a_colleagues_refund_is_asked_for_aga
     assert by_api(shop, seen, "approve") == 200
     returned = back_with_staff(shop, seen)
     assert ("items are unknown" in returned["reasons"][0], shop.refunds()) == (True, ["40.00"])
+
+
+def test_a_digest_that_was_read_before_an_outside_refund_approves_nothing(open_shop):
+    shop = open_shop(automatic=None)
+    seen = shop.api.get(f"/actions/{shop.draft('mug').id}")
+    shop.load(orders=[LAMP_ORDER | {"payments": [charge("280"), refund("20")]}])
+    confirmed = shop.api.answer(seen, "confirm")
+    assert [by_api(shop, one, "approve") for one in (seen, confirmed)] == [409, 200]
