@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from accounts import hours
 from accounts.models import Member
-from approvals import mandates, policy, totals
+from approvals import holds, mandates, policy, totals
 from approvals.evidence import Evidence, units_shipped
 from approvals.models import Action
 from approvals.states import UNDONE, State
@@ -60,7 +60,7 @@ def _proposal(action: Action, order: Order) -> policy.Proposal:
             for item in effect.items
         ),
         is_return=effect.is_return,
-        pays=action.amount > 0 or (effect.is_return and action.value > 0),
+        pays=action.amount > 0 or effect.is_return,
         leaves_the_country=isinstance(change, SetAddress)
         and bool(change.before and change.before.country)
         and not addresses.same_country(change.before or change.after, change.after),
@@ -81,6 +81,7 @@ def _facts(action: Action, evidence: Evidence) -> policy.Facts:
     has_shipped = _has_shipped(action, order)
     has_arrived = has_shipped and _has_arrived(order)
     earlier = _earlier_on_its_order(action)
+    alike = [one for one in earlier if _overlap(one, action)]
     is_unitemised = any(one is order and not refund.is_itemised for one, refund in elsewhere)
     return policy.Facts(
         order_total=ahead.order + outside,
@@ -100,14 +101,21 @@ def _facts(action: Action, evidence: Evidence) -> policy.Facts:
         doubt=ahead.doubts > 0,
         unitemised_refund=is_unitemised or any(map(_paid_a_bare_amount, earlier)),
         paid_is_unclear=order.paid_is_unclear,
-        rejected=any(one.state == State.REJECTED and _overlap(one, action) for one in earlier),
+        rejected=any(one.state == State.REJECTED for one in alike),
+        settled_elsewhere=any(map(_was_settled_elsewhere, alike)),
     )
 
 
 def _has_shipped(action: Action, order: Order) -> bool:
     """Of a part shipment, only the action's own items matter."""
-    shipped = [(units_shipped(order, item.item_id), item.quantity) for item in action.terms.items]
-    return order.status != Status.UNFULFILLED and all(left >= asked for left, asked in shipped)
+    if order.status == Status.UNFULFILLED:
+        return False
+    for item in action.terms.items:
+        if (shipped := units_shipped(order, item.item_id)) < order.units_of(item.item_id):
+            held = holds.on(order, action.store, besides=action)
+            if held.units_taken(item.item_id) + item.quantity > shipped:
+                return False
+    return True
 
 
 def _has_arrived(order: Order) -> bool | None:
@@ -118,7 +126,7 @@ def _has_arrived(order: Order) -> bool | None:
 
 def _days_late(order: Order, now: datetime) -> int | None:
     moment = order.delivered_at if order.status == Status.DELIVERED else now
-    if not (order.delivery_date and moment):
+    if not (order.delivery_date and moment) or order.status == Status.CANCELLED:
         return None
     return (moment.astimezone(hours.present().zone).date() - order.delivery_date).days
 
@@ -132,9 +140,19 @@ def _paid_a_bare_amount(action: Action) -> bool:
     return action.terms.is_bare and action.state not in (*UNDONE, State.FAILED)
 
 
+def _was_settled_elsewhere(action: Action) -> bool:
+    """Nothing was paid here, and staff's note may say that they gave something else."""
+    was_dismissed = action.state == State.FAILED and not (action.flagged or action.successor_id)
+    # A refund that was handled keeps its units, so another is for other ones.
+    is_held = action.terms.claims_items == "for good" and not action.terms.is_bare
+    return action.amount > 0 and (was_dismissed or (action.handled and not is_held))
+
+
 def _overlap(one: Action, other: Action) -> bool:
     """Whether they ask for any of the same things, under whatever kind or reason."""
     first, second = one.terms, other.terms
+    if (first.is_bare or second.is_bare) and one.amount > 0 and other.amount > 0:
+        return True
     items = {item.item_id for item in first.items} & {item.item_id for item in second.items}
     return bool(items or (first.shipping and second.shipping) or one.effect_key == other.effect_key)
 

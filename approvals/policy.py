@@ -85,7 +85,7 @@ class Proposal:
     itemised: bool = True
     goods: tuple[Goods, ...] = ()
     is_return: bool = False
-    pays: bool = False  # The customer gets money back, now or later.
+    pays: bool = False  # The customer gets money back or other goods, now or later.
     leaves_the_country: bool = False
     by_staff: bool = False
     overridden: tuple[str, ...] = ()  # Denials that an admin has set aside.
@@ -114,6 +114,7 @@ class Facts:
     unitemised_refund: bool = False
     paid_is_unclear: bool = False
     rejected: bool = False
+    settled_elsewhere: bool = False
     model_is_granted: bool = True
 
 
@@ -201,6 +202,10 @@ def _doubts(rules: Rules, proposal: Proposal, facts: Facts) -> list[str]:
         (
             facts.rejected and not proposal.by_staff,
             "Staff have rejected a request for this before.",
+        ),
+        (
+            facts.settled_elsewhere,
+            "Staff closed an earlier request for this, and may have made it good.",
         ),
         (not proposal.itemised, "It is a bare amount, with no items behind it."),
         (proposal.is_return and not in_time, "No date shows that it is within the return window."),

@@ -2,10 +2,10 @@
 
 import pytest
 
-from approvals import decisions
+from approvals import decisions, settling
 from approvals.kinds import DRAFTED
 from approvals.policy import Limits
-from tests.support.records import charge, days_ago, order, refund
+from tests.support.records import SHIRT, charge, days_ago, order, refund, shirts
 
 ITEMS = {"Lamp": "40.00", "Mug": "20.00"}
 UNDATED = {"placed_at": None, "delivered_at": None}
@@ -78,6 +78,7 @@ def test_a_recent_refund_whose_reason_fits_the_facts_is_automatic(shop, category
         ("not_received", due(-100), "due more than 90 days ago"),
         ("late", due(1), "not overdue yet"),
         ("late", due(-2, "delivered"), "arrived on time"),
+        ("late", due(-5, "cancelled"), "whether the parcel is late"),
         ("late", {}, "whether the parcel is late"),
     ],
 )
@@ -149,3 +150,46 @@ def test_what_staff_rejected_is_not_paid_under_another_reason(shop):
     assert shop.confirm(shop.draft("mug", order="#7")).state == "approved"
     again = shop.confirm(shop.draft("lamp", order="#7", category="damaged"))
     assert again.reasons == ["Staff have rejected a request for this before."]
+
+
+@pytest.mark.parametrize(
+    ("kind", "request_", "close"),
+    [
+        ("refund", {"amount": "40"}, decisions.reject),
+        ("refund", {"amount": "40"}, decisions.close_as_handled),
+        ("return", {"item_ids": ["lamp"]}, decisions.close_as_handled),
+    ],
+)
+def test_nor_is_what_they_closed_as_another_kind_of_request(shop, kind, request_, close):
+    shop.load(orders=[order("#7", items=ITEMS)])
+    shop.set_policy()
+    earlier = asked(shop, kind, **request_)
+    with shop.scope():
+        close(earlier.id, earlier.digest, by=shop.owner)
+    shop.automatic()
+    assert shop.confirm(shop.draft("lamp", order="#7")).state == "awaiting_staff"
+
+
+def test_nor_is_a_failed_refund_that_they_made_good_another_way(real_shop, account):
+    account.new_status = "failed"
+    failed = real_shop.pay(real_shop.draft("mug", "mug"))
+    with real_shop.scope():
+        settling.dismiss(failed.id, note="They took a voucher", by=real_shop.owner)
+    assert real_shop.confirm(real_shop.draft("mug", "mug")).state == "awaiting_staff"
+
+
+@pytest.mark.parametrize(
+    "fields", [delivered(400), {"payments": [charge("80.00"), refund("80.00")]}]
+)
+def test_an_even_exchange_is_no_way_round_an_orders_age_or_refunds(shop, fields):
+    shop.load(products=[SHIRT], orders=[shirts("#7", **fields)])
+    exchange = asked(shop, "exchange", item_ids=["blue"], new_item_ids=["blue"])
+    assert exchange.state == "awaiting_staff"
+
+
+def test_units_that_have_not_shipped_are_not_refunded_one_request_at_a_time(shop):
+    made = order("#7", items={"Mug": ("20", 3)}, **UNTRACKED)
+    made["lines"][0]["shipped"] = 2
+    shop.load(orders=[made])
+    assert shop.confirm(shop.draft("mug", "mug", order="#7")).state == "approved"
+    assert shop.confirm(shop.draft("mug", order="#7")).state == "awaiting_staff"
