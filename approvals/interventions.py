@@ -137,7 +137,7 @@ def retry(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Action
 
 def can_retry(action: Action) -> bool:
     """Only its refunds are tried again, so its change, if it has one, must have been made."""
-    has_lapsed = action.kind == repayment.KIND.name and action.state in UNDONE
+    has_lapsed = action.kind == repayment.KIND.name and action.state in UNDONE and action.flagged
     if action.successor_id or action.erased_at or action.trial_id:
         return False
     unpaid = [leg for leg in action.read_legs() if leg.state != LegState.PAID]

@@ -113,6 +113,8 @@ def _record(action: Action, store: Store | None, paid: bool, reference: str, by:
     if paid and not reference:
         raise Invalid("Give its reference in your own system, so that it can be traced.")
     for leg in _unpaid(action):
+        if paid and (reference, leg.provider_state) == (leg.reference, LegState.FAILED):
+            raise Invalid("That is the refund that failed. Give the reference of your own payment.")
         leg.closed_in_doubt |= leg.state in (LegState.UNKNOWN, LegState.PENDING)
         leg.state, leg.paid_by_hand = LegState.PAID if paid else LegState.FAILED, paid
         leg.hand_reference = reference if paid else leg.hand_reference

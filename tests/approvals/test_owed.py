@@ -2,10 +2,11 @@
 
 import pytest
 
-from accounts.refusals import Conflict
-from approvals import alerts, cards, interventions, returns, settling
+from accounts.refusals import Conflict, Invalid
+from approvals import alerts, cards, decisions, interventions, returns, settling
 from approvals.quotes import CannotQuote
 from tests.support.records import LAMP_ORDER, charge, order
+from web.privacy import tenants
 
 
 def settle(shop, action, *, paid, reference="bank-77"):
@@ -167,3 +168,18 @@ def test_the_failed_part_of_a_shopify_refund_is_paid_another_way(real_shop, open
     action = real_shop.pay(real_shop.draft("Lamp"))
     books.fail_late("#1001")
     assert settle(real_shop, real_shop.advance(action), paid=True).state == "verified"
+
+
+def test_the_failed_refunds_own_id_is_no_proof_of_payment(real_shop, account, failed):
+    with pytest.raises(Invalid, match="refund that failed"):
+        settle(real_shop, failed, paid=True, reference=account.refunds[0]["id"])
+
+
+def test_a_waiting_repayment_keeps_the_shop_until_it_is_decided_for_good(real_shop, given_up):
+    again = retry(real_shop, given_up)
+    with pytest.raises(Conflict, match="must finish first"), real_shop.scope():
+        tenants.close(by=real_shop.owner)
+    with real_shop.scope():
+        decisions.close_as_handled(again.id, again.digest, by=real_shop.owner)
+    with pytest.raises(Conflict):
+        retry(real_shop, again)

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import IO
 
 from django.core.files.storage import default_storage
+from django.db.models import Q
 from django.utils import timezone
 from pydantic_core import to_json
 
@@ -13,6 +14,7 @@ from accounts.database import rows
 from accounts.models import Member, Role, Tenant
 from accounts.refusals import Conflict
 from approvals import ledger, pauses, privacy
+from approvals.models import OWED
 from approvals.states import WAITING
 from billing import accounts, reporting, subscriptions
 from chat import photos
@@ -53,7 +55,7 @@ def close(*, by: Member) -> None:
     """Nobody reaches it from here on, and no payment begins."""
     members.require(by, Role.OWNER)
     scope.lock(ledger.LIMIT)
-    if count := privacy.unsettled().exclude(state__in=WAITING).count():
+    if count := privacy.unsettled().filter(Q(kind__in=OWED) | ~Q(state__in=WAITING)).count():
         raise Conflict(
             f"Approved requests and open returns must finish first, and {count} have not. "
             "See Approvals and Returns."
