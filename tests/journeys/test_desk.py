@@ -133,11 +133,12 @@ def test_no_typing_decides_anything_and_an_error_focuses_its_field(shop, new_bro
     page.get_by_role("button", name="Approve $240.00").click()
     expect(page.get_by_role("alert")).to_contain_text("You wrote a smaller amount")
     expect(amount).to_be_focused()
+    page.wait_for_load_state("networkidle")  # Its first live refresh replaces the buttons.
     note.fill("")
     page.get_by_role("button", name="Reject").click()
     expect(page.get_by_role("alert")).to_contain_text("Add a note")
     expect(note).to_be_focused()
-    page.wait_for_load_state()
+    page.wait_for_load_state("networkidle")
     amount.press("Control+Enter")
     until(lambda: shop.refunds() == ["25.00"])
 
