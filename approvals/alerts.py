@@ -13,7 +13,7 @@ from jobs import notices, outbox
 from jobs.models import Topic
 
 PAID_TWICE = "The provider has now paid this too, after it was paid by hand. It was paid twice."
-REPAID_TWICE = "It had been paid again meanwhile, so it was paid twice."
+REPAID_TWICE = "The first try and its repayment have both gone through, so it was paid twice."
 CORRECTION = "We have news from the payment provider, and it changes what we told you."
 USEFUL_FOR = timedelta(days=7)
 WAITS_FOR_STAFF = (State.AWAITING_STAFF, State.AWAITING_SHOP, State.UNKNOWN)

@@ -6,7 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from approvals import totals
-from approvals.models import Action, Leg, ReturnUnit
+from approvals.models import REPAYMENT, Action, Leg, ReturnUnit
 from approvals.quotes import Item
 from approvals.states import OPEN, LegState, State
 from stores.money import Money
@@ -125,7 +125,10 @@ def _add_actions(holds: Holds, actions: list[Action]) -> None:
         shows = shows or (leg.paid_by_hand and take_the_shops_record(leg, outside))
         if not shows:
             holds.amounts[leg.payment_id] += leg.amount
-        is_settled[leg.action] = is_settled.get(leg.action, False) or shows
+        # A refund and its repayments are for the same units, and hold them once between them.
+        claimant = leg.action.tries()[0] if leg.action.kind == REPAYMENT else leg.action
+        names_them = claimant == leg.action or bool(leg.action.terms.items)
+        is_settled[claimant] = is_settled.get(claimant, False) or (shows and names_them)
     # A store that counts refunded shipping has counted ours, which is added below.
     holds.shipping -= min(holds.shipping, booked_shipping)
 

@@ -21,10 +21,10 @@ from approvals.drafts import Origin
 from approvals.evidence import Evidence
 from approvals.kinds import DRAFTED, items, refund, repayment
 from approvals.kinds.base import Case, Request
-from approvals.models import Action, Party
+from approvals.models import REPAYMENT, Action, Party
 from approvals.policy import Ruling, Verdict
 from approvals.quotes import Quote, fingerprint
-from approvals.states import UNDONE, LegState, State
+from approvals.states import OPEN, UNDONE, State
 from chat import feed
 from chat.models import Conversation
 from stores import connections
@@ -120,28 +120,36 @@ def retry(action_id: UUID, digest: str, *, by: Member, note: str = "") -> Action
     """Pay what a failed action still owes, under new keys."""
     members.require(by, Role.STAFF)
     with scope.tenant(by.tenant_id):
-        seen = Action.find(pk=action_id)
-        if not can_retry(seen):
-            raise ledger.not_now(seen)
-    request = repayment.Repayment(order_number=seen.order_number, failed_id=seen.id)
+        request = _repayment_of(seen := Action.find(pk=action_id))
     found = _evidence_for(seen, request)
     with scope.tenant(by.tenant_id):
         failed = ledger.lock(action_id)
         ledger.require_seen(failed, digest)
-        if not can_retry(failed):
-            raise ledger.not_now(failed)
-        action = _succeed(failed, request, found, by, None, kind=repayment.KIND.name)
+        request, tries = _repayment_of(failed), failed.tries()
+        (last := tries[-1]).conversation = failed.conversation  # The one that is locked.
+        action = _succeed(last, request, found, by, None, kind=REPAYMENT)
         ledger.unflag(failed, by, decisions.checked(note))
-        return _put_forward(action, found, request, "", _reasons_given(failed.tries()[:-1]))
+        return _put_forward(action, found, request, "", _reasons_given(tries))
+
+
+def _repayment_of(failed: Action) -> repayment.Repayment:
+    if not can_retry(failed):
+        raise ledger.not_now(failed)
+    if (tries := failed.tries())[-1].state in OPEN:
+        raise Conflict("Another part of it is being paid again. Try once that has finished.")
+    leg_ids = [leg.id for leg in repayment.outstanding(failed)]
+    return repayment.Repayment(
+        order_number=failed.order_number, first_id=tries[0].id, leg_ids=leg_ids
+    )
 
 
 def can_retry(action: Action) -> bool:
     """Only its refunds are tried again, so its change, if it has one, must have been made."""
-    has_lapsed = action.kind == repayment.KIND.name and action.state in UNDONE and action.flagged
-    if action.successor_id or action.erased_at or action.trial_id:
+    has_lapsed = action.kind == REPAYMENT and action.state in UNDONE and action.flagged
+    if not (action.state == State.FAILED or has_lapsed) or action.erased_at or action.trial_id:
         return False
-    unpaid = [leg for leg in action.read_legs() if leg.state != LegState.PAID]
-    return (action.state == State.FAILED or has_lapsed) and all(leg.amount for leg in unpaid)
+    unpaid = repayment.outstanding(action)
+    return bool(unpaid) and all(leg.amount for leg in unpaid)
 
 
 def _reasons_given(actions: list[Action]) -> set[str]:

@@ -7,9 +7,9 @@ from accounts.models import Role
 from approvals import cards, drafts, holds, ledger, limits, mandates
 from approvals.decisions import take_in_news
 from approvals.evidence import Evidence
-from approvals.kinds import DRAFTED, KINDS
+from approvals.kinds import DRAFTED, KINDS, repayment
 from approvals.kinds.base import Case
-from approvals.models import Action, Party, Transition
+from approvals.models import REPAYMENT, Action, Party, Transition
 from approvals.policy import Ruling, Verdict
 from approvals.quotes import CannotQuote, Quote
 from approvals.states import State
@@ -61,6 +61,10 @@ def objection(action: Action, evidence: Evidence | None) -> Objection | None:
         return State.WITHDRAWN, "Another store has been connected since it was drafted."
     if (admin := action.overrider) and not (admin.is_at_least(Role.ADMIN) and admin.user.is_active):
         return State.DENIED, "The person who overrode the policy can no longer do so."
+    if action.kind == REPAYMENT and repayment.has_landed(
+        repayment.Repayment.model_validate(action.request), evidence.order
+    ):
+        return State.DENIED, repayment.COVERED
     verdict = limits.judge(action, evidence)
     if verdict.ruling == Ruling.DENY:
         return State.DENIED, *verdict.reasons

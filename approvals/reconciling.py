@@ -58,7 +58,10 @@ def conclude(action: Action) -> None:
     else:
         target = State.FAILED if LegState.FAILED in states else State.VERIFIED
     if target != State.EXECUTING and target in MOVES[action.state]:
+        was_under_way = action.state in IN_FLIGHT
         ledger.move(action, target, Party.SYSTEM, causes)
+        if was_under_way and target == State.VERIFIED and _is_repaid_too(action):
+            ledger.flag(action, [alerts.REPAID_TWICE])
     elif action.state in IN_FLIGHT:
         _flag_if_stuck(action, causes)
 

@@ -43,7 +43,7 @@ def settle(
     with scope.tenant(by.tenant_id):
         seen = Action.find(pk=action_id)
         store = legs.store_of(seen)
-        unpaid, email = _unpaid(seen), seen.customer.email
+        unpaid, email = repayment.outstanding(seen), seen.customer.email
     # Only a failure can have been paid another way. Doubt is settled even if the store has gone.
     has_failed = seen.state == State.FAILED and seen.order_number
     order = store.order(seen.order_number, email) if store and has_failed else None
@@ -69,9 +69,9 @@ def obstacle(action: Action, order: Order | None, *, paid: bool) -> str | None:
     """Why a person may not settle it so, just now."""
     if not (is_in_doubt(action) or (paid and action.state == State.FAILED)):
         return str(ledger.not_now(action))
-    if action.successor_id:
+    unpaid = repayment.outstanding(action)
+    if action.successor_id and not unpaid:
         return "It has been sent again as another request, so settle that one."
-    unpaid = _unpaid(action)
     if any(_is_with_the_provider(leg) for leg in unpaid):
         return "The provider is still working on it, and may complete it by itself."
     if any(leg.may_still_arrive for leg in unpaid if leg.state != LegState.FAILED):
@@ -112,7 +112,7 @@ def _record(action: Action, store: Store | None, paid: bool, reference: str, by:
     reference = checked(reference, MAX_REFERENCE)
     if paid and not reference:
         raise Invalid("Give its reference in your own system, so that it can be traced.")
-    for leg in _unpaid(action):
+    for leg in repayment.outstanding(action):
         if paid and (reference, leg.provider_state) == (leg.reference, LegState.FAILED):
             raise Invalid("That is the refund that failed. Give the reference of your own payment.")
         leg.closed_in_doubt |= leg.state in (LegState.UNKNOWN, LegState.PENDING)
@@ -126,10 +126,6 @@ def _record(action: Action, store: Store | None, paid: bool, reference: str, by:
     ledger.move(action, State.VERIFIED if paid else State.FAILED, by, remark=reference)
     audit.record("action.settled_by_hand", by, action=str(action.id), paid=paid)
     return action
-
-
-def _unpaid(action: Action) -> list[Leg]:
-    return list(action.legs.exclude(state=LegState.PAID))
 
 
 def _is_with_the_provider(leg: Leg) -> bool:
@@ -162,6 +158,6 @@ def _is_claimed_again(action: Action, order: Order, unpaid: list[Leg]) -> bool:
     if sum(made.amount for made in order.outside_refunds if made.made_by >= began) >= owed:
         return False  # They paid it at the provider, and only record that here.
     held = holds.on(order, action.store, besides=action)
-    # If any part was made, that part holds the items already.
-    names_items = not action.terms.change and len(unpaid) == len(action.read_legs())
-    return owed > held.left or (names_items and not held.has_room_for(action))
+    tries = action.tries()
+    is_held = tries[0].terms.change or repayment.holds_its_items(tries) or tries[-1].state in OPEN
+    return owed > held.left or not (is_held or held.has_room_for(tries[0]))

@@ -43,7 +43,7 @@ def status_of(action: Action) -> Status:
     is_changed = any(leg.is_change and leg.state == LegState.PAID for leg in legs)
     if action.handled:
         return "over", "Our team has dealt with this already, so nothing more is needed here."
-    if action.successor_id and action.state != State.VERIFIED:
+    if action.successor_id and action.state != State.VERIFIED and not action.flagged:
         failure = "The payment did not go through. " * (action.state == State.FAILED)
         return "over", f"{failure}Our team has replaced this with another request."
     if action.state == State.EXPIRED and action.reserved_at and not action.flagged:

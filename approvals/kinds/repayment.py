@@ -5,45 +5,66 @@ from uuid import UUID
 from approvals.kinds import methods
 from approvals.kinds.base import Case, Kind, OrderRequest
 from approvals.kinds.refund import REFUNDED
-from approvals.models import Action, Leg
+from approvals.models import REPAYMENT, Action, Leg
 from approvals.quotes import CannotQuote, Effect, Quote, Share
-from approvals.states import LegState
-from stores.orders import RefundStatus
+from approvals.states import OPEN, LegState
+from stores.orders import Order, RefundStatus
 
 COVERED = "Another refund now covers this, so it should not be paid again."
 
 
 class Repayment(OrderRequest):
-    failed_id: UUID
+    first_id: UUID  # The action that failed first.
+    leg_ids: list[UUID]  # Those that it pays in place of.
+
+
+def outstanding(action: Action) -> list[Leg]:
+    """Its legs that are not done, and that no repayment has taken over."""
+    tries = action.tries()
+    later = tries[tries.index(action) + 1 :]
+    taken_over = {leg.payment_id for one in later for leg in one.read_legs()}
+    unpaid = [leg for leg in action.read_legs() if leg.state != LegState.PAID]
+    return [leg for leg in unpaid if leg.payment_id not in taken_over]
+
+
+def holds_its_items(tries: list[Action]) -> bool:
+    """While any part of any try is paid or on its way, nothing else can claim them."""
+    states = {leg.state for one in tries for leg in one.read_legs()}
+    return bool(states & {LegState.PAID, LegState.PENDING})
 
 
 def quote(request: Repayment, case: Case) -> Quote:
-    failed, held = Action.objects.get(pk=request.failed_id), case.holds
-    legs, effect = failed.read_legs(), failed.terms
-    unpaid = [leg for leg in legs if leg.state != LegState.PAID]
-    shares = tuple(Share(leg.payment_id, leg.method_id, leg.label, leg.amount) for leg in unpaid)
-    amount = sum(share.amount for share in shares)
-    # If any part was paid, that part holds the items already.
-    names_items = len(unpaid) == len(legs)
+    first, held = Action.objects.get(pk=request.first_id), case.holds
+    legs = list(Leg.objects.filter(pk__in=request.leg_ids))
+    shares = tuple(Share(leg.payment_id, leg.method_id, leg.label, leg.amount) for leg in legs)
+    amount, ended = sum(leg.amount for leg in legs), _ended(first)
     if (
-        _has_landed(unpaid, failed, case)
-        or (names_items and not held.has_room_for(failed))
-        or not 0 < amount <= held.left
+        has_landed(request, case.order)
+        or not (holds_its_items(ended) or held.has_room_for(first))
+        or amount > held.left
         or any(share.amount > held.left_of(share.payment_id) for share in shares)
     ):
         raise CannotQuote(COVERED)
     title = f"Refund {case.order.money(amount)} to {methods.listed(shares)}"
-    rest = Effect(title=title, rows=methods.rows(shares))
-    again = effect.model_copy(update={"title": title}) if names_items else rest
-    return Quote(again, shares, value=None if any(leg.weight for leg in unpaid) else 0)
+    # The store can book the items only on a refund of all that they are worth.
+    if len(legs) == len(first.read_legs()):
+        effect = first.terms.model_copy(update={"title": title})
+    else:
+        effect = Effect(title=title, rows=methods.rows(shares))
+    return Quote(effect, shares, value=None if any(leg.weight for leg in legs) else 0)
 
 
-def _has_landed(unpaid: list[Leg], failed: Action, case: Case) -> bool:
+def has_landed(request: Repayment, order: Order) -> bool:
     """Whether the store now shows a try that was given up, which the ledger may not know yet."""
-    made = {refund.key for refund in case.order.refunds if refund.status != RefundStatus.FAILED}
-    payments, tries = {leg.payment_id for leg in unpaid}, failed.tries()
-    legs = [leg for one in tries[: tries.index(failed) + 1] for leg in one.read_legs()]
+    made = {refund.key for refund in order.refunds if refund.status != RefundStatus.FAILED}
+    legs = [x for one in _ended(Action.objects.get(pk=request.first_id)) for x in one.read_legs()]
+    payments = {leg.payment_id for leg in legs if leg.id in request.leg_ids}
     return any(leg.payment_id in payments and (leg.key in made or leg.paid_out) for leg in legs)
 
 
-KIND = Kind("repayment", "repayment", Repayment, quote, REFUNDED)
+def _ended(first: Action) -> list[Action]:
+    """Its tries, apart from the one that is under way."""
+    return [one for one in first.tries() if one.state not in OPEN]
+
+
+KIND = Kind(REPAYMENT, "repayment", Repayment, quote, REFUNDED)

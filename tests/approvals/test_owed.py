@@ -183,3 +183,35 @@ def test_a_waiting_repayment_keeps_the_shop_until_it_is_decided_for_good(real_sh
         decisions.close_as_handled(again.id, again.digest, by=real_shop.owner)
     with pytest.raises(Conflict):
         retry(real_shop, again)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_parts_that_fail_one_after_the_other_are_each_paid_once(real_shop, stripe, first, by_hand):
+    payments = [charge("30", "gift", "pi_a"), charge("250", intent="pi_b")]
+    account = real_shop.connect_stripe(stripe, LAMP_ORDER | {"payments": payments})
+    action = real_shop.pay(real_shop.draft("lamp"))
+    account.refunds[first]["status"] = "failed"
+    real_shop.advance(retry(real_shop, real_shop.advance(action)))
+    account.refunds[1 - first]["status"] = "failed"
+    action = real_shop.advance(action)
+    assert (real_shop.inbox(), "has been told" in status(real_shop, action)) == (["failed"], True)
+    with pytest.raises(CannotQuote, match="Lamp is already"):
+        real_shop.draft("lamp")
+
+    if by_hand:
+        settle(real_shop, action, paid=True)
+    else:
+        real_shop.advance(retry(real_shop, action))
+    assert (real_shop.inbox(), real_shop.store.order("1001").refunded) == ([], 240_00)
+    assert real_shop.draft("mug", "mug").amount == 40_00
+
+
+def test_a_retry_that_was_held_up_is_not_sent_once_the_first_try_has_landed(
+    real_shop, account, given_up
+):
+    account.faults = ["429"]
+    again = real_shop.advance(real_shop.approve(retry(real_shop, given_up)))
+    assert again.state == "executing"
+    account.roll_forward()
+    assert (real_shop.advance(again).state, account.gone("pi_1")) == ("failed", [20_00])
