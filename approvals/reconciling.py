@@ -1,6 +1,6 @@
 """Keeps an action true to the store's record: while it is in doubt, and for weeks after."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
@@ -12,7 +12,7 @@ from approvals.states import IN_FLIGHT, MOVES, LegState, State
 from jobs import queue
 from jobs.leases import Lease
 from stores.interface import Outcome, Store, StoreUnavailable
-from stores.orders import RefundStatus
+from stores.orders import Order, RefundStatus
 
 # A bank can return a refund for 30 days.
 WATCH_FOR = timedelta(days=35)
@@ -73,7 +73,7 @@ def keep_trying(action: Action, cause: str) -> None:
 
 def schedule_next_look(action: Action, store: Store) -> None:
     """The older it is, the less often the store is asked: Stripe rations reads."""
-    sent = [leg.first_sent_at for leg in _watched(action) if leg.first_sent_at]
+    sent = [_paid_at(leg) for leg in _watched(action)]
     age = timezone.now() - max(sent) if sent else _age(action)
     if action.state in IN_FLIGHT:
         _look_in(action, _clamp(age / 2, timedelta(seconds=2), timedelta(hours=6)))
@@ -90,7 +90,8 @@ def watch(lease: Lease, store: Store, action: Action) -> None:
         sent, is_a_return = _watched(action), returns.is_watched(action)
     try:
         records = {leg.id: legs.read_back(store, leg) for leg in sent}
-        order = store.order(action.order_number, action.customer.email) if is_a_return else None
+        needs_order = is_a_return or any(leg.paid_by_hand for leg in sent)
+        order = store.order(action.order_number, action.customer.email) if needs_order else None
     except StoreUnavailable:
         with ledger.leased(lease) as locked:
             # A webhook's one prompt must outlive a failed read.
@@ -98,10 +99,11 @@ def watch(lease: Lease, store: Store, action: Action) -> None:
                 _look_in(locked, _clamp(age / 10, timedelta(seconds=5), timedelta(minutes=10)))
         return
     with ledger.leased(lease) as locked:
-        if order:
+        if order and is_a_return:
             returns.follow(locked, store, order)
         before = cards.of(locked)
         news = [told for leg in locked.read_legs() if (told := _revise(leg, records.get(leg.id)))]
+        news += [told for leg in locked.read_legs() if (told := _revise_by_hand(leg, order))]
         if news:
             conclude(locked)
             news += [alerts.REPAID_TWICE] * _is_repaid_too(locked)
@@ -125,6 +127,12 @@ def _watched(action: Action) -> list[Leg]:
     return [leg for leg in sent if not leg.is_change or leg.state != LegState.PAID]
 
 
+def _paid_at(leg: Leg) -> datetime:
+    return (
+        leg.first_sent_at if leg.first_sent_at and not leg.paid_by_hand else leg.action.changed_at
+    )
+
+
 def _revise(leg: Leg, record: Outcome | None) -> str | None:
     """What is new about a settled leg, if anything is."""
     if record is None:
@@ -143,6 +151,18 @@ def _revise(leg: Leg, record: Outcome | None) -> str | None:
         return None
     shown = leg.get_state_display().lower()
     return f"The provider now shows {leg.what} as {shown}. {leg.detail}".strip()
+
+
+def _revise_by_hand(leg: Leg, order: Order | None) -> str | None:
+    """Staff may have paid it at the provider, where their refund can fail too."""
+    failed = (
+        {r.reference for r in order.refunds if r.status == RefundStatus.FAILED} if order else ()
+    )
+    if not (leg.paid_by_hand and leg.hand_reference in failed) or leg.left_the_provider:
+        return None
+    leg.paid_by_hand, leg.state = False, LegState.FAILED
+    leg.save()
+    return f"The provider now shows the refund that staff made for {leg.what} as failed."
 
 
 def _flag_if_stuck(action: Action, causes: list[str]) -> None:

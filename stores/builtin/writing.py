@@ -30,6 +30,8 @@ def customer(copy: UUID, email: str) -> ShopCustomer | None:
 
 def add_refund(copy: UUID, refund: RefundOrder, reference: str) -> None:
     row = ShopOrder.find(copy=copy, key=match_key(refund.order_number))
+    # One that staff had recorded under this key has failed, and this one takes its place.
+    ShopRefund.objects.filter(key=refund.key).delete()
     ShopRefund.objects.create(
         order=row,
         key=refund.key,

@@ -215,3 +215,16 @@ def test_a_retry_that_was_held_up_is_not_sent_once_the_first_try_has_landed(
     assert again.state == "executing"
     account.roll_forward()
     assert (real_shop.advance(again).state, account.gone("pi_1")) == ("failed", [20_00])
+
+
+def test_a_refund_from_stripes_dashboard_is_watched_once_it_is_recorded(real_shop, account, failed):
+    made = account.refund("pi_1", 240_00)
+    settle(real_shop, failed, paid=True, reference=made["id"])
+    made["status"] = "failed"
+    assert (real_shop.advance(failed).state, real_shop.inbox()) == ("failed", ["failed"])
+    assert real_shop.store.order("1001").refunded == 0
+    settle(real_shop, failed, paid=True)
+    assert (real_shop.advance(failed).state, real_shop.store.order("1001").refunded) == (
+        "verified",
+        240_00,
+    )
