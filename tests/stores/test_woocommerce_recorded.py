@@ -104,7 +104,9 @@ def test_the_simulator_records_a_refund_by_amount_as_the_recorded_shop_did(open_
 
 if real.ADDRESS:
 
-    def test_the_simulator_charges_what_the_real_shop_does(open_woocommerce, open_real_woocommerce):
+    def test_the_simulator_charges_what_a_real_woocommerce_does(
+        open_woocommerce, open_real_woocommerce
+    ):
         shops = open_woocommerce(), open_real_woocommerce()
         for seed in range(40):
             basket = random_baskets.basket(Random(seed), "agreement@example.com")
