@@ -1,5 +1,6 @@
 """The work for a turn, the inbox and a reconnect does not grow with what is stored."""
 
+import threading
 from functools import partial
 
 import pytest
@@ -14,7 +15,13 @@ from web.widget import sessions
 @pytest.fixture
 def round_trips(monkeypatch):
     sent, execute = [], Cursor.execute
-    monkeypatch.setattr(Cursor, "execute", lambda *call: (sent.append(call[1]), execute(*call))[1])
+
+    def counted(*call):
+        if threading.current_thread().name != "leases":  # It renews them by the clock.
+            sent.append(call[1])
+        return execute(*call)
+
+    monkeypatch.setattr(Cursor, "execute", counted)
 
     def count(work):
         sent.clear()
