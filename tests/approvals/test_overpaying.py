@@ -14,7 +14,17 @@ from stores.imports import files
 from stores.shopify import client, operations
 from tests.approvals.test_kinds import MOVED, TO_GREY, TO_RED, WAITING, do, net_paid, stocked
 from tests.approvals.test_returns import opened, receive
-from tests.support.records import ALICE, HOME, LAMP_ORDER, SHIRT, charge, order, refund, shirts
+from tests.support.records import (
+    ALICE,
+    HOME,
+    LAMP_ORDER,
+    SHIRT,
+    charge,
+    days_ago,
+    order,
+    refund,
+    shirts,
+)
 
 SIZES = (("big", "1000"), ("small", "100"))
 TV = {"id": "tv", "name": "TV"}
@@ -23,7 +33,8 @@ TV["variants"] = [
 ]
 HEADER = (
     "Name,Email,Financial Status,Fulfillment Status,Currency,Subtotal,Taxes,Total,"
-    "Lineitem quantity,Lineitem name,Lineitem price,Lineitem sku,Refunded Amount,Duties"
+    "Lineitem quantity,Lineitem name,Lineitem price,Lineitem sku,Refunded Amount,Duties,"
+    "Created at"
 )
 
 
@@ -41,8 +52,9 @@ def complete(shop, action, done=True):
 
 def export(shop, sku="M", refunded="0", tax="0", total="100", duties=""):
     rows = [
-        f"#50,{ALICE},paid,fulfilled,USD,100,{tax},{total},1,Mug,20,{sku},{refunded},{duties}",
-        f"#50,{ALICE},,,,,,,1,Lamp,80,L,,",
+        f"#50,{ALICE},paid,fulfilled,USD,100,{tax},{total},1,Mug,20,{sku},{refunded},{duties},"
+        f"{days_ago(6)} 10:00:00 +0000",
+        f"#50,{ALICE},,,,,,,1,Lamp,80,L,,,",
     ]
     return files.load(io.BytesIO("\n".join([HEADER, *rows]).encode()), shop.id, by=None)
 
@@ -159,9 +171,13 @@ def test_a_cancellation_that_shopify_never_finishes_can_be_settled(
         client.Client, "ask", lambda c, query, *a, **k: answers.get(query) or ask(c, query, *a, **k)
     )
     action = do(real_shop, "cancellation", "5", reason="Late")
-    real_shop.pass_send_deadlines()
+    long_ago = timezone.now() - timedelta(hours=2)
     with real_shop.scope():
-        Leg.objects.filter(position=0).update(first_sent_at=timezone.now() - timedelta(hours=2))
+        Leg.objects.filter(position=0).update(first_sent_at=long_ago)
+        Action.objects.update(changed_at=long_ago)
+    real_shop.advance(action)
+    real_shop.pass_send_deadlines()
+    assert len(real_shop.inbox()) == 1
     assert (
         settling.settle(action.id, paid=False, reference="", by=real_shop.owner).state == "failed"
     )
@@ -188,9 +204,10 @@ def test_an_exports_sum_that_may_or_may_not_hold_our_refund_is_named(
 
 
 def test_duties_and_tips_are_not_taken_for_tax_on_top(still_shop):
-    assert "a tip or a fee" in export(still_shop, tax="20", total="125").notes.first[0]
+    assert "are estimates" in export(still_shop, tax="20", total="125").notes.first[0]
+    assert still_shop.store.order("50").paid_is_unclear
     export(still_shop, tax="20", total="125", duties="25")
-    assert still_shop.draft("Mug", order="50").amount == 20_00
+    assert still_shop.draft("Mug", order="50").amount == 20_00 + 5_00  # Its part of the duties.
 
 
 @pytest.mark.parametrize("spelt", [{"zip": "2110"}, {"country": "USA"}, {"city": "BOSTON."}])
