@@ -41,12 +41,17 @@ def is_whole(order: Result) -> bool:
 
 
 def _options(order: Result, picked: Picked, *, is_return: bool) -> list[ItemOption]:
-    lines, left = {}, Counter[str]()  # One item can be on several lines.
-    for line in order["items"]:
-        if is_return or Decimal(line["refund_each"]):
-            lines[line["item_id"]] = line
-            units = line["refundable_quantity"]
-            left[line["item_id"]] += line.get("returnable_quantity", units) if is_return else units
+    lines: dict[str, Result] = {}
+    left, closed = Counter[str](), set[str]()  # One item can be on several lines.
+    for line in (one for one in order["items"] if is_return or Decimal(one["refund_each"])):
+        item_id, units = line["item_id"], line["refundable_quantity"]
+        if not left[item_id]:
+            lines[item_id] = line
+        # A draft takes an id's units in turn, so a different thing under that id has to wait.
+        if any(line[field] != lines[item_id][field] for field in ("name", "options", "unit_price")):
+            closed.add(item_id)
+        if item_id not in closed:
+            left[item_id] += line.get("returnable_quantity", units) if is_return else units
     names = Counter(_tidy(line["name"]) for line in lines.values())
 
     options, labels = [], set[str]()

@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import date
@@ -113,7 +114,11 @@ def get_order(caller: Caller, wanted: OneOrder) -> Observation:
 def _items(order: Order, held: Holds) -> Iterator[dict[str, Any]]:
     # Where an item is on several lines, the units that are spoken for come off the first.
     taken = {line.item_id: held.units_taken(line.item_id) for line in order.lines}
+    before = Counter[str]()  # The units of each item on earlier lines.
     for line in order.lines:
+        first = before[line.item_id]
+        each = order.worth(line.item_id, first + 1) - order.worth(line.item_id, first)
+        before[line.item_id] += line.quantity
         gone = min(line.quantity, taken[line.item_id])
         taken[line.item_id] -= gone
         item = {
@@ -123,7 +128,7 @@ def _items(order: Order, held: Holds) -> Iterator[dict[str, Any]]:
             "options": line.detail,
             "quantity": line.quantity,
             "unit_price": str(order.money(line.unit_price).decimal),
-            "refund_each": str(order.money(order.worth(line.item_id, 1)).decimal),
+            "refund_each": str(order.money(each).decimal),
             "refundable_quantity": line.quantity - gone,
         }
         if line.shipped is not None and line.shipped < line.quantity:

@@ -12,7 +12,8 @@ from accounts import scope, tenants
 from accounts.database import rows
 from accounts.refusals import Invalid
 from stores import shopfile
-from stores.builtin import writing
+from stores.builtin import balances, item_ids, writing
+from stores.builtin.records import with_refunds
 from stores.imports.reading import Reading, Remarks
 from stores.models import REAL, ShopCustomer, ShopOrder, ShopRefund, ShopSettings
 from stores.money import Money
@@ -89,6 +90,7 @@ def _orders(batch: list[bytes], reading: Reading) -> list[Row]:
     sandbox, made = tenants.present().sandbox, []
     for key, record in records.items():
         changed_at = timezone.now()
+        _separate_items(record, known.get(key))
         if old := known.get(key):
             ours = refunds[old.id]
             if (ours or old.changes) and old.record["currency"] != record["currency"]:
@@ -111,6 +113,18 @@ def _orders(batch: list[bytes], reading: Reading) -> list[Row]:
             | {"refunds_changed_at": changed_at.isoformat()}
         )
     return made
+
+
+def _separate_items(record: Row, old: ShopOrder | None) -> None:
+    if len({line["item_id"] for line in record["lines"]}) == len(record["lines"]):
+        return
+    order, before, has_history = shopfile.Order.model_validate(record), None, False
+    if old:
+        before, [stored] = shopfile.Order.model_validate(old.record), with_refunds([old])
+        at_stripe = any(refund.key for _, refund in balances.at_stripe(stored))
+        has_history = bool(stored.ours or stored.changes or at_stripe)
+    item_ids.separate(order, before, has_history=has_history)
+    record.update(order.stored())
 
 
 def _without_ours(

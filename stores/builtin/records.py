@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 from stores import changes, shopfile
-from stores.builtin import balances, overlay
+from stores.builtin import balances, item_ids, overlay
 from stores.builtin.balances import Stored
 from stores.catalog import Account, Method, Product, Variant
 from stores.models import ShopCustomer, ShopOrder, ShopProduct, ShopRefund, ShopSettings
@@ -61,6 +61,8 @@ def as_product(stored: object, currency: str) -> Product:
 def present(row: ShopOrder) -> shopfile.Order:
     """With Makegood's changes, and without its refunds."""
     order = shopfile.Order.model_validate(row.record)
+    if item_ids.shared(order):
+        order.paid_is_unclear = True
     overlay.lay(order, overlay.read(row.changes))
     return order
 

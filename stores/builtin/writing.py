@@ -1,13 +1,14 @@
 """Refunds and changes in the built-in store. All of it needs a transaction, and `lock`."""
 
+from collections.abc import Iterable
 from decimal import Decimal
 from uuid import UUID
 
 from django.utils import timezone
 
 from accounts import scope
-from stores import changes
-from stores.builtin import overlay, records
+from stores import changes, shopfile
+from stores.builtin import item_ids, overlay, records
 from stores.builtin.overlay import Made
 from stores.interface import ChangeOrder, RefundOrder
 from stores.models import ShopCustomer, ShopOrder, ShopRefund
@@ -30,6 +31,7 @@ def customer(copy: UUID, email: str) -> ShopCustomer | None:
 
 def add_refund(copy: UUID, refund: RefundOrder, reference: str) -> None:
     row = ShopOrder.find(copy=copy, key=match_key(refund.order_number))
+    _keep_ids(row, (item_id for item_id, _, _ in refund.units))
     # One that staff had recorded under this key has failed, and this one takes its place.
     ShopRefund.objects.filter(key=refund.key).delete()
     ShopRefund.objects.create(
@@ -75,6 +77,8 @@ def objection(copy: UUID, order: ChangeOrder) -> str | None:
 def add_change(copy: UUID, order: ChangeOrder, reference: str) -> None:
     if (row := subject_of(copy, order)) is None:
         return
+    if isinstance(row, ShopOrder) and isinstance(order.change, changes.OpenReturn):
+        _keep_ids(row, order.change.item_ids)
     made = Made(key=order.key, reference=reference, at=timezone.now(), change=order.change)
     record = records.present(row) if isinstance(row, ShopOrder) else records.customer_record(row)
     made = overlay.anchored(made, record)
@@ -84,6 +88,13 @@ def add_change(copy: UUID, order: ChangeOrder, reference: str) -> None:
         _move_balance(
             copy, order.email, charge.method_id, -Money(charge.amount, order.currency).decimal
         )
+
+
+def _keep_ids(row: ShopOrder, named: Iterable[str]) -> None:
+    record = shopfile.Order.model_validate(row.record)
+    if item_ids.rejoin(record, named):
+        row.record = record.stored()
+        row.save(update_fields=["record"])
 
 
 def _balance(copy: UUID, email: str, method_id: str) -> Decimal | None:
