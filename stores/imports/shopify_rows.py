@@ -139,11 +139,18 @@ def as_order(rows: Rows, habits: Habits) -> tuple[shopfile.Order, list[str]]:
 def _payments(rows: Rows, figures: Figures) -> tuple[int, int]:
     """What was paid, and what was refunded."""
     status = rows.word("Financial Status", (*PAID, *UNPAID))
-    paid = figures.minor("Total", rows.needed("Total")) if status in PAID else 0
-    if status == "partially_paid":
-        paid -= figures.minor("Outstanding Balance", rows.needed("Outstanding Balance"))
     cell = rows.needed if status.endswith("refunded") else rows.cell
-    return max(0, paid), figures.minor("Refunded Amount", cell("Refunded Amount"))
+    refunded = figures.minor("Refunded Amount", cell("Refunded Amount"))
+    if status not in PAID:
+        return 0, refunded
+    total = figures.minor("Total", rows.needed("Total"))
+    cell = rows.needed if status == "partially_paid" else rows.cell
+    # Below zero, it is the shop that owes.
+    unpaid = max(0, figures.minor("Outstanding Balance", cell("Outstanding Balance")))
+    # A refund that took no item off the order can show as a balance, though it had been paid.
+    if unpaid == refunded and status != "partially_paid":
+        unpaid = 0
+    return max(total - unpaid, min(total, refunded)), refunded
 
 
 def _sums(rows: Rows, figures: Figures) -> Sums:
