@@ -10,6 +10,7 @@ from stores.imports.shares import apportion, likeliest
 from stores.imports.shopify_taxes import Tax
 
 GIFT_CARD = re.compile(r"gift\W?(card|voucher|certificate)", re.IGNORECASE)
+USUAL_PERCENTS = range(5, 50, 5)  # Half off is also what "buy one, get one free" comes to.
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +129,21 @@ def _share_discount(prices: Prices, items: list[Item], reading: Reading) -> None
     if plain != bases and rest <= sum(plain):
         bases = likeliest(rest, [bases, plain])
         prices.unknown.append("which items its discount is on")
+    elif _may_be_a_free_item(rest, items, bases):
+        prices.unknown.append("whether its discount made an item free")
     prices.net = [net - off for net, off in zip(prices.net, apportion(rest, bases), strict=True)]
+
+
+def _may_be_a_free_item(discount: int, items: list[Item], bases: list[int]) -> bool:
+    """It equals the price of some of one line's units, and is no usual percentage of the order."""
+    lines = [(item, base) for item, base in zip(items, bases, strict=True) if base]
+    is_a_price = any(
+        discount <= base and discount * item.quantity % base == 0 for item, base in lines
+    )
+    is_usual = any(
+        abs(sum(bases) * percent - discount * 100) <= 50 * len(lines) for percent in USUAL_PERCENTS
+    )
+    return len(lines) > 1 and is_a_price and not is_usual
 
 
 def _add_tax(prices: Prices, items: list[Item], sums: Sums, reading: Reading) -> None:
@@ -141,12 +156,15 @@ def _add_tax(prices: Prices, items: list[Item], sums: Sums, reading: Reading) ->
         0 if item.is_taxable is False or item.is_named_tip else net
         for item, net in zip(items, prices.net, strict=True)
     ]
-    is_added: bool | None = reading.rest == tax
-    if reading.rest not in (0, tax):  # A tip or a fee that has no line.
+    is_added: bool | None = False
+    if reading.rest:  # It may be a tip or a fee that has no line, even if it equals the tax.
         is_added = shopify_taxes.is_added(sums.taxes, sum(taxed), prices.shipping)
-    if is_added is None and reading.rest > tax:
+    if is_added is None and reading.rest >= tax:
         is_added = True
-        prices.unknown.append("whether its prices include tax")
+        prices.unknown += ["whether its prices include tax"] * (reading.rest > tax)
+    elif reading.rest == tax and not is_added:
+        is_in_doubt = shopify_taxes.fits_some_parts(sums.taxes, [*taxed, prices.shipping])
+        prices.unknown += ["whether its total has a tip or added tax"] * is_in_doubt
     if not is_added:
         prices.tax_included = True
         return

@@ -50,6 +50,11 @@ def is_added(taxes: list[Tax], goods: int, shipping: int) -> bool | None:
     return fitting.pop() if len(fitting) == 1 else None
 
 
+def fits_some_parts(taxes: list[Tax], parts: list[int]) -> bool:
+    """Whether every tax could have been added to some of the lines and the shipping."""
+    return all(_charged_on(tax, parts) for tax in taxes if tax.rate and tax.amount)
+
+
 def split(
     total: int, taxes: list[Tax], items: list[int], shipping: int, *, are_marked: bool
 ) -> Split:

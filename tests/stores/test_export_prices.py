@@ -80,6 +80,18 @@ CLEAR = {
         export("80.00", "95.00", RUG, Taxes="13.33", taxes=[("GB VAT 20%", "13.33")]),
         {"Rug": 80_00},
     ),
+    "a tip that equals the tax in the prices": (
+        export("80.00", "96.00", RUG, Taxes="16.00", taxes=[("DK Moms 25%", "16.00")]),
+        {"Rug": 80_00},
+    ),
+    "a percentage code that happens to equal an item's price": (
+        export("80.00", "80.00", RUG, item("Cup", "20.00"), Discount_Amount="20.00"),
+        {"Rug": 64_00, "Cup": 16_00},
+    ),
+    "one of two units free": (
+        export("30.00", "30.00", item("Vase", "30.00", quantity="2"), Discount_Amount="30.00"),
+        {"Vase": 30_00},
+    ),
     "an untaxed item": (
         export("110.00", "116.40", RUG, item("Rice", "30.00", taxable="FALSE"), Taxes="6.40"),
         {"Rug": 86_40, "Rice": 30_00},
@@ -167,6 +179,17 @@ UNCLEAR = {
         ),
         {"Rug": 68_00, "Vase": 23_00},
     ),
+    "whether its discount made an item free": (
+        export("80.00", "80.00", RUG, VASE, Discount_Amount="30.00"),
+        {"Rug": 58_18, "Vase": 21_82},
+    ),
+    "whether its total has a tip or added tax": (
+        export(
+            "100.00", "120.00", RUG, item("Book", "20.00"), Taxes="20.00",
+            taxes=[("Moms 25%", "20.00")],
+        ),
+        {"Rug": 80_00, "Book": 20_00},
+    ),
     "which items its duties are on": (
         export("110.00", "121.00", RUG, VASE, Duties="11.00"),
         {"Rug": 88_00, "Vase": 33_00},
@@ -203,6 +226,37 @@ def test_an_order_whose_prices_the_file_cannot_show_is_imported_and_says_so(stil
     worth, [note] = load(still_shop, file)
     assert (worth, "Row 2 (#88)" in note, cause in note) == (estimate, True, True)
     assert still_shop.record("88")["paid_is_unclear"]
+
+
+@pytest.mark.parametrize(
+    ("other", "subtotal", "discount"),
+    [(item("Vase", "30.00", quantity="3"), "140.00", "30.00"), (item("Mat", "80.00"), "80", "80")],
+)
+def test_a_discount_that_may_be_one_free_unit_goes_to_staff(still_shop, other, subtotal, discount):
+    _, [note] = load(still_shop, export(subtotal, subtotal, RUG, other, Discount_Amount=discount))
+    assert "made an item free" in note
+
+
+@pytest.mark.parametrize(
+    ("status", "refunded", "balance", "paid", "is_unclear"),
+    [
+        ("partially_refunded", "5.00", "30.00", 80_00, True),
+        ("paid", "0.00", "30.00", 80_00, True),
+        ("refunded", "80.00", "110.00", 80_00, True),
+        ("partially_paid", "30.00", "30.00", 80_00, True),
+        ("partially_refunded", "5.00", "5.00", 110_00, False),
+        ("partially_refunded", "5.00", "0.00", 110_00, False),
+        ("partially_refunded", "5.00", "-25.00", 110_00, False),
+        ("refunded", "110.00", "110.00", 110_00, False),
+    ],
+)
+def test_a_balance_is_unpaid_money_unless_it_is_the_refund(
+    still_shop, status, refunded, balance, paid, is_unclear
+):
+    cells = {"Refunded_Amount": refunded, "Outstanding_Balance": balance}
+    load(still_shop, export("110.00", "110.00", RUG, VASE, Financial_Status=status, **cells))
+    order = still_shop.store.order("88")
+    assert (order.paid, order.paid_is_unclear) == (paid, is_unclear)
 
 
 def test_a_draft_refunds_the_item_with_its_own_tax_and_none_of_the_tip(still_shop):
