@@ -92,6 +92,7 @@ class Line(Record):
     unit_price: Amount
     paid: Amount | None = None
     refunded: int | None = Field(None, ge=0)
+    refunded_worth: Amount | None = None
     shipped: int | None = Field(None, ge=0)
 
 
@@ -131,10 +132,13 @@ class Order(Record):
     tracking: list[Name] = []
     tracks_delivery: bool | None = None
     shipping: Amount | None = None
+    shipping_refunded: Amount | None = None
     tax: Amount | None = None
     tax_included: bool | None = None
     discount: Amount | None = None
     paid_is_unclear: bool | None = None
+    disputed: bool | None = None
+    is_being_packed: bool | None = None
     delivery_options: list[DeliveryOption] | None = None
     lines: list[Line] = Field(max_length=1000)
     payments: list[Payment] = Field(max_length=1000)
@@ -163,13 +167,17 @@ class Order(Record):
         if not match_key(self.number):
             raise ValueError("the number is empty")
         fees = [option.fee for option in self.delivery_options or ()]
-        paid = [line.paid for line in self.lines]
+        paid = [amount for line in self.lines for amount in (line.paid, line.refunded_worth)]
         for amount in (*fees, *paid, *(entry.amount for entry in self.returns)):
             self.minor(amount)
         if self.minor(self.discount) > self.goods + self.minor(self.tax) + self.minor(
             self.shipping
         ):
             raise ValueError("the discount is more than the order's price")
+        if self.minor(self.shipping_refunded) > self.minor(self.shipping):
+            raise ValueError("its refunded shipping is more than its shipping")
+        if any((line.refunded_worth or 0) > (line.paid or 0) for line in self.lines):
+            raise ValueError("a line's refunded_worth needs a paid that is at least as much")
         if self.total("refund") > self.total("charge"):
             raise ValueError("its refunds add up to more than its charges")
         ids = Counter(p.id for p in self.payments if p.id and p.kind == "charge")

@@ -122,11 +122,13 @@ def copy_of_order(order: Order, units_taken: Mapping[str, int]) -> shopfile.Orde
     for line in order.lines:
         refunded = min(line.quantity, taken.get(line.item_id, 0))
         taken[line.item_id] = taken.get(line.item_id, 0) - refunded
+        worth = line.refunded_worth if refunded == line.refunded else None
         lines.append(
             {"item_id": line.item_id, "product_id": line.product_id, "name": line.name[:500]}
             | {"options": dict(line.options), "quantity": line.quantity, "refunded": refunded}
             | {"unit_price": amount(line.unit_price), "paid": line.paid and amount(line.paid)}
             | {"shipped": line.shipped}
+            | {"refunded_worth": worth and amount(min(worth, line.paid or 0))}
         )
     dates = [r.made_by for r in order.refunds if r.status != RefundStatus.FAILED]
     payments = [
@@ -139,10 +141,13 @@ def copy_of_order(order: Order, units_taken: Mapping[str, int]) -> shopfile.Orde
         if minor
     ]
     same = "number email currency status placed_at delivered_at delivery_date tracking"
-    same += " tax_included tracks_delivery paid_is_unclear"
+    same += " tax_included tracks_delivery paid_is_unclear disputed is_being_packed"
+    # A recorded case has its order's payments as they were before the conversation's refunds.
+    shipping_refunded = min(order.shipping_refunded, order.shipping, order.refunded)
     return shopfile.Order.model_validate(
         {name: getattr(order, name) for name in same.split()}
         | {name: amount(getattr(order, name)) for name in ("shipping", "tax", "discount")}
+        | {"shipping_refunded": amount(shipping_refunded) if shipping_refunded else None}
         | {"address": order.address and asdict(order.address), "lines": lines, "payments": payments}
         | {"delivery_options": [asdict(o) | {"fee": amount(o.fee)} for o in order.delivery_options]}
     )

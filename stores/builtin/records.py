@@ -133,6 +133,10 @@ def as_order(stored: Stored, customer: ShopCustomer | None, takes_one_change: bo
     methods = customer.record["payment_methods"] if customer else []
     labels = {m["id"]: m.get("label") or METHOD_NAMES[m["kind"]] for m in methods}
     ours = {made.key: made.change.type for made in stored.changes}
+    shipping, shipping_refunded = minor(record.shipping), minor(record.shipping_refunded)
+    if shipping_refunded < shipping:
+        # A store's figure is taken to grow when Makegood refunds the rest, and a file's cannot.
+        shipping, shipping_refunded = shipping - shipping_refunded, 0
     order = Order(
         number=record.number,
         email=record.email,
@@ -148,6 +152,7 @@ def as_order(stored: Stored, customer: ShopCustomer | None, takes_one_change: bo
                 product_id=line.product_id or "",
                 paid=None if line.paid is None else minor(line.paid),
                 refunded=line.refunded or 0,
+                refunded_worth=None if line.refunded_worth is None else minor(line.refunded_worth),
                 shipped=line.shipped,
             )
             for line in record.lines
@@ -165,7 +170,8 @@ def as_order(stored: Stored, customer: ShopCustomer | None, takes_one_change: bo
             for name, balance in charges.items()
         ),
         refunds=_refunds(stored),
-        shipping=minor(record.shipping),
+        shipping=shipping,
+        shipping_refunded=shipping_refunded,
         tax=minor(record.tax),
         discount=minor(record.discount),
         tax_included=record.includes_tax,
@@ -181,7 +187,9 @@ def as_order(stored: Stored, customer: ShopCustomer | None, takes_one_change: bo
         takes_one_change=takes_one_change,
         was_changed=bool(record.returns or {"return", "swap"} & set(ours.values())),
         address=overlay.address_of(record),
-        disputed=any(b.at_stripe and b.at_stripe.disputed for b in charges.values()),
+        disputed=bool(record.disputed)
+        or any(b.at_stripe and b.at_stripe.disputed for b in charges.values()),
+        is_being_packed=bool(record.is_being_packed),
         placed_at=record.placed_at,
         delivered_at=record.delivered_at,
         delivery_date=record.delivery_date,
@@ -193,15 +201,15 @@ def as_order(stored: Stored, customer: ShopCustomer | None, takes_one_change: bo
         paid_is_unclear=bool(record.paid_is_unclear),
         tracks_delivery=record.tracks_delivery is not False,
     )
-    return _itemised(order, stored.refunds_changed_at)
+    return _itemised(order, minor(record.shipping_refunded), stored.refunds_changed_at)
 
 
-def _itemised(order: Order, listed_at: datetime) -> Order:
-    """A file names no refund's items. Its lines' refunded units may still account for them all."""
+def _itemised(order: Order, shipping: int, listed_at: datetime) -> Order:
+    """A file names no refund's items. Its refunded units and shipping may account for them all."""
     refunded: Counter[str] = Counter()
     for line in (line for line in order.lines if line.refunded):
         refunded[line.item_id] += line.refunded
-    accounted = sum(order.worth(item_id, units) for item_id, units in refunded.items())
+    accounted = shipping + sum(order.worth(item_id, units) for item_id, units in refunded.items())
     # The file may count units that Makegood refunded before it was made.
     ours = [r for r in order.refunds if r.key and r.status != RefundStatus.FAILED]
     accounted -= sum(refund.amount for refund in ours if refund.made_by <= listed_at)

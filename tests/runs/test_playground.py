@@ -1,8 +1,12 @@
+from dataclasses import replace
+from uuid import uuid4
+
 import pytest
 
+from stores import trials
 from tests.simulators.models import call
 from tests.support.clients import Api
-from tests.support.records import ALICE, LAMP_ORDER, STRIPE_ORDER
+from tests.support.records import ALICE, LAMP_ORDER, STRIPE_ORDER, order
 
 
 def trial(shop, email=ALICE):
@@ -34,8 +38,8 @@ def test_it_shows_what_is_really_refunded_and_follows_the_draft(shop):
     shop.api.reaches({"id": shop.confirm(shop.draft("mug")).id}, "verified")
     script, started = shop.script(call("get_order", order_number="1001")), trial(shop)
     shop.api.send("PATCH", "/agents/support/draft", {"changes": {"procedures": "Mention tea."}})
-    order = shop.api.say("My order?", after=started)["steps"][1]["output"]
-    assert (order["left_to_refund"], order["items"][1]["refundable_quantity"]) == ("260.00", 1)
+    shown = shop.api.say("My order?", after=started)["steps"][1]["output"]
+    assert (shown["left_to_refund"], shown["items"][1]["refundable_quantity"]) == ("260.00", 1)
     assert "Mention tea." in script.requests[0].instructions
 
 
@@ -67,3 +71,30 @@ def test_no_colleague_answers_its_cards_or_stops_its_runs(shop):
     shop.api.answer(action, "confirm")
     assert tried("approve", "reject", "handled") == {404}
     assert colleague.post(f"/runs/{run['id']}/cancel").status_code == 404
+
+
+def copied(shop, real, units_taken):
+    with shop.scope():
+        trials.create(trial_id := uuid4(), [], [trials.copy_of_order(real, units_taken)])
+        store = trials.open_one(trial_id, shop.store, shop.id)
+    return store.order(real.number)
+
+
+@pytest.mark.parametrize("refunded", [10_00, 4_00])
+def test_a_copy_has_only_the_shipping_that_the_store_has_left(still_shop, refunded):
+    still_shop.load(orders=[order("#5", shipping="10")])
+    real = still_shop.store.order("5")
+    payment = replace(real.payments[0], refundable=real.paid - refunded)
+    copy = copied(still_shop, replace(real, payments=(payment,), shipping_refunded=refunded), {})
+    assert copy.shipping - copy.shipping_refunded == 10_00 - refunded
+    assert [refund.is_itemised for refund in copy.refunds] == [True]
+
+
+def test_a_copy_keeps_a_dispute_the_packing_and_what_the_last_units_are_worth(still_shop):
+    still_shop.load(orders=[order("#5", items={"Mug": ("20", 2)})])
+    real = still_shop.store.order("5")
+    line = replace(real.lines[0], paid=40_00, refunded=1, refunded_worth=25_00)
+    real = replace(real, lines=(line,), disputed=True, is_being_packed=True)
+    copy = copied(still_shop, real, {"mug": 1})
+    assert copy.worth("mug", 2) - copy.worth("mug", 1) == 15_00
+    assert (copy.disputed, copy.is_being_packed) == (True, True)
