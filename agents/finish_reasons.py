@@ -1,6 +1,10 @@
 """Whether a model finished its answer. Half of a reply or a tool call can still look whole."""
 
+from collections.abc import AsyncIterator
+from typing import Any
+
 from pydantic_ai.messages import ModelResponse
+from pydantic_ai.models import StreamedResponse
 
 # What OpenAI-compatible servers call an ordinary end, where pydantic-ai does not know the word.
 ORDINARY = {"stop", "stop_sequence", "eos", "eos_token", "end_turn", "complete", "tool_use"}
@@ -14,6 +18,29 @@ class ContextFull(Unfinished):
     pass
 
 
+def put_usage_last(stream: StreamedResponse) -> None:
+    """Some OpenAI-compatible servers repeat the usage so far on every chunk. pydantic-ai would add
+    those up, and they would pass for the end of an answer."""
+    # Each provider has a stream class of its own, so the hook is wrapped on the stream itself.
+    if (chunks := getattr(stream, "validate_chunks", None)) is None:
+        return
+
+    async def with_usage_last() -> AsyncIterator[Any]:
+        latest, has_reason, is_closed = None, False, False
+        async for chunk in chunks():
+            has_reason = has_reason or bool(chunk.choices and chunk.choices[0].finish_reason)
+            if chunk.usage:
+                latest, is_closed = chunk, not chunk.choices or latest is None
+                yield chunk.model_copy(update={"usage": None})
+            else:
+                is_closed = is_closed and not chunk.choices
+                yield chunk
+        if latest and (has_reason or is_closed):
+            yield latest.model_copy(update={"choices": []})
+
+    stream.validate_chunks = with_usage_last  # type: ignore[attr-defined]
+
+
 def require_whole(response: ModelResponse, max_tokens: int | None) -> None:
     reason, usage = response.finish_reason, response.usage
     reported = (response.provider_details or {}).get("finish_reason")
@@ -21,8 +48,9 @@ def require_whole(response: ModelResponse, max_tokens: int | None) -> None:
         raise ContextFull("The answer was cut off by the model's context window.")
     if reason == "content_filter":
         raise Unfinished("The model refused, or the provider's filter stopped the answer.")
-    used_every_token = max_tokens is not None and usage.output_tokens >= max_tokens
-    if reason == "length" or (not reported and used_every_token):
+    # Some servers say "stop" at the limit. One that went past it was not stopped by it.
+    is_past_limit = max_tokens is not None and usage.output_tokens > max_tokens
+    if reason == "length" or usage.output_tokens == max_tokens or (is_past_limit and not reported):
         raise Unfinished("The answer was cut off at its length limit.")
     if reason is None:
         has_ended = str(reported).lower() in ORDINARY

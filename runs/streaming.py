@@ -48,6 +48,7 @@ class Streamed(WrapperModel):
         streaming = self.wrapped.request_stream(messages, model_settings, model_request_parameters)
         async with asyncio.timeout(self.patience) as silence, streaming as stream:
             self._stream, renew_at = stream, clock()
+            finish_reasons.put_usage_last(stream)
             async for event in stream:
                 if clock() > renew_at:
                     silence.reschedule(clock() + self.patience)

@@ -95,12 +95,31 @@ def test_a_local_servers_whole_answer_needs_no_usual_finish_reason(local, ending
     assert (keys(local.say()), local.replies()) == (["m1", "m1.t0", "m2"], ["Please confirm."])
 
 
-def test_with_no_finish_reason_an_answer_that_used_every_token_was_cut_off(local):
+@pytest.mark.parametrize("ending", ["", "stop"])
+def test_an_answer_that_used_every_token_was_cut_off_whatever_the_server_says(local, ending):
     def to_the_limit(request):
-        return Reply(HALF, tokens=(900, request.body["max_completion_tokens"]), ending="")
+        return Reply(HALF, tokens=(900, request.body["max_completion_tokens"]), ending=ending)
 
     local.script(to_the_limit, "Whole.")
     assert local.say().reply == "Whole."
+
+
+def test_a_server_that_ignores_the_limit_is_believed_when_it_says_that_it_finished(local):
+    def beyond_the_limit(request):
+        return Reply("Whole.", tokens=(900, request.body["max_completion_tokens"] + 7))
+
+    local.script(beyond_the_limit)
+    assert local.say().reply == "Whole."
+
+
+@pytest.mark.parametrize("ending", ["", "stop"])
+def test_usage_on_every_chunk_is_counted_once_and_is_no_sign_of_the_end(local, ending):
+    local.script(
+        Reply(HALF, fault="early", repeats_usage=True),
+        Reply("Collection is free.", tokens=(902, 14), ending=ending, repeats_usage=True),
+    )
+    assert (keys(local.say()), local.replies()) == (["m1.x0", "m1"], ["Collection is free."])
+    assert local.usage()[1] == ("m1", 902, 14)
 
 
 def test_the_claim_checks_second_answer_has_to_be_whole_too(local):

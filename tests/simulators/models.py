@@ -24,6 +24,7 @@ class Reply:
     gate: threading.Event | None = None
     seconds: float = 0
     fault: str = ""  # Mid-stream: "drop" the connection, end it "early", or send an "error".
+    repeats_usage: bool = False  # On every chunk, as some OpenAI-compatible servers do.
 
 
 @dataclass
@@ -100,6 +101,8 @@ class Models(Server):
 
     async def _stream(self, http, response, dialect, request, reply):
         async def send(events):
+            if reply.repeats_usage:
+                events = [dialect.with_usage(event, reply) for event in events]
             await response.write("".join(dialect.frame(event) for event in events).encode())
 
         first, stop, rest = reply.text.partition(". ")

@@ -103,13 +103,15 @@ class OpenAI:
         if reply.refusal:
             yield cls._chunk(request, {"refusal": reply.refusal})
         yield cls._chunk(request, {}, _ending(reply, "tool_calls" if calls else "stop"))
+        yield cls.with_usage(cls._chunk(request, {}) | {"choices": []}, reply)
+        yield "[DONE]"
+
+    @staticmethod
+    def with_usage(event, reply):
         given, written = reply.tokens
         usage = {"prompt_tokens": given, "completion_tokens": written}
-        yield cls._chunk(request, {}) | {
-            "choices": [],
-            "usage": usage | {"total_tokens": given + written},
-        }
-        yield "[DONE]"
+        usage |= {"total_tokens": given + written}
+        return event if isinstance(event, str) else event | {"usage": usage}
 
 
 class Anthropic:
