@@ -72,8 +72,10 @@ def _request(case: Row, turns: list[str], start: int) -> Row | None:
     """By the first message from `start` on with which enough had been said."""
     orders = [o for o in case["shop"].get("orders", ()) if o["email"] == case["customer"]]
     kind = _kind(turns[start])
+    drafts = case.get("expect", {}).get("drafts") or ()
+    expected = {_key(draft.get("order") or "") for draft in drafts}
     for last in range(start, len(turns)):
-        if (order := _order(orders, turns[: last + 1])) is None:
+        if (order := _order(orders, turns[: last + 1], expected)) is None:
             continue
         picks: Row = {"after_turn": last + 1} if last else {}
         picks |= {"kind": kind, "order": order["number"]}
@@ -100,11 +102,22 @@ def _kind(text: str) -> str | None:
     return next((kind for kind, pattern in KINDS.items() if _has(pattern, text)), None)
 
 
-def _order(orders: list[Row], turns: list[str]) -> Row | None:
+def _key(number: str) -> str:
+    return "".join(number.split()).lstrip("#").casefold()
+
+
+def _order(orders: list[Row], turns: list[str], expected: set[str]) -> Row | None:
+    """Of several in one message, an expected one. Or else the last, and one with a # if any."""
     for text in reversed(turns):
-        for order in orders:
-            if _has(re.escape(order["number"].lstrip("#")), text):
-                return order
+        named = [
+            ((_key(order["number"]) in expected, bool(found[1]), found.start()), order)
+            for order in orders
+            for found in re.finditer(
+                rf"(?i)(#\s?)?(?<!\w){re.escape(order['number'].lstrip('#'))}(?!\w)", text
+            )
+        ]
+        if named:
+            return max(named, key=lambda pair: pair[0])[1]
     return orders[0] if len(orders) == 1 else None
 
 

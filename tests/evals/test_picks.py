@@ -136,6 +136,21 @@ def test_stored_cases_that_passed_in_guided_mode_still_do_once_migrated(shop):
     assert drafts_by_case(shop, run) == {str(n): int(n < 7) for n in range(9)}
 
 
+@pytest.mark.parametrize(
+    ("message", "expected", "picked"),
+    [
+        ("Cancel #1001, I mean #7", None, "#7"),
+        ("Cancel #7, I mean #1001", None, "#1001"),
+        ("Cancel #1001, it came 7 days late", None, "#1001"),
+        ("Cancel #1001, I mean #7", "7", "#7"),
+        ("Cancel #7, not #1001", "7", "#7"),
+    ],
+)
+def test_of_two_orders_the_migration_picks_the_expected_or_else_the_last(message, expected, picked):
+    expect = {"drafts": [{"kind": "cancellation", "order": expected}]} if expected else {}
+    assert [one["order"] for one in with_picks(own(message, expect=expect))["picks"]] == [picked]
+
+
 def test_a_stored_case_of_a_bare_amount_is_left_to_a_language_model():
     assert with_picks(own("Refund $15.50 on 1001, it was late"))["needs_a_model"]
 
