@@ -52,7 +52,7 @@ def test_every_sentence_on_a_cards_status_is_translated():
 
 
 def test_every_kind_of_card_is_translated(still_shop):
-    dates = [{"date": "2031-01-05", "service": "Express", "fee": "5"}]
+    dates = [{"date": "2087-01-05", "service": "Express", "fee": "5"}]
     still_shop.load(
         products=[SHIRT],
         orders=[shirts("#4"), shirts("#5", status="unfulfilled", shipping="3")]
@@ -66,7 +66,7 @@ def test_every_kind_of_card_is_translated(still_shop):
         "item_change": {"order_number": "5", **swap},
         "cancellation": {"order_number": "6", "reason": "No"},
         "address_change": {"order_number": "7", **HOME},
-        "delivery_date": {"order_number": "7", "date": "2031-01-05"},
+        "delivery_date": {"order_number": "7", "date": "2087-01-05"},
         "payment_change": {"order_number": "8", "payment_method_id": "paypal"},
         "account_address": HOME,
     }
@@ -117,8 +117,8 @@ def test_every_currency_keeps_its_amount_in_another_locale():
 @pytest.mark.parametrize(
     ("wishes", "english", "said"),
     [
-        (["en-GB"], "Deliver on Sun 5 Jan 2031", "Deliver on Sunday, 5 January 2031"),
-        (["en-US"], "Deliver on Sun 5 Jan 2031", "Deliver on Sunday, January 5, 2031"),
+        (["en-GB"], "Deliver on Sun 5 Jan 2087", "Deliver on Sunday, 5 January 2087"),
+        (["en-US"], "Deliver on Sun 5 Jan 2087", "Deliver on Sunday, January 5, 2087"),
         (["nl", "es-MX"], "Refund €1,200.50 to your card", "Reembolsar EUR1,200.50 a tu tarjeta"),
         (["nl-NL"], "Refund €1,200.50 to Visa", "Refund €\xa01.200,50 to Visa"),
         (["xx", "../x"], "Refund ¥1,200 to Visa", "Refund ¥1,200 to Visa"),
