@@ -7,6 +7,7 @@ from datetime import date
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils import timezone
 from pydantic import BaseModel
 
@@ -16,6 +17,8 @@ from agents.knowledge.citations import Citation
 from agents.tools.contract import Shown
 from approvals import cards
 from approvals.cards import Card
+from approvals.models import Action
+from approvals.states import OPEN, State
 from chat import languages
 from chat.models import Author, Conversation, Event, EventType, Mode
 from chat.pickers import Offer, Pick
@@ -204,8 +207,22 @@ def brief(
         offer=Offer.of(messages[-1].data if messages else {}),
         just_signed_in=any(event.type == EventType.SIGNED_IN for event in new),
         news=tuple(news.values()),
-        requests=tuple(cards.seen_in(conversation, RECENT_REQUESTS)),
+        requests=tuple(_requests(conversation)),
     )
+
+
+def _requests(conversation: Conversation) -> list[Card]:
+    """The customer's latest, and any older one that is still open."""
+    latest = cards.seen_in(conversation, RECENT_REQUESTS)
+    if len(latest) < RECENT_REQUESTS or conversation.customer_id is None:
+        return latest
+    older = Action.objects.filter(
+        Q(state__in=OPEN) | Q(state=State.VERIFIED, units__outcome=""),
+        customer_id=conversation.customer_id,
+        trial_id=conversation.trial_id,
+        showings__isnull=False,
+    ).exclude(pk__in=[card.id for card in latest])
+    return [*latest, *map(cards.of, older.distinct().order_by("-created_at"))]
 
 
 def _said(event: Event) -> Said:
