@@ -49,11 +49,18 @@ def _picked(place: Place, pick: Pick) -> Place:
 def _pressed(place: Place, button: str) -> Place:
     if intent := FLOW_OF.get(button):
         others = tuple(other for other in place.rest.intents if other != intent)
-        rest = place.rest.model_copy(update={"intents": others})
-        return Place(intent=intent, order=rest.order, rest=rest)
+        return _start(intent, place.rest.order, Rest(intents=others, orders=place.rest.orders))
     if intent := ORDER_FLOW_OF.get(button):
         picked = Picked(cancellation=intent == Intent.CANCEL and place.order is not None)
-        return Place(intent=intent, order=place.order, picked=picked, rest=place.rest)
+        return Place(
+            intent=intent,
+            order=place.order,
+            typed_for=intent if place.typed_for else None,
+            picked=picked,
+            rest=place.rest,
+        )
+    if button == moves.ANOTHER_ORDER:
+        return Place(intent=place.typed_for, asked="order", rest=Rest(intents=place.rest.intents))
     if button == moves.KEEP:
         return Place(intent=Intent.STOP, rest=place.rest)
     if button in (moves.OTHER_ORDERS, moves.MORE_ITEMS):
@@ -85,11 +92,27 @@ def _typed(place: Place, text: str) -> Place:
             return place
         asked_about = place.rest.orders if place.asked == "order" else ()
         rest = Rest(intents=place.rest.intents, orders=named.orders or asked_about)
-        return Place(intent=place.intent, order=named.order, rest=rest)
+        return _start(place.intent, named.order, rest)
 
     flows = tuple(one for one in heard if one not in (*URGENT, Intent.QUESTION))
     intent = next((one for one in heard if one in URGENT), None)
+    waiting = _waiting(place) if intent is None else ()
     if intent or len(flows) > 1:
-        return Place(intent=intent, rest=named.model_copy(update={"intents": flows}))
+        # One number does not show which of several requests it belongs to.
+        order = named.order if len(flows) < 2 else None
+        intents = tuple(dict.fromkeys((*flows, *waiting)))
+        return Place(intent=intent, rest=Rest(intents=intents, order=order, orders=named.orders))
     intent = [*flows, *heard, Intent.TRACK if numbers else None][0]
-    return Place(intent=intent, order=named.order, rest=Rest(orders=named.orders))
+    others = tuple(one for one in waiting if one != intent)
+    return _start(intent, named.order, Rest(intents=others, orders=named.orders))
+
+
+def _start(intent: Intent | None, typed_order: str | None, rest: Rest) -> Place:
+    typed_for = intent if typed_order else None
+    return Place(intent=intent, order=typed_order, typed_for=typed_for, rest=rest)
+
+
+def _waiting(place: Place) -> tuple[Intent, ...]:
+    """What a new request in the middle of a question puts off."""
+    unfinished = [place.intent] if place.intent in moves.TOOL_FOR else []
+    return (*unfinished, *place.rest.intents) if place.asked else ()

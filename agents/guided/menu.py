@@ -6,6 +6,7 @@ from dataclasses import replace
 from agents.context import Brief, Said
 from agents.guided import hearing, orders, requests, words
 from agents.guided.moves import (
+    ANOTHER_ORDER,
     FLOW_BUTTONS,
     MAIN,
     ORDER_BUTTONS,
@@ -29,6 +30,7 @@ USE_THE_CARD = (
     "press “No, thanks”."
 )
 ONE_AT_A_TIME = "I take one request at a time."
+UNFINISHED = "Your earlier request was not finished, so it has not been sent."
 ASK_AGAIN = "If you asked for anything else, please ask again after this, or ask for a person."
 
 
@@ -57,6 +59,7 @@ def reply(brief: Brief, tools: Tools) -> Say:
     say = _answer(brief, place, tools)
     if typed := "\n".join(said.text for said in brief.said if hearing.is_typed(said)):
         say = _with_what_was_missed(say, typed, before, place)
+        say = _with_what_was_left(say, before, place)
         say = _with_what_stands(say, typed, brief, place.intent)
     if say.place.intent is None and say.place.rest == Rest():
         say = _with_the_rest(say, place)
@@ -92,9 +95,19 @@ def _for_a_customer(brief: Brief, place: Place, tools: Tools) -> Say:
     if isinstance(order := orders.find(place, tools), Say):
         return order
     place.order = order["number"]
-    if place.intent in TOOL_FOR:
-        return requests.next_move(place, order, tools)
-    return orders.track(order)
+    is_a_request = place.intent in TOOL_FOR
+    say = requests.next_move(place, order, tools) if is_a_request else orders.track(order)
+    return _with_another_order(say, place) if place.typed_for else say
+
+
+def _with_another_order(say: Say, place: Place) -> Say:
+    """A number in a sentence may not be the order that they mean."""
+    if say.place.asked == "reason":
+        return say
+    at = say.choices.index(PERSON) if PERSON in say.choices else len(say.choices)
+    choices = (*say.choices[:at], ANOTHER_ORDER, *say.choices[at:])
+    kept = say.place.model_copy(update={"typed_for": place.typed_for})
+    return replace(say, choices=choices, place=kept)
 
 
 def _hand_off(brief: Brief, tools: Tools, about: str = "") -> str:
@@ -166,14 +179,26 @@ def _with_what_was_missed(say: Say, typed: str, before: Place, now: Place) -> Sa
         parts = ["I can't take that from a message, so please choose below.", say.text]
     elif now.intent == Intent.TRACK and say.place.order and not words.intents(typed):
         parts = [say.text, *[f"{NO_CHANGE} {CHOOSE}"] * (len(typed.split()) > 2)]
-    elif now.intent in hearing.URGENT or not words.may_ask_for_more(typed):
+    elif now.intent == Intent.PERSON or not words.may_ask_for_more(typed):
         return say
+    elif now.intent in hearing.URGENT:
+        parts = [say.text, ASK_AGAIN]
     elif now.intent is None:
         parts = [say.text, *[ASK_AGAIN] * bool(now.rest.intents)]
     else:
         note = f"{ONE_AT_A_TIME} {ASK_AGAIN}"
         parts = [note, say.text] if say.place.intent else [say.text, note]
     return replace(say, text="\n\n".join(parts))
+
+
+def _with_what_was_left(say: Say, before: Place, now: Place) -> Say:
+    """Says so if the message has led away from a request that they were in the middle of."""
+    if not (before.asked and before.intent in TOOL_FOR) or now.intent == Intent.STOP:
+        return say
+    is_same_order = not before.order or match_key(before.order) == match_key(now.order or "")
+    if now.intent == before.intent and is_same_order:
+        return say
+    return replace(say, text=f"{UNFINISHED}\n\n{say.text}")
 
 
 def _with_the_rest(say: Say, place: Place) -> Say:
@@ -187,5 +212,5 @@ def _with_the_rest(say: Say, place: Place) -> Say:
         text, buttons = " ".join(f"You also mentioned order {n}." for n in others), MAIN
     else:
         return say
-    carried = Place(order=say.place.order, rest=rest.model_copy(update={"orders": others}))
+    carried = say.place.model_copy(update={"rest": rest.model_copy(update={"orders": others})})
     return Say(f"{say.text}\n\n{text}", (*buttons, *say.choices), carried)

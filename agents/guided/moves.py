@@ -29,11 +29,12 @@ ORDER_BUTTONS = {
     Intent.CANCEL: CANCEL,
 }
 KEEP, OTHER_ORDERS = "Keep the order", "Other orders"
+ANOTHER_ORDER = "Choose another order"
 ADD_ITEM, MORE_ITEMS = "Add another item", "Show more items"
 BUTTONS = (
     *FLOW_BUTTONS.values(),
     *ORDER_BUTTONS.values(),
-    *(KEEP, OTHER_ORDERS, ADD_ITEM, MORE_ITEMS),
+    *(KEEP, OTHER_ORDERS, ANOTHER_ORDER, ADD_ITEM, MORE_ITEMS),
 )
 TOOL_FOR = {
     Intent.REFUND: "draft_refund",
@@ -57,7 +58,7 @@ class Rest(BaseModel):
     """What else one message asked for, to be offered when the first request is through."""
 
     intents: tuple[Intent, ...] = ()
-    order: str | None = None  # If it named exactly one.
+    order: str | None = None  # If it named exactly one, and asked for at most one flow.
     orders: tuple[str, ...] = ()  # If it named several.
 
 
@@ -66,6 +67,7 @@ class Place(BaseModel):
 
     intent: Intent | None = None
     order: str | None = None
+    typed_for: Intent | None = None  # The flow, if typed words selected the order and not a pick.
     asked: Literal["order", "items", "reason", "cancellation"] | None = None
     skip: int = 0  # The orders or items before the page that is shown.
     shown: int = 0  # Those on it.

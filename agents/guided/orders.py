@@ -47,7 +47,7 @@ def find(place: Place, tools: Tools) -> Result | Say:
     if not (orders := listed.get("orders", [])):
         return Say("I can't find any orders under your email address.", (PERSON,))
     has_more = bool(listed["more"] or "cut" in listed)
-    if len(orders) == 1 and not (is_missing or has_more or place.skip):
+    if len(orders) == 1 and not (is_missing or has_more or place.skip or place.asked):
         order = read(orders[0]["number"], tools)
         return UNREACHABLE if "error" in order else order
     text = "I can't find that order under your email address. " if is_missing else ""

@@ -113,9 +113,10 @@ def _draft(place: Place, order: Result, tools: Tools) -> Say:
         "order_number": order["number"],
         "item_ids": list(Counter(picked.items).elements()),
         "reason": REASONS[picked.category],
+        "category": picked.category,
     }
     # A return pays no shipping, so it would drop that part of what was picked.
     can_return = order["can_be_sent_back"] and "draft_return" in tools and not picked.shipping
     if place.intent == Intent.RETURN or (is_no_fault and can_return):
         raise Use("draft_return", what)
-    raise Use("draft_refund", what | {"shipping": picked.shipping, "category": picked.category})
+    raise Use("draft_refund", what | {"shipping": picked.shipping})

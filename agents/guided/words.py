@@ -46,7 +46,7 @@ MONEY = re.compile(
 ORDER_NUMBER = re.compile(
     r"#\s?[\w-]*\d[\w-]*|(?<![\w.,/@-])[a-z-]*\d{3,}[\w-]*(?![\w@/]|[.,]\d)", re.IGNORECASE
 )
-BETWEEN_CLAUSES = re.compile(r"[.?!;,\n]|\b(?:and|also|plus|then)\b", re.IGNORECASE)
+BETWEEN_CLAUSES = re.compile(r"[.?!;,&+\n]|\b(?:and|also|plus|then|but)\b", re.IGNORECASE)
 POLITE = re.compile(r"\b(hi|hello|hey|there|please|thanks?|you|sorry)\b", re.IGNORECASE)
 
 

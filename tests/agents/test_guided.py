@@ -109,11 +109,82 @@ def test_the_same_request_for_two_orders_comes_up_again_for_the_other(shop):
     [
         ("Where is 1002? And please change my address.", True),
         ("Refund 1041 and send me an invoice", True),
+        ("cancel 1050 but send me an invoice", True),
+        ("Don't cancel 1050, I just want to know when it ships", True),
+        ("i dont want a refund, send a replacement", True),
+        ("Please don't cancel 1050", False),
         ("Hi there, where is 1002? Thank you!", False),
     ],
 )
 def test_a_request_that_the_menu_does_not_know_is_not_dropped_in_silence(shop, message, is_warned):
     assert ("If you asked for anything else" in shop.api.say(message)["reply"]) == is_warned
+
+
+@pytest.mark.parametrize(
+    "message", ["Refund the lamp and cancel 1050", "Refund the lamp in 1001 and cancel the rug"]
+)
+def test_with_two_requests_the_order_of_each_is_asked_for(shop, message):
+    run = shop.api.talk(message, "I'd like a refund")
+    assert "Order #1001" in last(shop.api, run)["choices"]
+    run = shop.api.talk("Order #1001", "Lamp", "It came late", "Cancel an order", after=run)
+    assert "Order #1050" in last(shop.api, run)["choices"]
+    run = shop.api.talk("Order #1050", "Cancel this order", after=run)
+    assert drafts(shop.api, run) == [
+        ("refund", "#1001", "240.00"),
+        ("cancellation", "#1050", "65.00"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["actually also where is 1002"],
+        ["cancel 1050 too", "Cancel this order"],
+        ["cancel 1050 too", "Keep the order"],
+    ],
+)
+def test_a_half_made_refund_that_is_interrupted_is_said_to_be_unsent_and_comes_up_again(
+    shop, messages
+):
+    run = shop.api.talk("Refund 1001", "Lamp", messages[0])
+    assert "earlier request was not finished" in run["reply"]
+    for message in messages[1:]:
+        run = shop.api.say(message, after=run)
+    assert last(shop.api, run)["choices"][0] == "I'd like a refund"
+
+
+@pytest.mark.parametrize(
+    ("messages", "then", "kind"),
+    [
+        (["Not 1001, the other one. I want to cancel it"], ["Cancel this order"], "cancellation"),
+        (["I live at 1041 Main Street, refund the rug"], ["Rug", "It came late"], "refund"),
+        (["Where is 1041?", "Refund this order"], ["Rug", "It came late"], "refund"),
+        (
+            ["Cancel my refund for 1001 and cancel the rug", "Cancel an order"],
+            ["Cancel this order"],
+            "cancellation",
+        ),
+    ],
+)
+def test_an_order_that_typed_words_selected_can_be_changed_for_another(shop, messages, then, kind):
+    run = shop.api.talk(*messages)
+    assert "Choose another order" in last(shop.api, run)["choices"]
+    run = shop.api.talk("Choose another order", "Order #1050", *then, after=run)
+    assert [drafted[:2] for drafted in drafts(shop.api, run)] == [(kind, "#1050")]
+
+
+def test_a_return_carries_the_reason_that_was_picked(shop):
+    run = shop.api.talk("Return 1001", "Lamp", "It arrived damaged")
+    assert run["steps"][-2]["input"]["category"] == "damaged"
+
+
+def test_an_open_request_still_stands_behind_any_number_of_later_ones(shop):
+    waiting_refund(shop)
+    for _ in range(5):
+        shop.api.answer(
+            shop.api.get(f"/actions/{shop.draft('Beans', order='#1041').id}"), "decline"
+        )
+    assert "#1001 is still open" in shop.api.say("Please cancel my refund")["reply"]
 
 
 def waiting_refund(shop):

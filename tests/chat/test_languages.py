@@ -87,7 +87,8 @@ def test_the_menu_is_translated_while_staff_read_it_in_english(shop):
     texts = (
         *("Where is my order?", "Order #1002", "Cancel 1002"),
         *("Swap the lamp in 1001", "Cancel 1003", "Keep the order", "Please cancel my refund"),
-        *("Return 1001. Where is it?", "Where is my order?", "Return an item", "1 × Mug"),
+        *("Return 1001. Where is it?", "Where is my order?", "Return an item"),
+        *("Order #1001", "1 × Mug"),
         *("Refund 1001 and 1003, and send me a bill", "Order #1001", "the lamp", "Lamp"),
         *("I changed my mind", "yes", "Please cancel my return", "Talk to a person"),
     )
