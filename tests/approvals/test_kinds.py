@@ -13,11 +13,11 @@ from tests.support.shop import Shop
 from tests.support.waiting import at_once
 
 DATES = [
-    {"date": "2027-03-01", "service": "Express", "fee": "12.00"},
-    {"date": "2027-03-03", "service": "Standard", "fee": "5.00"},
-    {"date": "2027-03-09", "service": "Economy", "fee": "0"},
+    {"date": "2083-03-01", "service": "Express", "fee": "12.00"},
+    {"date": "2083-03-03", "service": "Standard", "fee": "5.00"},
+    {"date": "2083-03-09", "service": "Economy", "fee": "0"},
 ]
-WAITING = shirts("#7", status="unfulfilled", address=HOME, shipping="5", delivery_date="2027-03-03")
+WAITING = shirts("#7", status="unfulfilled", address=HOME, shipping="5", delivery_date="2083-03-03")
 WAITING |= {"delivery_options": DATES}
 MOVED = HOME | {"address1": "9 Elm Street"}
 TO_RED, TO_GREY = ({"item_ids": ["blue"], "new_item_ids": [new]} for new in ("red", "grey"))
@@ -60,14 +60,14 @@ def shown(action):
     ("day", "changes", "rows", "paid"),
     [
         (
-            "2027-03-01",
-            ("Mon 1 Mar 2027", "Express", "$12.00"),
+            "2083-03-01",
+            ("Mon 1 Mar 2083", "Express", "$12.00"),
             ("Charge to Visa 4242", "$7.00"),
             92,
         ),
         (
-            "2027-03-09",
-            ("Tue 9 Mar 2027", "Economy", "$0.00"),
+            "2083-03-09",
+            ("Tue 9 Mar 2083", "Economy", "$0.00"),
             ("Refund to Visa 4242", "$5.00"),
             80,
         ),
@@ -77,19 +77,19 @@ def test_a_new_date_shows_its_service_and_fee_and_settles_the_difference(
     shop, day, changes, rows, paid
 ):
     action = do(shop, "delivery_date", date=day)
-    before = {"Delivery": "Wed 3 Mar 2027", "Service": "Standard", "Fee": "$5.00"}
+    before = {"Delivery": "Wed 3 Mar 2083", "Service": "Standard", "Fee": "$5.00"}
     assert shown(action) == (
         [(*old, new) for old, new in zip(before.items(), changes, strict=True)],
         [rows],
     )
     assert (shop.record("7")["delivery_date"], net_paid(shop)) == (day, {"visa": paid})
-    do(shop, "delivery_date", date="2027-03-03")
+    do(shop, "delivery_date", date="2083-03-03")
     assert net_paid(shop) == {"visa": 85}
 
 
 def test_a_fee_that_was_never_paid_is_not_refunded(shop):
     shop.load(orders=[WAITING | {"shipping": "0", "payments": [charge("80")]}])
-    assert do(shop, "delivery_date", date="2027-03-09").amount == 0
+    assert do(shop, "delivery_date", date="2083-03-09").amount == 0
 
 
 def test_an_item_change_charges_the_gift_card_and_moves_its_balance(shop):
@@ -152,9 +152,9 @@ def test_the_accounts_address_changes_and_no_orders(shop):
         ("item_change", "7", TO_RED | {"payment_method_id": "bobs"}, "no payment method"),
         ("payment_change", "7", {"payment_method_id": "visa"}, "already"),
         ("payment_change", "7", {"payment_method_id": "gift"}, "does not cover"),
-        ("delivery_date", "7", {"date": "2027-03-02"}, "2027-03-01, 2027-03-03, 2027-03-09"),
-        ("delivery_date", "7", {"date": "2027-03-03"}, "already"),
-        ("delivery_date", "8", {"date": "2027-03-01"}, "is delivered"),
+        ("delivery_date", "7", {"date": "2083-03-02"}, "2083-03-01, 2083-03-03, 2083-03-09"),
+        ("delivery_date", "7", {"date": "2083-03-03"}, "already"),
+        ("delivery_date", "8", {"date": "2083-03-01"}, "is delivered"),
     ],
 )
 def test_what_the_stores_rules_forbid_says_why(shop, kind, number, request_, cause):
@@ -199,7 +199,7 @@ def test_a_corrected_address_replaces_the_unconfirmed_one(shop):
 
 
 def test_a_fee_that_rose_after_confirming_is_shown_to_the_customer_again(shop):
-    action = shop.confirm(shop.request("delivery_date", order_number="7", date="2027-03-01"))
+    action = shop.confirm(shop.request("delivery_date", order_number="7", date="2083-03-01"))
     shop.load(orders=[WAITING | {"delivery_options": [DATES[0] | {"fee": "20"}, DATES[1]]}])
     assert (shop.advance(action).state, net_paid(shop)) == ("withdrawn", {"visa": 85})
     with shop.scope():
@@ -220,7 +220,7 @@ def change_everything(shop):
     for kind, request in (
         ("address_change", MOVED),
         ("item_change", TO_RED),
-        ("delivery_date", {"date": "2027-03-01"}),
+        ("delivery_date", {"date": "2083-03-01"}),
     ):
         if (action := do(shop, kind, **request)).state == "awaiting_shop":
             assert "not done yet" in cards.of(action).status

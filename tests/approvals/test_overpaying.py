@@ -86,16 +86,16 @@ def test_a_price_is_never_read_in_another_currency(still_shop):
 
 
 def test_a_delivery_fee_is_part_of_one_open_request_at_a_time(real_shop):
-    assert do(stocked(real_shop), "delivery_date", date="2027-03-09").state == "awaiting_shop"
+    assert do(stocked(real_shop), "delivery_date", date="2083-03-09").state == "awaiting_shop"
     with pytest.raises(CannotQuote, match="open delivery date"):
-        do(real_shop, "delivery_date", date="2027-03-01")
+        do(real_shop, "delivery_date", date="2083-03-01")
     with pytest.raises(CannotQuote, match="open delivery date"):
         real_shop.draft(order="7", shipping=True)
 
 
 def test_a_fee_paid_after_shipping_was_refunded_counts_as_paid(still_shop):
     still_shop.pay(stocked(still_shop).draft(order="7", shipping=True))
-    moves = [do(still_shop, "delivery_date", date=day) for day in ("2027-03-01", "2027-03-03")]
+    moves = [do(still_shop, "delivery_date", date=day) for day in ("2083-03-01", "2083-03-03")]
     assert ([move.amount for move in moves], net_paid(still_shop)) == ([-12_00, 7_00], {"visa": 85})
 
 
@@ -218,8 +218,8 @@ def test_an_old_address_in_another_spelling_does_not_undo_a_change(still_shop, s
 
 
 def test_a_charge_that_a_file_has_merged_counts_once(still_shop):
-    do(stocked(still_shop), "delivery_date", date="2027-03-01")
-    caught_up = {"shipping": "12", "delivery_date": "2027-03-01", "payments": [charge("92")]}
+    do(stocked(still_shop), "delivery_date", date="2083-03-01")
+    caught_up = {"shipping": "12", "delivery_date": "2083-03-01", "payments": [charge("92")]}
     still_shop.load(orders=[WAITING | caught_up])
     assert do(still_shop, "cancellation", reason="Late").amount == 92_00
 

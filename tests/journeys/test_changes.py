@@ -14,24 +14,24 @@ def chat(shop, new_browser):
 
 
 def test_a_customer_sees_the_fee_before_rescheduling(shop, chat):
-    options = [{"date": "2027-03-06", "service": "Saturday", "fee": "9.00"}]
+    options = [{"date": "2083-03-06", "service": "Saturday", "fee": "9.00"}]
     shop.load(
         orders=[
-            shirts("#7", status="shipped", delivery_date="2027-03-03", delivery_options=options)
+            shirts("#7", status="shipped", delivery_date="2083-03-03", delivery_options=options)
         ]
     )
-    shop.script(call("draft_delivery_date", order_number="7", date="2027-03-06"), "Please check.")
+    shop.script(call("draft_delivery_date", order_number="7", date="2083-03-06"), "Please check.")
     chat = chat()
     chat.write("Can order 7 come on Saturday?")
     expect(chat.card.locator(".after")).to_have_text(
-        ["After Saturday, March 6, 2027", "After Saturday", "After $9.00"]
+        ["After Saturday, March 6, 2083", "After Saturday", "After $9.00"]
     )
     expect(chat.card).to_contain_text("Charge to Visa 4242$9.00")
     assert len(shop.record("7")["payments"]) == 1
     chat.press("Confirm")
     expect(chat.card).to_contain_text("Rescheduled, and verified")
     record = shop.record("7")
-    assert (record["delivery_date"], record["payments"][1]["amount"]) == ("2027-03-06", "9.00")
+    assert (record["delivery_date"], record["payments"][1]["amount"]) == ("2083-03-06", "9.00")
 
 
 def test_an_item_is_exchanged_and_settled_when_staff_receive_it(shop, chat, new_browser):
