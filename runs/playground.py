@@ -1,6 +1,7 @@
 """Staff's own conversations with an agent: trying a draft, or asking an agent meant for them."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from uuid import UUID
 
@@ -41,8 +42,9 @@ def start(agent: Agent, email: str | None, *, by: Member) -> Conversation:
         for order in orders:
             held = holds.on(order, store.identity)
             taken = {line.item_id: held.units_taken(line.item_id) for line in order.lines}
+            now = replace(order, shipping_refunded=min(order.shipping, held.shipping))
             with suppress(ValidationError):  # A shop file cannot hold every order that a store can.
-                copies.append(trials.copy_of_order(order, taken))
+                copies.append(trials.copy_of_order(now, taken))
         customers = [trials.copy_of_account(email, account)] if email and account else []
         trials.create(conversation.id, customers, copies)
         closing.watch(conversation)

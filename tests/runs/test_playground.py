@@ -98,3 +98,11 @@ def test_a_copy_keeps_a_dispute_the_packing_and_what_the_last_units_are_worth(st
     copy = copied(still_shop, real, {"mug": 1})
     assert copy.worth("mug", 2) - copy.worth("mug", 1) == 15_00
     assert (copy.disputed, copy.is_being_packed) == (True, True)
+
+
+def test_shipping_that_makegood_has_refunded_is_not_offered_there_again(shop):
+    shop.load(orders=[order("#7", shipping="5")])
+    shop.api.reaches({"id": shop.confirm(shop.draft(order="#7", shipping=True)).id}, "verified")
+    shop.script(call("get_order", order_number="7"))
+    read = shop.api.say("My order?", after=trial(shop))["steps"][1]["output"]
+    assert read["shipping_refundable"] is False
