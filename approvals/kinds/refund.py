@@ -19,7 +19,9 @@ Amount = Annotated[Decimal, Field(gt=0, lt=LARGEST_AMOUNT), WithJsonSchema({"typ
 
 class Refund(OrderRequest):
     reason: Reason = Field(description="What went wrong, in the customer's words")
-    category: Category | None = None
+    category: Category | None = Field(
+        None, description="The one that fits their words; damaged includes faulty. Default: other"
+    )
     item_ids: list[Id] | None = Field(
         None, max_length=1000, description="From get_order; an id once for each unit"
     )
