@@ -231,7 +231,8 @@ def test_an_exchange_for_the_same_item_at_a_new_price_is_laid_once(still_shop):
     action = opened(still_shop, "blue", number="8", new_item_ids=["blue"])
     still_shop.advance(receive(still_shop, action, 0))
     still_shop.load(orders=[record := still_shop.record("8")])
-    assert still_shop.record("8") == record
+    # One id now has two prices, so staff check what a further refund is for.
+    assert still_shop.record("8") == record | {"paid_is_unclear": True}
 
 
 @pytest.mark.parametrize("charged", ["84.99", "85.01"])
