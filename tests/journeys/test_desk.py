@@ -76,6 +76,19 @@ def test_on_a_phone_the_approver_sees_the_photo_and_approves_less(shop, chat_as,
     assert shop.refunds() == ["60.00"]
 
 
+def test_on_a_phone_a_second_tap_does_not_approve_the_next_request(shop, new_browser):
+    shop.load(orders=[order("#70"), order("#71")])
+    first, second = (shop.confirm(shop.draft("lamp", order=f"#7{n}")) for n in range(2))
+    page = open_desk(new_browser(**PHONE), shop, f"approvals/{first.id}/")
+    box = (approve := page.get_by_role("button", name="Approve $240.00")).bounding_box()
+    approve.tap()
+    expect(page.get_by_role("heading", name="Order #71")).to_be_attached()
+    page.evaluate("document.getAnimations().forEach((animation) => animation.finish())")
+    there = [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]
+    assert page.evaluate("(at) => document.elementFromPoint(...at).id", there) != "do-approve"
+    assert shop.reload(second).state == "awaiting_staff"
+
+
 def test_an_expired_request_is_told_handed_off_and_can_be_taken_up(shop, chat_as, new_browser):
     staff, chat = open_desk(new_browser(), shop, "conversations/?view=waiting"), chat_as(ALICE)
     waiting_refund(chat)
