@@ -136,13 +136,25 @@ def test_no_typing_decides_anything_and_an_error_focuses_its_field(shop, new_bro
     page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
     note, amount = page.get_by_label("Note"), page.get_by_label("Smaller amount")
     page.route("**/approvals/", lambda route: route.fulfill(status=204))  # The page stays.
-    for typed in ("au ", "aj\n", "a \n", "a\n\n", "s25\n", "1a ", "Damage was seen\n"):
+    page.clock.install(time=0)
+    page.clock.pause_at(3600)
+
+    def type_at_the_page(text, pause):
+        note.fill("")
         page.keyboard.press("Escape")
-        page.get_by_role("heading", level=1).click()
-        page.keyboard.type(typed)
-    expect(note).to_have_value("Damage was seen\n")
+        for key in text:
+            page.keyboard.type(key)
+            page.clock.run_for(pause)
+
+    for words in ("Damage seen\n", "just checked", "unit broke\n", "sent a photo", "a photo"):
+        type_at_the_page(words, pause=100)
+        expect(note).to_have_value(words)
+    for keys in ("au ", "aj\n", "a \n", "a\n\n", "s25\n", "1a "):
+        type_at_the_page(keys, pause=1000)
+    expect(amount).to_have_value("25")
     assert posts == []
 
+    page.clock.resume()
     page.get_by_role("button", name="Approve $240.00").click()
     expect(page.get_by_role("alert")).to_contain_text("You wrote a smaller amount")
     expect(amount).to_be_focused()

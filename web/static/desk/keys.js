@@ -1,6 +1,7 @@
 // Single-key shortcuts. Someone who thinks that they are in a text box types these keys too, so no
 // run of typed keys presses a button: one that a shortcut has reached needs Ctrl or ⌘ with Enter.
 
+const WORD_MS = 300;
 const setting = /** @type {HTMLInputElement} */ (document.getElementById("use-shortcuts"));
 setting.checked = localStorage.shortcuts !== "off";
 setting.onchange = () => (localStorage.shortcuts = setting.checked ? "on" : "off");
@@ -18,10 +19,39 @@ function moveAlongList(step) {
   rows[Math.max(0, Math.min(at + step, rows.length - 1))]?.focus();
 }
 
-/** @param {KeyboardEvent} event @param {HTMLElement} button */
-function guard(event, button) {
+/** @param {string} key */
+function follow(key) {
+  const control = controlFor(key);
+  if (!(control instanceof HTMLElement)) return moveAlongList(key === "j" ? 1 : -1);
+  if (control.matches("a, [data-opens]")) return control.click();
+  if (control.matches("button")) reached = key;
+  control.closest("details")?.setAttribute("open", "");
+  control.focus();
+}
+
+/** On a page with a note, a letter waits a moment to see whether it begins a word. */
+let waiting = { key: "", timer: 0 };
+
+/** Gives the letter that was waiting, if one was. */
+function stopWaiting() {
+  const { key, timer } = waiting;
+  clearTimeout(timer);
+  waiting = { key: "", timer: 0 };
+  return key;
+}
+
+/** @param {KeyboardEvent} event @returns {boolean} Whether the key was a button's to take. */
+function guard(event) {
+  const target = document.activeElement;
+  if (!(target instanceof HTMLElement) || !["Enter", " "].includes(event.key)) return false;
+  const isDeliberate = event.key === "Enter" && (event.ctrlKey || event.metaKey);
+  const isGuarded = target.dataset.key === reached || (isDeliberate && target.matches("button[data-key]"));
+  const submitter = event.key === "Enter" && document.getElementById(target.dataset.submits ?? "");
+  const button = isGuarded ? target : submitter;
+  if (!button) return false;
   event.preventDefault();
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat) button.click();
+  if (isDeliberate && !event.repeat) button.click();
+  return true;
 }
 
 // It stays guarded for as long as it has the focus, wherever else a key or the mouse has been.
@@ -30,27 +60,25 @@ addEventListener("focusin", ({ target }) => target !== controlFor(reached) && (r
 addEventListener("keyup", (event) => event.key === " " && event.target === controlFor(reached) && event.preventDefault());
 
 addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  if (!(target instanceof HTMLElement) || event.isComposing || target.closest("dialog")) return;
-  const isGuarded = target.dataset.key === reached || (target.matches("button[data-key]") && (event.ctrlKey || event.metaKey));
-  if ((key === "Enter" || key === " ") && isGuarded) return guard(event, target);
-  const submitter = document.getElementById(target.dataset.submits ?? "");
-  if (key === "Enter" && submitter) return guard(event, submitter);
-
-  if (event.ctrlKey || event.metaKey || event.altKey || !setting.checked) return;
-  if (target.matches("textarea, select, input:not([type=radio], [type=checkbox])")) return void (key === "Escape" && target.blur());
-
-  const control = controlFor(key);
-  if (control instanceof HTMLElement) {
-    if (control.matches("button:not([data-opens])")) reached = key;
-    if (control.matches("a, [data-opens]")) control.click();
-    else control.closest("details")?.setAttribute("open", ""), control.focus();
-  } else if (key === "j" || key === "k") {
-    moveAlongList(key === "j" ? 1 : -1);
-  } else {
-    // Any other letter is the start of a note, and lands there with all that follows.
-    if (/^\p{L}$/u.test(key)) document.getElementById("note")?.focus();
-    return;
+  const { key } = event;
+  if (event.isComposing || document.activeElement?.closest("dialog")) return;
+  const note = document.querySelector("textarea#note");
+  const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
+  const before = stopWaiting();
+  if (before && isPlain && /^[\p{L} ]$/u.test(key) && note instanceof HTMLTextAreaElement) {
+    note.value += before;
+    return note.focus();
   }
-  event.preventDefault();
+  if (before) follow(before);
+  if (guard(event) || !isPlain || !setting.checked) return;
+
+  const target = document.activeElement;
+  if (target instanceof HTMLElement && target.matches("textarea, select, input:not([type=radio], [type=checkbox])")) return void (key === "Escape" && target.blur());
+  if (controlFor(key) || (!note && (key === "j" || key === "k"))) {
+    event.preventDefault();
+    if (note && key !== "?") waiting = { key, timer: setTimeout(() => follow(stopWaiting()), WORD_MS) };
+    else follow(key);
+  } else if (/^\p{L}$/u.test(key) && note instanceof HTMLElement) {
+    note.focus(); // The letter lands there, with all that follows.
+  }
 });
