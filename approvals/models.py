@@ -1,6 +1,7 @@
 import re
 from collections.abc import Iterable
 from secrets import token_hex
+from uuid import UUID
 
 from django.db import models
 from django.utils import timezone
@@ -151,6 +152,10 @@ class Action(TenantModel):
     @property
     def terms(self) -> Effect:
         return Effect.model_validate(self.effect)
+
+    def shown_in(self) -> list[UUID]:
+        """The conversations that have its card."""
+        return [self.conversation_id, *self.showings.values_list("conversation", flat=True)]
 
     def tries(self) -> "list[Action]":
         """The action that failed first and each repayment of it, in order. Usually just itself."""

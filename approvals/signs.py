@@ -9,10 +9,12 @@ from django.utils import timezone
 from approvals.evidence import Evidence
 from approvals.models import Action
 from approvals.states import UNDONE, State
+from chat.models import Author, Event, EventType
 from stores.orders import Status
 
 REFUND_WINDOW, ADDRESS_WINDOW = timedelta(days=90), timedelta(days=30)
 REPEAT = 2  # Other refunds in the window.
+MESSAGES_SHOWN = 3
 REFUNDS = ("refund", "return")
 ADDRESSES = ("address_change", "account_address")
 
@@ -52,3 +54,16 @@ def of(actions: Sequence[Action]) -> dict[UUID, dict[str, str]]:
         if action.disputed:
             signs["Disputed"] = "The order's payment is disputed."
     return found
+
+
+def written_since_confirming(action: Action) -> list[str]:
+    """The customer may have taken it back, in words or a language that no agent understood."""
+    if action.state != State.AWAITING_STAFF or action.reserved_at is None:
+        return []
+    said = Event.objects.filter(
+        conversation__in=action.shown_in(),
+        type=EventType.MESSAGE,
+        data__author=Author.CUSTOMER,
+        created_at__gt=action.reserved_at,
+    )
+    return [event.data["text"] for event in said.order_by("created_at")[:MESSAGES_SHOWN]]

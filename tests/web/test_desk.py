@@ -117,3 +117,10 @@ def test_the_desks_socket_refuses_other_sites_and_ends_with_the_session(shop):
         shop.api.say("Hello")
         with pytest.raises(ConnectionClosed):
             socket.recv(PATIENCE)
+
+
+def test_the_approver_is_shown_what_the_customer_wrote_after_confirming(shop, waiting):
+    path = f"approvals/{waiting['id']}/"
+    assert "After confirming" not in shop.desk().get(path).text
+    shop.api.say("Bitte <b>doch</b> nicht", after=waiting)
+    assert "they wrote: <bdi>“Bitte &lt;b&gt;doch" in shop.desk().get(path).text

@@ -137,19 +137,21 @@ def _review(
         history = list(action.history.select_related("member__user", "remark"))
         pages.note_visit(request, member, action.path)
         action.refresh_from_db()  # It may have moved while the store was read.
+        offered = options.for_page(action, order, member)
+        is_about_a_field = status == Invalid.status and "prompt" in offered
         return pages.show(
             request,
             member,
             "approval",
             status=status,
             error=error,
-            wrong_field=_field_at_fault(request) if error else "",
+            wrong_field=_field_at_fault(request) if is_about_a_field else "",
             note=request.POST.get("note", ""),
             amount=request.POST.get("amount", ""),
             action=action,
             signs=signs.of([action])[action.id],
             looking=pages.onlookers(member).get(action.id),
-            photos=list(Photo.objects.filter(conversation__in=_shown_in(action))),
+            photos=list(Photo.objects.filter(conversation__in=action.shown_in())),
             next=queue.next_after(request, member, action),
             card=cards.of(action),
             noun=KINDS[action.kind].noun,
@@ -161,14 +163,11 @@ def _review(
             earlier=inbox.earlier(action)[:EARLIER_SHOWN],
             refunded_elsewhere=[order for order in orders if order.refunded_outside],
             transcript=transcripts.of(action.conversation),
-            **options.for_page(action, order, member),
+            written_since=signs.written_since_confirming(action),
+            **offered,
         )
 
 
 def _field_at_fault(request: HttpRequest) -> str:
     decision, amount = request.POST.get("decision"), request.POST.get("amount", "").strip()
     return "amount" if decision == "reduce" or (decision == "approve" and amount) else "note"
-
-
-def _shown_in(action: Action) -> list[UUID]:
-    return [action.conversation_id, *action.showings.values_list("conversation", flat=True)]
