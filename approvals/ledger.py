@@ -155,10 +155,10 @@ def flag(action: Action, reasons: Sequence[str]) -> None:
     alerts.tell_staff(action)
 
 
-def unflag(action: Action, by: Member, remark: str) -> None:
+def unflag(action: Action, by: Member, remark: str, *, is_news: bool = False) -> None:
     _set_flag(action, False, [])
     record(action, action.state, by, remark, owe=False)
-    announce(action, news=False)
+    announce(action, news=is_news)
     alerts.tell_staff(action)
 
 

@@ -89,7 +89,10 @@ def dismiss(action_id: UUID, *, note: str, by: Member, digest: str | None = None
         raise ledger.not_now(action)
     if not (note := checked(note)):
         raise Invalid("Add a note that says what was done about it.")
-    ledger.unflag(action, by, note)
+    # They were told that the team would see to it, unless they have asked for it again since.
+    again = Action.objects.filter(effect_key=action.effect_key, created_at__gt=action.created_at)
+    is_unpaid = action.state == State.FAILED and not (action.successor_id or again.exists())
+    ledger.unflag(action, by, note, is_news=is_unpaid and action.amount > 0)
     return action
 
 

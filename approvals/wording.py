@@ -73,7 +73,8 @@ def _done(action: Action, legs: list[Leg]) -> Status:
         return "good", KINDS[action.kind].done
     if action.terms.change:
         return "good", "Done. Our team has recorded it."
-    return "good", "Refunded. Our team has recorded the payment."
+    elsewhere = " It may have gone to another payment method." * any(leg.sends for leg in legs)
+    return "good", f"Refunded. Our team has recorded the payment.{elsewhere}"
 
 
 def _of_a_return(action: Action) -> Status:

@@ -90,6 +90,7 @@ class Receipt(BaseModel):
     reason: str
     erased_at: datetime | None  # The words and the journal behind it are then gone.
     replaces: UUID | None
+    replaced_by: UUID | None
     shown: list[Shown]
     proposal: cards.Card
     policy: Decision | None
@@ -136,6 +137,7 @@ def of(action: Action) -> Receipt:
         reason=drafts.reason_for(action),
         erased_at=action.erased_at,
         replaces=Action.objects.filter(successor=action).values_list("id", flat=True).first(),
+        replaced_by=action.successor_id,
         shown=report.shown_to(run, run.steps.all()),
         proposal=cards.of(action),
         policy=_decision(action, confirmation or history[0]),

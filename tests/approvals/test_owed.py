@@ -5,6 +5,7 @@ import pytest
 from accounts.refusals import Conflict, Invalid
 from approvals import alerts, cards, decisions, interventions, returns, settling
 from approvals.quotes import CannotQuote
+from chat.models import Event
 from tests.support.records import LAMP_ORDER, charge, order
 from web.privacy import tenants
 
@@ -110,6 +111,7 @@ def test_one_repaid_in_stripes_dashboard_is_recorded_after_it_was_polled(
     real_shop.advance(failed)
     settle(real_shop, failed, paid=True, reference=made["id"] if by_its_id else "Dashboard")
     assert (real_shop.advance(failed).state, real_shop.inbox()) == ("verified", [])
+    assert "another payment method" in status(real_shop, failed)
     assert real_shop.store.order("1001").refunded == 240_00
     assert real_shop.pay(real_shop.draft("mug", "mug")).state == "verified"
 
@@ -119,6 +121,9 @@ def test_one_that_was_not_paid_stays_until_it_is_paid_or_closed_with_a_note(real
     with real_shop.scope():
         settling.dismiss(given_up.id, note="They took a voucher", by=real_shop.owner)
     assert (real_shop.inbox(), "without paying" in status(real_shop, given_up)) == ([], True)
+    with real_shop.scope():
+        told = Event.objects.filter(type="action", data__is_news=True).latest("seq")
+    assert "without paying" in told.data["status"]
 
 
 def test_one_that_the_shop_could_not_pay_stays_too(real_shop):

@@ -18,7 +18,6 @@ class Option:
 
 
 LOOK = Option("look", "Ask the provider again")
-RETRY = Option("retry", "Pay it again", "primary")
 DISMISS = Option("dismiss", "Close with a note")
 
 
@@ -26,7 +25,9 @@ def for_page(action: Action, order: Order | None, member: Member) -> dict[str, o
     verb = "done" if action.terms.change else "paid"
     what = "it" if action.terms.change else action.money
     paid = Option("paid", f"I have {verb} it another way")
-    retry = [RETRY] * interventions.can_retry(action)
+    retry = [Option("retry", "Pay it again", "primary" * action.flagged)] * interventions.can_retry(
+        action
+    )
     match action.state:
         case State.AWAITING_STAFF:
             return _to_decide(action, member)
