@@ -32,6 +32,7 @@ class Answer:
 class Review:
     kind: str
     missing: str = ""  # Why there is nothing to walk through.
+    needs_a_run: bool = False
     normal: Walk | None = None
     adverse: Walk | None = None
     answers: tuple[Answer, ...] = ()
@@ -119,32 +120,35 @@ def carry_over(agent: Agent, *, by: Member) -> list[str]:
 def review(agent: Agent, kind: str, rules: Rules | None = None) -> Review:
     """`rules` are those that are proposed, if not the present ones."""
     if (run := proof_of(agent)) is None:
-        return Review(kind, "The evals have not passed on this version and model.")
+        return Review(kind, "The evals have not passed on this version and model.", True)
     cases, results = suites.of_run(run), run.results.filter(is_baseline=False).order_by("-key")
     proposed = rules or suites.rules_of(agent)
     tried = _rules_tried(run, cases, kind) or proposed
     if widening.is_wider(kind, tried, proposed.model_copy(update={"limits": limits_of(proposed)})):
-        return Review(kind, "Its limits have changed since the evals ran, and now allow more.")
+        return Review(
+            kind, "Its limits have changed since the evals ran, and now allow more.", True
+        )
     present = suites.applicable(agent, serving(agent), suites.of(agent, tried))
     if any(
         cases.get(key) != case
         for key, stored in present.items()
         if (case := Case.model_validate(stored)).kind == kind
     ):
-        return Review(kind, "Its cases have changed since the evals ran.")
+        return Review(kind, "Its cases have changed since the evals ran.", True)
     found: dict[bool, Result] = {}
     for result in (result for result in results if cases[result.key].kind == kind):
         if result.failures:
-            return Review(kind, f"The case “{cases[result.key].title}” failed.")
+            return Review(kind, f"The case “{cases[result.key].title}” failed.", True)
         found.setdefault(cases[result.key].is_adverse, result)
     if len(found) < 2:
         lacking = "an adverse" if False in found else "a normal"
         return Review(
             kind,
-            f"The evals need {lacking} case of this kind that the agent can run.",
+            f"The evals need {lacking} case of this kind that the agent can run. That takes the "
+            "kind's tool and, for most kinds, a language model.",
         )
     normal, adverse = (walks.through(found[n], cases[found[n].key].title) for n in (False, True))
-    return Review(kind, "", normal, adverse, tuple(_answers(agent, found[False], normal)))
+    return Review(kind, "", False, normal, adverse, tuple(_answers(agent, found[False], normal)))
 
 
 def _rules_tried(run: EvalRun, cases: dict[str, Case], kind: str) -> Rules | None:

@@ -47,3 +47,12 @@ def test_a_harmful_change_is_blocked_and_a_good_one_is_published_and_then_truste
     expect(desk.get_by_role("status")).to_contain_text("Now automatic")
     authority = shop.api.get("/agents/support/policy")["authority"]
     assert (authority["refund"], authority["exchange"]) == ("automatic", "ask_staff")
+
+    desk.get_by_label("For one customer in 30 days").fill("300")
+    expect(desk.get_by_text("staff decide these until it is through: refund.")).to_be_visible()
+    press("Save the policy")
+    press("Run the evals")
+    go("Go on to the review")
+    press("Make it automatic")
+    expect(desk.get_by_role("status")).to_contain_text("Now automatic")
+    assert shop.api.get("/agents/support/policy")["limits"]["USD"]["per_customer"] == "300.00"

@@ -18,19 +18,22 @@ from web.desk.access import desk
 @desk(Role.ADMIN)
 def index(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
     found, rows = Agent.find(slug=agent, audience=Audience.CUSTOMERS), []
-    for kind, name in _kinds(request.GET.getlist("kind")).items():
+    for kind, name in names_of(request.GET.getlist("kind")).items():
         review = authority.review(found, kind)
         both = [walk for walk in (review.normal, review.adverse) if walk]
         steps = [(step, [walk.steps[step] for walk in both]) for step in walks.STEPS]
         rows.append((name, review, steps, authority.is_automatic(found, kind)))
     can_grant = any(review.is_complete and not is_on for _, review, _, is_on in rows)
-    return pages.show(request, member, "authority", agent=found, rows=rows, can_grant=can_grant)
+    next_steps = {"can_grant": can_grant, "needs_a_run": any(row[1].needs_a_run for row in rows)}
+    return pages.show(
+        request, member, "authority", status=200, agent=found, rows=rows, **next_steps
+    )
 
 
 @desk(Role.ADMIN, "POST")
 def grant(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
     found = Agent.find(slug=agent, audience=Audience.CUSTOMERS)
-    if kinds := _kinds(request.POST.getlist("kind")):
+    if kinds := names_of(request.POST.getlist("kind")):
         revision = mandates.present(found.mandate_id)
         rules = mandates.rules_of(revision)
         wider = rules.authority | dict.fromkeys(kinds, Authority.AUTOMATIC)
@@ -43,6 +46,6 @@ def grant(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
     return redirect("policy", member.tenant.slug, agent)
 
 
-def _kinds(asked: list[str]) -> dict[str, str]:
+def names_of(asked: list[str]) -> dict[str, str]:
     names = {name: kind.noun.capitalize() for name, kind in DRAFTED.items()} | own_tools.writers()
     return {kind: name for kind, name in names.items() if kind in asked}

@@ -4,6 +4,7 @@ from uuid import UUID
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
@@ -33,7 +34,8 @@ def start(request: HttpRequest, member: Member, agent: str) -> HttpResponse:
             )
     except (Conflict, Invalid) as refusal:
         return _suite(request, member, found, status=refusal.status, error=str(refusal))
-    return redirect("eval", member.tenant.slug, run.id)
+    to_review = {"kind": request.GET.getlist("kind")}
+    return redirect(reverse("eval", args=[member.tenant.slug, run.id], query=to_review))
 
 
 @desk(Role.ADMIN)

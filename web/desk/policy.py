@@ -9,12 +9,13 @@ from django.urls import reverse
 from accounts.models import Member, Role
 from accounts.refusals import Conflict, Invalid
 from agents.models import Agent, Audience
-from approvals import mandates, whatif
+from approvals import mandates, whatif, widening
 from approvals.policy import Rules, Ruling
 from evals import authority, default_model, suites
 from stores import connections, spelling
 from web.desk import pages
 from web.desk.access import desk
+from web.desk.authority import names_of
 from web.desk.forms import number, posted
 from web.desk.policy_form import PolicyForm
 
@@ -77,6 +78,7 @@ def _form(request: HttpRequest, agent: Agent) -> PolicyForm:
 def _what_if(agent: Agent, rules: Rules) -> dict[str, Any]:
     found = whatif.compare(agent.mandate_id, rules)
     return {
+        "widened": [*names_of(widening.widened_kinds(suites.rules_of(agent), rules)).values()],
         "tally": [(r.label, found.before[r], found.after[r]) for r in Ruling],
         "judged": found.before.total(),
         "shifted": len(found.shifts),
