@@ -96,7 +96,7 @@ def _end_stripe() -> None:
     connection = StripeConnection.find()
     under_way = Action.real().filter(store=BUILTIN, state__in=IN_FLIGHT, legs__amount__gt=0)
     if count := under_way.distinct().count():
-        raise Conflict(f"Finish the refunds that are under way at Stripe first. There are {count}.")
+        raise Conflict(f"Finish the refunds that are under way at Stripe first ({count}).")
     if until := _watched_until(BUILTIN):
         former.keep(STRIPE, "", connection.last_four, API_KEY, until)
     stripe.forget()
@@ -120,9 +120,7 @@ def _require_nothing_under_way(identity: str) -> None:
     under_way = Action.real().filter(state__in=(*IN_FLIGHT, State.AWAITING_SHOP))
     if count := under_way.exclude(store=identity).count():
         raise Conflict(
-            f"Finish the requests that are under way at the present store first. There are {count}."
+            f"Finish the requests that are under way at the present store first ({count})."
         )
     if count := returns.open_ones().exclude(store=identity).count():
-        raise Conflict(
-            f"Receive or close the present store's open returns first. There are {count}."
-        )
+        raise Conflict(f"Receive or close the present store's open returns first ({count}).")

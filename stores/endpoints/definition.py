@@ -14,7 +14,9 @@ from pydantic import (
     HttpUrl,
     StringConstraints,
     TypeAdapter,
+    ValidationInfo,
     create_model,
+    field_validator,
     model_validator,
 )
 
@@ -81,12 +83,14 @@ class Definition(Value):
             raise ValueError("only a tool that just reads can be open to visitors")
         return self
 
-    @model_validator(mode="after")
-    def _counts_its_money(self) -> Self:
-        numbers = [p.name for p in self.parameters if p.required and p.type.endswith("number")]
-        if self.money_argument not in (None, *numbers):
-            raise ValueError("the argument that is money must be a number, and not optional")
-        return self
+    @field_validator("money_argument")
+    @classmethod
+    def _is_always_given(cls, name: str | None, earlier: ValidationInfo) -> str | None:
+        parameters = earlier.data.get("parameters", ())
+        numbers = [one.name for one in parameters if one.required and one.type.endswith("number")]
+        if name not in (None, *numbers):
+            raise ValueError("name one of its arguments that is a number, and not optional")
+        return name
 
     def money_in(self, arguments: Mapping[str, Any]) -> Money | None:
         """Raises ValueError if that argument is no amount that could be paid."""
