@@ -8,19 +8,13 @@ from datetime import timedelta
 from html import unescape
 from typing import Any
 
-from stores.woocommerce import shares
+from stores.woocommerce import history, shares
 from stores.woocommerce.fields import meta, minor, moment, parts_of
 
 # An order that was paid this soon after it was placed was not edited in between.
 PAID_AT_CHECKOUT = timedelta(minutes=10)
 # How a shipping line lists its package, in every language: "Lamp &times; 1, Mug &times; 2".
 PACKED = re.compile(r"(?:^|, )(.+?) &times; (\d+)(?=, |$)")
-# WooCommerce's notes of an edit have no code, so only English ones are known, besides the arrow
-# of a stock adjustment. They add to the other evidence, and never overrule it.
-NOTE_OF_GROWTH = re.compile(r"^(Added line items|Coupon removed): |\(-?\d+&rarr;-?\d+\)")
-NOTE_OF_EDIT = re.compile(f"^(Deleted |Coupon applied: )|{NOTE_OF_GROWTH.pattern}")
-# Only in these statuses can staff edit an order, and a change of price leaves no other note.
-NOTE_OF_REOPENING = re.compile(r"changed from .+ to (On hold|Pending payment)\.$")
 
 
 @dataclass(frozen=True)
@@ -52,20 +46,15 @@ def of(given: Any, refunded: int, notes: Sequence[Any], step: int) -> Paid | Non
 def _by_its_edits(given: Any, notes: Sequence[Any], at_checkout: Paid) -> Paid:
     total, added = shares.total_of(given), at_checkout.unpaid_units
     paid_at = moment(given["date_paid_gmt"])
-    by_staff = [note for note in notes if note["author"] != "system"]
-    later = [note["note"] for note in by_staff if moment(note["date_created_gmt"]) >= paid_at]
-    earlier = [note["note"] for note in by_staff if moment(note["date_created_gmt"]) < paid_at]
-    has_grown = any(map(NOTE_OF_GROWTH.search, later))
-    is_edited = any(NOTE_OF_EDIT.search(one) or NOTE_OF_REOPENING.search(one) for one in later)
+    noted = history.read(notes, paid_at)
     is_changed = bool(added) or _has_lost_units(given)
-    is_explained = any(map(NOTE_OF_EDIT.search, earlier))
-    if not is_edited and (is_explained or not is_changed):
+    if not noted.edited_after and (noted.edited_before or not is_changed):
         return Paid(total, at_checkout.is_unclear)
     if added and paid_at - moment(given["date_created_gmt"]) <= PAID_AT_CHECKOUT:
         # Only a whole line can be taken off exactly: fewer units had their own discount and tax.
         is_estimated = bool(added.keys() - _late_lines(given))
         return replace(at_checkout, is_unclear=True, may_be_too_much=is_estimated)
-    return Paid(total, is_unclear=True, may_be_too_much=has_grown or bool(added))
+    return Paid(total, is_unclear=True, may_be_too_much=noted.grew_after or bool(added))
 
 
 def _captured(given: Any, refunded: int) -> set[int]:

@@ -190,7 +190,7 @@ class WooCommerceStore(remote.RemoteStore):
             given,
             refund_records,
             self.refunding_gateways,
-            notes=read(f"{path}/notes", _fields="author,date_created_gmt,note"),
+            notes=read(f"{path}/notes", _fields="id,author,date_created_gmt,note"),
             fulfillments=read(f"{path}/fulfillments") if fulfilment.has_fulfillments(given) else (),
             step=self._smallest_shown(given),
         )

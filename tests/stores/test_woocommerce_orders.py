@@ -161,3 +161,14 @@ def test_an_accounts_orders_are_its_owners_whatever_their_billing_email(real_sho
     assert real_shop.store.order(number, f"*{email[1:]}") is None
     action = real_shop.draft("Mug", order=number, within=real_shop.conversation(email))
     assert real_shop.pay(action).state == "verified"
+
+
+def test_the_shops_own_stock_notes_are_not_edits(real_shop, books):
+    number = waiting(books, {"Mug": 2})
+    assert not real_shop.store.order(number).paid_is_unclear
+    assert (cancel(real_shop, number).state, books.gone(number)) == ("verified", [27_30])
+    moved = [one for one in books.read(number, "/notes") if "&rarr;" in one["note"]]
+    assert sorted((one["author"], one["note"].partition(":")[0]) for one in moved) == [
+        ("WooCommerce", "Stock levels increased"),
+        ("WooCommerce", "Stock levels reduced"),
+    ]

@@ -3,6 +3,7 @@
 import pytest
 
 from stores.interface import StoreUnavailable
+from tests.simulators.woocommerce import stock
 from tests.simulators.woocommerce.baskets import Basket
 
 
@@ -60,7 +61,8 @@ def test_an_edit_that_may_have_come_before_a_late_payment_is_the_shops_to_refund
     assert read(real_shop, number) == (71_08, True)
     assert real_shop.pay(real_shop.draft("Lamp", order=number)).state == "awaiting_shop"
     books.note(number, "Added line items: Lamp (#11)")
-    books.named(number)["_notes"][0]["date_created_gmt"] = "2020-01-02T00:00:00"
+    for day, note in enumerate(reversed(books.named(number)["_notes"]), 1):
+        note["date_created_gmt"] = f"2020-01-0{day}T00:00:00"
     assert read(real_shop, number) == (71_08, False)
 
 
@@ -74,3 +76,13 @@ def test_an_amount_too_large_to_be_money_is_refused_at_once(real_shop, books):
     number = books.sell(Basket({"Lamp": 1}, meta=stripe("1e999999999")))
     with pytest.raises(StoreUnavailable, match="makes no sense"):
         read(real_shop, number)
+
+
+def test_stock_notes_are_told_from_edits_in_a_shop_that_translates_its_own_name(real_shop, books):
+    books.words = stock.TRANSLATED
+    number = books.sell(Basket({"Mug": 1}, status="processing"))
+    books.write(number, status="cancelled")
+    assert (len(books.read(number, "/notes")), read(real_shop, number)) == (2, (16_35, False))
+    number = books.sell(Basket({"Mug": 1}))
+    books.write(number, line_items=[{"id": books.line(number, "Mug")["id"], "quantity": 2}])
+    assert read(real_shop, number) == (16_35, True)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import count
 
-from tests.simulators.woocommerce import totals
+from tests.simulators.woocommerce import stock, totals
 from tests.simulators.woocommerce.baskets import CATALOGUE
 
 CANNOT_REFUND = "woocommerce_rest_cannot_create_order_refund"
@@ -131,11 +131,13 @@ def _update(call):
         edited = (old | item if old["id"] == item.get("id") else old for old in order["line_items"])
         order["line_items"] = [one for one in edited if one["quantity"]]
     order["fee_lines"] += [fee(one["name"], one["total"]) for one in body.get("fee_lines", ())]
+    write_notes(order, stock.after_edit(order, call.books.words))
     if body.keys() & {"shipping", "billing", *GROUPS}:
         totals.recalculate(order)
     order |= {"status": body.get("status", order["status"]), "date_modified_gmt": now()}
     if body.get("status") == "completed":
         order["date_completed_gmt"] = now()
+    write_notes(order, stock.after_status_change(order, call.books.words))
     return call.show(order, order)
 
 
@@ -144,10 +146,15 @@ def _set_meta(order, key, value):
     order["meta_data"] = [*others, {"key": key, "value": value}]
 
 
+def write_notes(order, notes):
+    for author, text in notes:
+        note = {"id": next(serials), "author": author, "date_created_gmt": now(), "note": text}
+        order["_notes"].insert(0, note)
+
+
 def _add_note(call):
-    note = {"author": "manager", "date_created_gmt": now(), "note": call.body["note"]}
-    call.order["_notes"].insert(0, note)
-    return note
+    write_notes(call.order, [("manager", call.body["note"])])
+    return call.order["_notes"][0]
 
 
 def _fulfil(call):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+STOCK = 100_000  # Of each product. The shop manages it, and notes each movement on the order.
 TAXED_STATE = "CA"
 TAX_RATES = {"standard": {1: "7.25", 2: "2.25"}, "reduced": {3: "5"}}  # Percentages, by id.
 

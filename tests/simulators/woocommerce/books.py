@@ -6,7 +6,7 @@ from decimal import Decimal
 from uuid import uuid4
 
 from tests.simulators.faults import Faulty
-from tests.simulators.woocommerce import api, baskets, totals
+from tests.simulators.woocommerce import api, baskets, stock, totals
 from tests.simulators.woocommerce.api import now, serials
 from tests.simulators.woocommerce.merchant import Merchant
 
@@ -21,6 +21,7 @@ class Books(Faulty, Merchant):
     secret: str = field(default_factory=lambda: f"cs_{uuid4().hex}")
     can_write: bool = True
     is_german: bool = False
+    words: tuple = stock.ENGLISH
     gateways: dict = field(
         default_factory=lambda: {"stripe": ["products", "refunds"], "bacs": ["products"]}
     )
@@ -89,6 +90,7 @@ class Books(Faulty, Merchant):
         order |= {"_taxed_state": order["shipping"]["state"], "_round_at_subtotal": True}
         totals.recalculate(order)
         order["total"] = order["_captured"] = str(sum(Decimal(one["amount"]) for one in paid))
+        self._take_stock(order)
         return order
 
     def sell(self, basket):
@@ -110,7 +112,13 @@ class Books(Faulty, Merchant):
         order["tax_lines"] = [{"id": next(serials), "rate_id": rate} for rate in sorted(rates)]
         order["coupon_lines"] = [{"id": next(serials)}] if basket.coupon else []
         order["_captured"] = order["total"] if order["date_paid_gmt"] else "0"
+        self._take_stock(order)
         return order["number"]
+
+    def _take_stock(self, order):
+        api.write_notes(order, stock.after_status_change(order, self.words))
+        for note in order["_notes"]:
+            note["date_created_gmt"] = order["date_paid_gmt"] or order["date_created_gmt"]
 
     def _open(self, basket):
         id = next(serials)

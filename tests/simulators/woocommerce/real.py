@@ -17,7 +17,7 @@ from django.conf import settings
 from django.test import override_settings
 
 from tests.simulators.woocommerce import baskets
-from tests.simulators.woocommerce.baskets import CATALOGUE, TAX_RATES
+from tests.simulators.woocommerce.baskets import CATALOGUE, STOCK, TAX_RATES
 from tests.simulators.woocommerce.merchant import Merchant
 
 ADDRESS = os.environ.get("WOOCOMMERCE_URL", "").rstrip("/")
@@ -106,6 +106,7 @@ class RealBooks(Merchant):
         def create():
             product = CATALOGUE[key]
             priced = {"regular_price": product.price, "tax_class": f"makegood-{product.tax_class}"}
+            priced |= {"manage_stock": True, "stock_quantity": STOCK}
             kinds = [{"name": n, "options": [v], "variation": True} for n, v in product.options]
             kind = {"type": "variable" if kinds else "simple", "attributes": kinds}
             id = self.call("POST", "products", priced | kind | {"name": product.name})["id"]

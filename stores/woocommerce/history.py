@@ -1,0 +1,43 @@
+"""What an order's notes say about edits, before its payment and after."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from stores.woocommerce.fields import moment
+
+# Notes have no code, so only English ones are known, besides the arrow of a stock movement.
+STOCK_MOVED = re.compile(r"\((-?\d+)&rarr;(-?\d+)\)")
+GROWTH = re.compile(f"^(Added line items|Coupon removed): |{STOCK_MOVED.pattern}")
+EDIT = re.compile(f"^(Deleted |Coupon applied: )|{GROWTH.pattern}")
+# Only in these statuses can staff edit an order, and a change of price leaves no other note.
+REOPENING = re.compile(r"changed from (?!Pending payment).+ to (On hold|Pending payment)\.$")
+AUTOMATIC_AUTHORS = frozenset({"WooCommerce", "system"})
+STOCK_DELAY = timedelta(minutes=1)  # The longest from a payment to the note that it took stock.
+
+
+@dataclass(frozen=True)
+class History:
+    edited_before: bool
+    edited_after: bool
+    grew_after: bool
+
+
+def read(notes: Sequence[Any], paid_at: datetime) -> History:
+    dated = [(moment(note["date_created_gmt"]), note.get("id", 0), note) for note in notes]
+    ordered = [(at, note) for at, _, note in sorted(dated, key=lambda entry: entry[:2])]
+    moves = [(at, note) for at, note in ordered if STOCK_MOVED.search(note["note"])]
+    # The shop itself takes the stock, at payment or sooner, and only then can staff adjust it.
+    # So the first such note shows how the shop signs its own, which a language may translate.
+    first = [note for at, note in moves[:1] if at <= paid_at + STOCK_DELAY]
+    authors = AUTOMATIC_AUTHORS | {note["author"] for note in first}
+    automatic = [note for _, note in moves if note["author"] in authors]
+    others = [(at, note["note"]) for at, note in ordered if note not in automatic]
+    later = [text for at, text in others if at >= paid_at]
+    return History(
+        edited_before=any(EDIT.search(text) for at, text in others if at < paid_at),
+        edited_after=any(EDIT.search(text) or REOPENING.search(text) for text in later),
+        grew_after=any(map(GROWTH.search, later)),
+    )
