@@ -46,7 +46,7 @@ class Client:
             raise StoreUnavailable(str(refusal)) from None
 
     def get_if_offered(self, path: str, **params: object) -> list[Any]:
-        """A list that an older version does not have, or that a plugin has turned off."""
+        """A list that an older version lacks, a plugin has turned off, or the key may not read."""
         found = self._call("GET", path, is_optional=True, params=params)
         if not isinstance(found, list):
             raise StoreUnavailable("WooCommerce did not give a list.")
@@ -80,7 +80,7 @@ class Client:
             answer = remote.call(platform, method, url, send_by, headers=self.headers, **options)
             if answer.status == 429 or 300 <= answer.status < 400:
                 raise StoreBusy(f"The site turned the request away (HTTP {answer.status}).")
-            if is_optional and answer.status in (400, 404):
+            if is_optional and answer.status in (400, 401, 403, 404):
                 return []
             try:
                 body = json.loads(answer.body, parse_float=str)

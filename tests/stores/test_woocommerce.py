@@ -13,6 +13,7 @@ from stores.interface import ChangeOrder, StoreRefused, StoreUnavailable
 from stores.woocommerce import customers, orders
 from stores.woocommerce.client import Client
 from stores.woocommerce.store import WooCommerceStore
+from tests.simulators.woocommerce import api
 from tests.support import outside
 from tests.support.records import ALICE, BOB, LAMP_ORDER, order
 
@@ -217,3 +218,20 @@ def test_only_a_plain_https_address_is_accepted(typed):
     assert WooCommerceStore.checked_address("A.example/shop/wp-admin/") == "https://a.example/shop"
     with pytest.raises(Invalid):
         WooCommerceStore.checked_address(typed)
+
+
+@pytest.mark.parametrize("status", [401, 403, 404])
+@pytest.mark.parametrize("route", ["customers", "orders/#/notes", "orders/#/fulfillments"])
+def test_a_key_that_may_not_read_an_optional_list_still_refunds(
+    real_shop, books, monkeypatch, route, status
+):
+    refusals = []
+
+    def refuse(call):
+        refusals.append(call)
+        raise api.Error(status, "woocommerce_rest_cannot_view", "Sorry, you cannot list resources.")
+
+    books.fulfil("#1001", {"Mug": 1})
+    monkeypatch.setitem(api.ROUTES, f"GET {route}", refuse)
+    assert real_shop.pay(real_shop.draft("Mug")).state == "verified"
+    assert refusals
