@@ -89,7 +89,7 @@ def _route(action: Action, store: Store, order: Order) -> None:
             reason = f"No connection can {deed}, so the shop has to."
             ledger.move(action, State.AWAITING_SHOP, Party.SYSTEM, [reason])
             return
-        leg.route, leg.order_total = route, legs.total_to_keep(order, leg)
+        leg.route, leg.order_total = route, legs.total_before(order, leg)
     for leg in parts:
         leg.save(update_fields=["route", "order_total"])
     action.credential = store.credential if any(leg.route for leg in parts) else "Play money"

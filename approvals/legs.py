@@ -10,7 +10,7 @@ from approvals import drafts
 from approvals.models import Action, Leg
 from approvals.states import LegState
 from stores import connections
-from stores.changes import CallEndpoint, Cancel, Change, SetAddress
+from stores.changes import CallEndpoint, Cancel, Change, OpenReturn
 from stores.endpoints import calls
 from stores.interface import ChangeOrder, Outcome, RefundOrder, Store, StoreBusy, StoreUnavailable
 from stores.orders import Order, RefundStatus
@@ -64,9 +64,9 @@ def read_back(store: Store, leg: Leg) -> Outcome | None:
     return None
 
 
-def total_to_keep(order: Order, leg: Leg) -> int | None:
-    """A new address must cost the same, though a store may work its tax out again."""
-    return order.total if isinstance(leg.action.terms.change, SetAddress) else None
+def total_before(order: Order, leg: Leg) -> int | None:
+    """A store may work out tax or fees again whenever an order is changed."""
+    return order.total if leg.is_change and not _call(leg) else None
 
 
 def _moved_money(store: Store, leg: Leg, made: Outcome) -> str:
@@ -75,7 +75,9 @@ def _moved_money(store: Store, leg: Leg, made: Outcome) -> str:
     order = store.order(leg.action.order_number, leg.action.customer.email)
     if order is None or order.total is None:
         raise StoreUnavailable("The store no longer shows the order's total.")
-    if order.total == leg.order_total:
+    # Shopify takes cancelled and returned items off the total. Their money is checked by itself.
+    may_fall = isinstance(leg.action.terms.change, Cancel | OpenReturn)
+    if order.total == leg.order_total or (may_fall and order.total < leg.order_total):
         return ""
     before, after = order.money(leg.order_total), order.money(order.total)
     return f"The change was made, but the order's total went from {before} to {after}."

@@ -189,7 +189,7 @@ class Leg(TenantModel):
 
     state = models.CharField(max_length=10, choices=LegState, default=LegState.PLANNED)
     route = models.TextField(blank=True)  # The provider's id for the payment.
-    order_total = models.BigIntegerField(null=True)  # If its change must leave that as it is.
+    order_total = models.BigIntegerField(null=True)  # From before its change, to compare after.
     sends = models.PositiveSmallIntegerField(default=0)
     first_sent_at = models.DateTimeField(null=True)
     send_deadline = models.DateTimeField(null=True)

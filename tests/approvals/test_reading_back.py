@@ -47,6 +47,21 @@ def test_an_address_change_that_moves_the_total_is_not_verified(real_shop, books
     assert (settled.state, real_shop.inbox()) == ("verified", [])
 
 
+@pytest.mark.parametrize("kind", ["cancellation", "return"])
+def test_no_other_change_is_verified_if_the_total_has_risen(real_shop, open_shopify, kind):
+    status = "delivered" if kind == "return" else "unfulfilled"
+    books = real_shop.connect(open_shopify(), order("#1003", items={"Rug": "80.00"}, status=status))
+    [rug] = real_shop.store.order("1003").lines
+    details = {"item_ids": [rug.item_id]} if kind == "return" else {"reason": "Slow"}
+    books.faults = ["drop_after"]
+    action = real_shop.pay(real_shop.request(kind, order_number="1003", **details))
+    books.edit("#1003", add={"Fee": ("95.00", 1)})
+    action = real_shop.advance(action)
+    assert (action.state, real_shop.inbox()) == ("unknown", ["unknown"])
+    assert "total went from $80.00 to $" in action.reasons[-1]
+    assert real_shop.store.order("1003").refunded == 0
+
+
 def test_a_store_that_refunds_as_it_cancels_is_not_asked_to_refund_too(
     real_shop, open_woocommerce, monkeypatch
 ):
