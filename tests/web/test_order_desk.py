@@ -40,7 +40,7 @@ def test_the_shops_own_system_finds_its_task_and_completes_it(open_shop):
         "cancel",
         [{"method_id": "visa", "amount": "80.00"}],
     )
-    assert "I have done it" in shop.desk().get(f"approvals/{task['id']}/").text
+    assert "I have done it, and paid $80.00" in shop.desk().get(f"approvals/{task['id']}/").text
     shop.api.post(f"/actions/{task['id']}/complete", {"outcome": "done", "reference": "C-1"})
     assert (shop.api.get("/orders/7")["status"], shop.refunds("7")) == ("cancelled", ["80.00"])
 

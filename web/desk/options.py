@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from accounts.models import Member, Role
 from approvals import interventions, limits, settling
+from approvals.kinds import repayment
 from approvals.models import Action
 from approvals.states import OPEN, State
+from stores.money import Money
 from stores.orders import Order
 
 
@@ -22,9 +24,13 @@ DISMISS = Option("dismiss", "Close with a note")
 
 
 def for_page(action: Action, order: Order | None, member: Member) -> dict[str, object]:
-    verb = "done" if action.terms.change else "paid"
-    what = "it" if action.terms.change else action.money
-    paid = Option("paid", f"I have {verb} it another way")
+    left = repayment.outstanding(action)
+    owed = Money(sum(leg.amount for leg in left), action.currency)
+    verb = "done" if any(leg.is_change for leg in left) else "paid"
+    what = "it" if verb == "done" else owed
+    # One press records the change and its refund, so it must name both.
+    also = f", and paid {owed}" if verb == "done" and owed.minor else ""
+    paid = Option("paid", f"I have {verb} it another way{also}")
     retry = [Option("retry", "Pay it again", "primary" * action.flagged)] * interventions.can_retry(
         action
     )
@@ -42,7 +48,7 @@ def for_page(action: Action, order: Order | None, member: Member) -> dict[str, o
                 "options": [Option("revive", "Draft it again and approve", "primary")],
             }
         case State.AWAITING_SHOP:
-            done = Option("done", f"I have {verb} {what}", "primary")
+            done = Option("done", f"I have {verb} {what}{also}", "primary")
             return {
                 "prompt": ("Reference", "Do it in your own system first, then record it here."),
                 "options": [done, Option("not_done", f"It could not be {verb}", "danger")],
