@@ -26,7 +26,7 @@ def lines_for(
     else:
         units.update({int(item): quantity for item, quantity, _ in refund.units})
         amounts = {int(item): amount for item, _, amount in refund.units if int(item) in left}
-        # With its rounding. An order has one payment, so this refund is the whole action's.
+        # With its rounding. Only one payment can be sent, so this refund is the whole action's.
         shipping = refund.money.minor - sum(amounts.values()) if refund.shipping else 0
         amounts |= _spread(shipping, packages, left)
     items = {line["id"] for line in given["line_items"]}

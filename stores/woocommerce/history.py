@@ -10,8 +10,9 @@ from stores.woocommerce.fields import moment
 
 # Notes have no code, so only English ones are known, besides the arrow of a stock movement.
 STOCK_MOVED = re.compile(r"\((-?\d+)&rarr;(-?\d+)\)")
-GROWTH = re.compile(f"^(Added line items|Coupon removed): |{STOCK_MOVED.pattern}")
-EDIT = re.compile(f"^(Deleted |Coupon applied: )|{GROWTH.pattern}")
+EDIT = re.compile(
+    f"^(Added line items: |Deleted |Coupon (applied|removed): )|{STOCK_MOVED.pattern}"
+)
 # Only in these statuses can staff edit an order, and a change of price leaves no other note.
 REOPENING = re.compile(r"changed from (?!Pending payment).+ to (On hold|Pending payment)\.$")
 AUTOMATIC_AUTHORS = frozenset({"WooCommerce", "system"})
@@ -21,8 +22,8 @@ STOCK_DELAY = timedelta(minutes=1)  # The longest from a payment to the note tha
 @dataclass(frozen=True)
 class History:
     edited_before: bool
-    edited_after: bool
-    grew_after: bool
+    edited_after: bool  # Or reopened, which allows an edit that leaves no note.
+    resized_after: bool  # Its lines or coupons changed, and so its total.
 
 
 def read(notes: Sequence[Any], paid_at: datetime) -> History:
@@ -39,5 +40,5 @@ def read(notes: Sequence[Any], paid_at: datetime) -> History:
     return History(
         edited_before=any(EDIT.search(text) for at, text in others if at < paid_at),
         edited_after=any(EDIT.search(text) or REOPENING.search(text) for text in later),
-        grew_after=any(map(GROWTH.search, later)),
+        resized_after=any(map(EDIT.search, later)),
     )

@@ -50,7 +50,7 @@ def as_order(
         currency=currency,
         status=fulfilment.status_of(given),
         lines=tuple(_lines(given, balances, fulfilment.shipped_units(given, fulfillments))),
-        payments=(_payment(given, paid, refunded, refunding),) if paid else (),
+        payments=_payments(given, paid, refunded, refunding) if paid else (),
         refunds=tuple(reversed(refunds)),
         shipping=shipping,
         shipping_refunded=shipping - shipping_balance.left,
@@ -143,13 +143,23 @@ def _options(part: Any) -> dict[str, str]:
     }
 
 
-def _payment(given: Any, paid: payments.Paid, refunded: int, refunding: Collection[str]) -> Payment:
-    return Payment(
+def _payments(
+    given: Any, paid: payments.Paid, refunded: int, refunding: Collection[str]
+) -> tuple[Payment, ...]:
+    """WooCommerce refunds no more than the present total. The rest is for the shop to pay."""
+    total, left = shares.total_of(given), max(0, paid.amount - refunded)
+    payable = min(left, max(0, total - refunded))
+    beyond = max(paid.amount - total, left - payable)
+    payment = Payment(
         id="payment",
         method_id=given["payment_method"],
         label=unescape(given["payment_method_title"]) or "the original payment method",
-        amount=paid.amount,
-        refundable=max(0, paid.amount - refunded),
+        amount=paid.amount - beyond,
+        refundable=payable,
         intent=str(given["id"]),
-        is_at_provider=given["payment_method"] in refunding and not paid.may_be_too_much,
+        is_at_provider=given["payment_method"] in refunding and not paid.is_estimate,
     )
+    rest = replace(
+        payment, id="rest", amount=beyond, refundable=left - payable, is_at_provider=False
+    )
+    return (payment, rest) if beyond else (payment,)

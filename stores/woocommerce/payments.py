@@ -21,7 +21,7 @@ PACKED = re.compile(r"(?:^|, )(.+?) &times; (\d+)(?=, |$)")
 class Paid:
     amount: int
     is_unclear: bool = False
-    may_be_too_much: bool = False  # So the gateway must not be asked for it.
+    is_estimate: bool = False  # It may be too much or too little, so the gateway is not asked.
     unpaid_units: Mapping[int, int] = field(default_factory=dict)  # Added later, by line id.
 
 
@@ -39,7 +39,7 @@ def of(given: Any, refunded: int, notes: Sequence[Any], step: int) -> Paid | Non
         if before in captured:
             return Paid(before, is_odd, unpaid_units=added)
         if not min(captured) < total < max(captured):
-            return Paid(min(total, max(captured)), is_unclear=True)
+            return Paid(max(captured), is_unclear=True)
     return _by_its_edits(given, notes, Paid(before, is_odd, unpaid_units=added))
 
 
@@ -52,9 +52,9 @@ def _by_its_edits(given: Any, notes: Sequence[Any], at_checkout: Paid) -> Paid:
         return Paid(total, at_checkout.is_unclear)
     if added and paid_at - moment(given["date_created_gmt"]) <= PAID_AT_CHECKOUT:
         # Only a whole line can be taken off exactly: fewer units had their own discount and tax.
-        is_estimated = bool(added.keys() - _late_lines(given))
-        return replace(at_checkout, is_unclear=True, may_be_too_much=is_estimated)
-    return Paid(total, is_unclear=True, may_be_too_much=noted.grew_after or bool(added))
+        is_estimated = bool(added.keys() - _late_lines(given)) or _has_lost_units(given)
+        return replace(at_checkout, is_unclear=True, is_estimate=is_estimated)
+    return Paid(total, is_unclear=True, is_estimate=noted.resized_after or is_changed)
 
 
 def _captured(given: Any, refunded: int) -> set[int]:

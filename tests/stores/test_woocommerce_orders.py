@@ -87,6 +87,8 @@ def test_an_item_that_was_removed_after_payment_makes_it_unclear(real_shop, book
     number = waiting(books, {"Lamp": 1, "Mug": 1}, lists_package=True)
     books.write(number, line_items=[{"id": books.line(number, "Mug")["id"], "quantity": 0}])
     assert real_shop.store.order(number).paid_is_unclear
+    # Nothing shows what the mug cost, so the smaller total is not paid as if it were all.
+    assert (cancel(real_shop, number).state, books.gone(number)) == ("awaiting_shop", [])
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import pytest
 
+from approvals import settling
 from stores.interface import StoreUnavailable
 from tests.simulators.woocommerce import stock
 from tests.simulators.woocommerce.baskets import Basket
@@ -86,3 +87,14 @@ def test_stock_notes_are_told_from_edits_in_a_shop_that_translates_its_own_name(
     number = books.sell(Basket({"Mug": 1}))
     books.write(number, line_items=[{"id": books.line(number, "Mug")["id"], "quantity": 2}])
     assert read(real_shop, number) == (16_35, True)
+
+
+def test_what_was_captured_beyond_a_lowered_total_is_the_shops_to_pay(real_shop, books):
+    number = books.sell(Basket({"Lamp": 1, "Mug": 1}, status="processing", meta=stripe("70.31")))
+    books.write(number, line_items=[{"id": books.line(number, "Lamp")["id"], "quantity": 0}])
+    action = real_shop.pay(real_shop.request("cancellation", order_number=number, reason="Slow"))
+    assert (action.state, action.amount, books.gone(number)) == ("awaiting_shop", 71_08, [])
+    assert real_shop.inbox() == ["awaiting_shop"]
+    with real_shop.scope():
+        settling.complete(action.id, done=True, reference="re_1", by=real_shop.owner)
+    assert real_shop.advance(action).state == "verified"
