@@ -14,7 +14,8 @@ EXACT = {"dp": 6}
 # Orders also hold their payment link and whatever gateways store there, so only these are fetched.
 ORDER: dict[str, object] = EXACT | {
     "_fields": "id,number,status,currency,prices_include_tax,created_via,customer_id,"
-    "date_created_gmt,date_paid_gmt,date_completed_gmt,discount_total,discount_tax,total,"
+    "date_created_gmt,date_modified_gmt,date_paid_gmt,date_completed_gmt,"
+    "discount_total,discount_tax,total,"
     "billing,shipping,payment_method,payment_method_title,meta_data,"
     "line_items,shipping_lines,fee_lines,tax_lines,coupon_lines,refunds",
     # As a list: a single order does not split it at commas.

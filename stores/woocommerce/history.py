@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from html import unescape
 from typing import Any
 
 from stores.woocommerce.fields import moment
@@ -24,6 +25,11 @@ class History:
     edited_before: bool
     edited_after: bool  # Or reopened, which allows an edit that leaves no note.
     resized_after: bool  # Its lines or coupons changed, and so its total.
+    stock_note: str  # What the shop took from stock for the order, by the time it was paid.
+
+    def units_taken(self, name: str) -> int:
+        moves = re.findall(rf"[:\uff1a,] ?{re.escape(name)} \((-?\d+)→(-?\d+)\)", self.stock_note)
+        return sum(int(before) - int(after) for before, after in moves)
 
 
 def read(notes: Sequence[Any], paid_at: datetime) -> History:
@@ -33,6 +39,8 @@ def read(notes: Sequence[Any], paid_at: datetime) -> History:
     # The shop itself takes the stock, at payment or sooner, and only then can staff adjust it.
     # So the first such note shows how the shop signs its own, which a language may translate.
     first = [note for at, note in moves[:1] if at <= paid_at + STOCK_DELAY]
+    if any(note["author"] in AUTOMATIC_AUTHORS for at, note in ordered if at <= paid_at):
+        first = [note for note in first if note["author"] in AUTOMATIC_AUTHORS]
     authors = AUTOMATIC_AUTHORS | {note["author"] for note in first}
     automatic = [note for _, note in moves if note["author"] in authors]
     others = [(at, note["note"]) for at, note in ordered if note not in automatic]
@@ -41,4 +49,5 @@ def read(notes: Sequence[Any], paid_at: datetime) -> History:
         edited_before=any(EDIT.search(text) for at, text in others if at < paid_at),
         edited_after=any(EDIT.search(text) or REOPENING.search(text) for text in later),
         resized_after=any(map(EDIT.search, later)),
+        stock_note=unescape(first[0]["note"]) if first else "",
     )

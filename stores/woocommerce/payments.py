@@ -11,7 +11,9 @@ from typing import Any
 from stores.woocommerce import history, shares
 from stores.woocommerce.fields import meta, minor, moment, parts_of
 
-# An order that was paid this soon after it was placed was not edited in between.
+# Nobody has time to edit an order that is paid this soon after it was placed.
+PAID_AT_ONCE = timedelta(seconds=10)
+# Within this, a note of an edit after payment, and none before, is taken to explain a later line.
 PAID_AT_CHECKOUT = timedelta(minutes=10)
 # How a shipping line lists its package, in every language: "Lamp &times; 1, Mug &times; 2".
 PACKED = re.compile(r"(?:^|, )(.+?) &times; (\d+)(?=, |$)")
@@ -30,7 +32,8 @@ def of(given: Any, refunded: int, notes: Sequence[Any], step: int) -> Paid | Non
     is_only_authorised = _from("stripe", given, "_stripe_charge_captured") == "no"
     if not given["date_paid_gmt"] or given["status"] == "failed" or is_only_authorised:
         return None
-    total, added = shares.total_of(given), _added_units(given)
+    noted = history.read(notes, moment(given["date_paid_gmt"]))
+    total, added = shares.total_of(given), _added_units(given, noted)
     before = shares.total_of(shares.without(given, added, step))
     is_odd = not shares.adds_up(given, step)
     if captured := _captured(given, refunded):
@@ -40,17 +43,19 @@ def of(given: Any, refunded: int, notes: Sequence[Any], step: int) -> Paid | Non
             return Paid(before, is_odd, unpaid_units=added)
         if not min(captured) < total < max(captured):
             return Paid(max(captured), is_unclear=True)
-    return _by_its_edits(given, notes, Paid(before, is_odd, unpaid_units=added))
+    return _by_its_edits(given, noted, Paid(before, is_odd, unpaid_units=added))
 
 
-def _by_its_edits(given: Any, notes: Sequence[Any], at_checkout: Paid) -> Paid:
+def _by_its_edits(given: Any, noted: history.History, at_checkout: Paid) -> Paid:
     total, added = shares.total_of(given), at_checkout.unpaid_units
     paid_at = moment(given["date_paid_gmt"])
-    noted = history.read(notes, paid_at)
     is_changed = bool(added) or _has_lost_units(given)
     if not noted.edited_after and (noted.edited_before or not is_changed):
         return Paid(total, at_checkout.is_unclear)
-    if added and paid_at - moment(given["date_created_gmt"]) <= PAID_AT_CHECKOUT:
+    if not noted.edited_after and moment(given["date_modified_gmt"]) <= paid_at:
+        return Paid(total, is_unclear=True)
+    soon = PAID_AT_CHECKOUT if noted.edited_after else PAID_AT_ONCE
+    if added and not noted.edited_before and paid_at - moment(given["date_created_gmt"]) <= soon:
         # Only a whole line can be taken off exactly: fewer units had their own discount and tax.
         is_estimated = bool(added.keys() - _late_lines(given)) or _has_lost_units(given)
         return replace(at_checkout, is_unclear=True, is_estimate=is_estimated)
@@ -76,7 +81,8 @@ def _from(gateway: str, given: Any, key: str) -> Any:
     return meta(given, key) if given["payment_method"].startswith(gateway) else None
 
 
-def _added_units(given: Any) -> dict[int, int]:
+def _added_units(given: Any, noted: history.History) -> dict[int, int]:
+    """Since checkout, apart from those that the shop had taken from stock by the payment."""
     late, packed, added = _late_lines(given), _packed(given), {}
     for line in given["line_items"]:
         if line["id"] not in late and (name := unescape(line["name"])) in packed:
@@ -84,7 +90,12 @@ def _added_units(given: Any) -> dict[int, int]:
             packed[name] -= kept
             added[line["id"]] = line["quantity"] - kept
     added |= {part["id"]: part.get("quantity", 1) for part in parts_of(given) if part["id"] in late}
-    return {id: units for id, units in added.items() if units > 0}
+    names = {line["id"]: unescape(line["name"]) for line in given["line_items"]}
+    ordered: Counter[str] = Counter()
+    for line in given["line_items"]:
+        ordered[names[line["id"]]] += line["quantity"]
+    taken = {id for id, name in names.items() if noted.units_taken(name) >= ordered[name]}
+    return {id: units for id, units in added.items() if units > 0 and id not in taken}
 
 
 def _late_lines(given: Any) -> set[int]:

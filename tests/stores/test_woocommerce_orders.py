@@ -58,9 +58,7 @@ def test_what_was_added_after_payment_is_not_taken_for_paid(real_shop, books, ed
     if edit == "item":
         books.add_item(number, "Lamp")
     else:
-        books.write(
-            number, fee_lines=[{"name": "Rush", "total": "10", "tax_class": books.tax_class}]
-        )
+        books.add_fee(number, "10")
     found = real_shop.store.order(number)
     assert (found.paid_is_unclear, found.total > found.paid) == (True, True)
     assert cancel(real_shop, number).state == "verified"
@@ -85,7 +83,7 @@ def test_an_item_that_was_added_after_payment_cannot_be_refunded(real_shop, book
 
 def test_an_item_that_was_removed_after_payment_makes_it_unclear(real_shop, books):
     number = waiting(books, {"Lamp": 1, "Mug": 1}, lists_package=True)
-    books.write(number, line_items=[{"id": books.line(number, "Mug")["id"], "quantity": 0}])
+    books.edit_later(number, line_items=[{"id": books.line(number, "Mug")["id"], "quantity": 0}])
     assert real_shop.store.order(number).paid_is_unclear
     # Nothing shows what the mug cost, so the smaller total is not paid as if it were all.
     assert (cancel(real_shop, number).state, books.gone(number)) == ("awaiting_shop", [])
@@ -174,3 +172,11 @@ def test_the_shops_own_stock_notes_are_not_edits(real_shop, books):
         ("WooCommerce", "Stock levels increased"),
         ("WooCommerce", "Stock levels reduced"),
     ]
+
+
+def test_an_item_that_was_added_before_a_quick_payment_was_paid_for(real_shop, books):
+    number = books.sell(Basket({"Mug": 1}, status="pending"))
+    books.add_item(number, "Lamp")
+    books.write(number, set_paid=True)
+    assert real_shop.pay(real_shop.draft("Lamp", order=number)).state == "verified"
+    assert (cancel(real_shop, number).state, books.gone(number)) == ("verified", [54_73, 16_35])

@@ -4,7 +4,7 @@ import pytest
 
 from approvals import settling
 from stores.interface import StoreUnavailable
-from tests.simulators.woocommerce import stock
+from tests.simulators.woocommerce import api, stock
 from tests.simulators.woocommerce.baskets import Basket
 
 
@@ -98,3 +98,26 @@ def test_what_was_captured_beyond_a_lowered_total_is_the_shops_to_pay(real_shop,
     with real_shop.scope():
         settling.complete(action.id, done=True, reference="re_1", by=real_shop.owner)
     assert real_shop.advance(action).state == "verified"
+
+
+@pytest.mark.parametrize(
+    ("paid", "modified", "expected"),
+    [
+        ("00:02:00", "00:02:00", ("verified", [71_08])),
+        ("00:00:00", "00:00:00", ("verified", [71_08])),
+        ("00:00:00", "00:00:03", ("verified", [16_35])),
+        ("00:02:00", "00:05:00", ("awaiting_shop", [])),
+    ],
+    ids=["untouched since", "all in one second", "paid at once", "nothing tells"],
+)
+def test_without_notes_the_dates_say_whether_a_later_line_was_paid_for(
+    real_shop, books, monkeypatch, paid, modified, expected
+):
+    monkeypatch.setitem(api.ROUTES, "GET orders/#/notes", lambda _call: [])
+    number = books.sell(Basket({"Mug": 1}, status="pending"))
+    books.add_item(number, "Lamp")
+    books.write(number, set_paid=True)
+    times = {"created": "00:00:00", "paid": paid, "modified": modified}
+    books.named(number).update({f"date_{n}_gmt": f"2020-01-01T{at}" for n, at in times.items()})
+    action = real_shop.pay(real_shop.request("cancellation", order_number=number, reason="Slow"))
+    assert (action.state, books.gone(number)) == expected

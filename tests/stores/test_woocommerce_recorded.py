@@ -119,3 +119,9 @@ def test_an_ordinary_item_is_worth_what_the_shop_shows_so_that_stored_quotes_sta
     items = recorded(name)["order"]["line_items"]
     shown = [100 * (Fraction(line["total"]) + Fraction(line["total_tax"])) for line in items]
     assert worth(read(name))[: len(items)] == shown
+
+
+def test_the_recorded_order_with_an_added_item_is_the_gateways_to_refund_as_it_was_paid():
+    given = recorded("item_added_after_payment")["order"]
+    [payment] = orders.as_order(given, [], [given["payment_method"]]).payments
+    assert (payment.refundable, payment.is_at_provider) == (16_35, True)

@@ -135,6 +135,8 @@ def _update(call):
     if body.keys() & {"shipping", "billing", *GROUPS}:
         totals.recalculate(order)
     order |= {"status": body.get("status", order["status"]), "date_modified_gmt": now()}
+    if body.get("set_paid") and not order["date_paid_gmt"]:
+        order |= {"status": "processing", "date_paid_gmt": now(), "_captured": order["total"]}
     if body.get("status") == "completed":
         order["date_completed_gmt"] = now()
     write_notes(order, stock.after_status_change(order, call.books.words))

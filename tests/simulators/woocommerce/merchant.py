@@ -1,5 +1,6 @@
 """What a shop's staff do through the REST API, alike in the simulator and in a real shop."""
 
+import time
 from decimal import Decimal
 from html import unescape
 
@@ -70,6 +71,15 @@ class Merchant:
 
     def add_item(self, number, key):
         self.write(number, line_items=[self.product(key) | {"quantity": 1}])
+
+    def edit_later(self, number, **body):
+        """For an edit that leaves no note. An order's dates show only whole seconds."""
+        time.sleep(1.01 - time.time() % 1)
+        self.write(number, **body)
+
+    def add_fee(self, number, amount):
+        fee = {"name": "Rush", "total": amount, "tax_class": self.tax_class}
+        self.edit_later(number, fee_lines=[fee])
 
     def note(self, number, text):
         self.write(number, "/notes", note=text, added_by_user=True)
