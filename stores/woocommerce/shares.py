@@ -25,8 +25,12 @@ class Balance:
         return self.paid - self.refunded_worth
 
     def take(self, units: int, amount: int, step: int) -> int:
-        """Count a refund against it, and return how much less it is now worth."""
+        """Count a refund against it, and return how much of it is known to be for which units."""
         before, remaining = self.left, self.quantity - self.refunded
+        if not units and (whole := self._units_worth(amount, step)):
+            self.refunded += whole
+            self.refunded_worth += amount
+            return amount
         if units := min(units, remaining):
             due = before * units // remaining
             # What the shop kept back from these units does not pass to the others.
@@ -38,7 +42,18 @@ class Balance:
             self.paid -= before if amount and before - amount <= 2 * step else amount
         if before and not self.left:
             self.refunded = self.quantity
-        return before - self.left
+        # A part amount could be for one of several units, or a little off each.
+        return 0 if not units and remaining > 1 and self.left else before - self.left
+
+    def _units_worth(self, amount: int, step: int) -> int:
+        """How many of its units, short of all, come to this amount. Zero if none do."""
+        remaining = self.quantity - self.refunded
+        if remaining < 2 or self.left <= 0:
+            return 0
+        each = Fraction(self.left, remaining)
+        units = nearest(amount / each)
+        is_close = abs(amount - units * each) <= min(2 * step, each / 20)
+        return units if is_close and units < remaining else 0
 
 
 def total_of(given: Any) -> int:

@@ -64,6 +64,9 @@ def sell(books, basket, earlier, rng):
                 number, (line, units, Fraction(1) if form == "line" else part)
             )
             count, share = owed[line["id"]]
+            # An amount that comes to whole units is for those units.
+            whole = (n for n in range(1, count) if abs(amount - share * n / count) <= 2)
+            units = units or next(whole, 0)
             is_used_up = units == count or share - amount < 2
             owed[line["id"]] = [0, 0] if is_used_up else [count - units, share - amount]
     shipping = sum(owed.pop(package["id"])[1] for package in packages)

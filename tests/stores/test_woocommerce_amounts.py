@@ -165,3 +165,19 @@ def test_a_cancellation_books_what_is_left_of_each_line_with_its_tax(real_shop, 
         -2,
         -2,
     ]
+
+
+def test_an_amount_that_comes_to_one_of_two_units_leaves_the_other_whole(real_shop, books):
+    number = books.sell(Basket({"Lamp": 2}))
+    first = books.refund_parts(number, (books.line(number, "Lamp"), 0, HALF))
+    found = real_shop.store.order(number)
+    assert (found.lines[0].refunded, found.refunds[0].is_itemised) == (1, True)
+    assert first + paid(real_shop, "Lamp", order=number) == 109_48
+
+
+def test_another_amount_off_several_units_leaves_the_next_refund_to_staff(real_shop, books):
+    number = books.sell(Basket({"Lamp": 2}))
+    books.refund_parts(number, (books.line(number, "Lamp"), 0, Fraction(1, 4)))
+    action = real_shop.confirm(real_shop.draft("Lamp", order=number))
+    assert action.state == "awaiting_staff"
+    assert "This order has an earlier refund whose items are unknown." in action.reasons
