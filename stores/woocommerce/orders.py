@@ -64,7 +64,7 @@ def as_order(
         is_being_packed=fulfilment.is_being_packed(given),
         total=shares.total_of(given),
         paid_is_unclear=bool(paid and paid.is_unclear),
-        payment_failed=given["status"] == "failed",
+        payment_failed=given["status"] == "failed" and not paid,
         rounds_to=step,
     )
 

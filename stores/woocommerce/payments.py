@@ -30,12 +30,13 @@ class Paid:
 def of(given: Any, refunded: int, notes: Sequence[Any], step: int) -> Paid | None:
     """None if nothing was captured."""
     is_only_authorised = _from("stripe", given, "_stripe_charge_captured") == "no"
-    if not given["date_paid_gmt"] or given["status"] == "failed" or is_only_authorised:
+    if not given["date_paid_gmt"] or is_only_authorised:
         return None
     noted = history.read(notes, moment(given["date_paid_gmt"]))
     total, added = shares.total_of(given), _added_units(given, noted)
     before = shares.total_of(shares.without(given, added, step))
-    is_odd = not shares.adds_up(given, step)
+    # WooPayments fails a paid order when its refund fails. A reversed payment looks the same.
+    is_odd = given["status"] == "failed" or not shares.adds_up(given, step)
     if captured := _captured(given, refunded):
         if total in captured:
             return Paid(total, is_odd)

@@ -143,9 +143,15 @@ def test_an_order_that_is_packed_at_the_last_moment_is_not_cancelled(real_shop, 
     assert (found.status, found.is_being_packed) == ("unfulfilled", True)
 
 
-@pytest.mark.parametrize("was", ["pending", "processing"])
-def test_a_failed_payment_is_no_cancellation_and_has_nothing_to_refund(real_shop, books, was):
-    number = books.sell(Basket({"Lamp": 1}, status=was))
+def test_an_order_that_failed_after_it_was_paid_is_paid_but_unclear(real_shop, books):
+    number = waiting(books, {"Mug": 1})
+    books.write(number, status="failed")
+    found = real_shop.store.order(number)
+    assert (found.payment_failed, found.paid, found.paid_is_unclear) == (False, 16_35, True)
+
+
+def test_a_failed_payment_is_no_cancellation_and_has_nothing_to_refund(real_shop, books):
+    number = books.sell(Basket({"Lamp": 1}, status="pending"))
     books.write(number, status="failed")
     found = real_shop.store.order(number)
     assert (found.status, found.payment_failed, found.paid) == ("unfulfilled", True, 0)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from approvals import settling
+from approvals import interventions, settling
 from stores.interface import StoreUnavailable
 from tests.simulators.woocommerce import api, stock
 from tests.simulators.woocommerce.baskets import Basket
@@ -121,3 +121,15 @@ def test_without_notes_the_dates_say_whether_a_later_line_was_paid_for(
     books.named(number).update({f"date_{n}_gmt": f"2020-01-01T{at}" for n, at in times.items()})
     action = real_shop.pay(real_shop.request("cancellation", order_number=number, reason="Slow"))
     assert (action.state, books.gone(number)) == expected
+
+
+def test_a_failed_refund_that_fails_the_order_too_can_be_paid_again(real_shop, books):
+    number = books.sell(Basket({"Mug": 1}))
+    action = real_shop.pay(real_shop.draft("Mug", order=number, shipping=True))
+    books.fail_refund(number)
+    books.write(number, status="failed")
+    assert real_shop.advance(action).state == "failed"
+    again = interventions.retry(action.id, real_shop.reload(action).digest, by=real_shop.owner)
+    assert real_shop.advance(again).state == "awaiting_staff"
+    real_shop.approve(again)
+    assert (real_shop.advance(again).state, books.gone(number)) == ("verified", [16_35])
