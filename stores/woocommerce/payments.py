@@ -60,7 +60,9 @@ def _by_its_edits(given: Any, noted: history.History, at_checkout: Paid) -> Paid
         # Only a whole line can be taken off exactly: fewer units had their own discount and tax.
         is_estimated = bool(added.keys() - _late_lines(given)) or _has_lost_units(given)
         return replace(at_checkout, is_unclear=True, is_estimate=is_estimated)
-    return Paid(total, is_unclear=True, is_estimate=noted.resized_after or is_changed)
+    # Adding a fee leaves no note, besides the one that the order was reopened.
+    is_estimated = noted.resized_after or is_changed or _ends_with_a_fee(given)
+    return Paid(total, is_unclear=True, is_estimate=is_estimated)
 
 
 def _captured(given: Any, refunded: int) -> set[int]:
@@ -112,10 +114,19 @@ def _late_lines(given: Any) -> set[int]:
         return set()  # Staff build such an order a line at a time.
     others = ids("shipping_lines", "fee_lines", "tax_lines", "coupon_lines")
     late = after(items, [id for id in others if id > min(items)])
-    # The block checkout saves each kind again whenever it changes, so only items tell there.
+    # The block checkout saves each kind again whenever it changes, so only some lines tell there.
     if given.get("created_via") in ("checkout", "rest-api"):
         late |= after(ids("shipping_lines", "fee_lines"), ids("tax_lines", "coupon_lines"))
+    elif given.get("created_via") == "store-api":
+        # A taxed fee changes the tax, whose lines it would then have saved after the fee.
+        taxed = [fee["id"] for fee in given.get("fee_lines", ()) if fee["taxes"]]
+        late |= after(taxed, ids("tax_lines"))
     return late
+
+
+def _ends_with_a_fee(given: Any) -> bool:
+    newest = max(parts_of(given), key=lambda part: part["id"], default=None)
+    return newest in given.get("fee_lines", ())
 
 
 def _has_lost_units(given: Any) -> bool:

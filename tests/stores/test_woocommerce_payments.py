@@ -133,3 +133,19 @@ def test_a_failed_refund_that_fails_the_order_too_can_be_paid_again(real_shop, b
     assert real_shop.advance(again).state == "awaiting_staff"
     real_shop.approve(again)
     assert (real_shop.advance(again).state, books.gone(number)) == ("verified", [16_35])
+
+
+@pytest.mark.parametrize(
+    ("state", "expected"),
+    [("CA", ("verified", [16_35])), ("OR", ("awaiting_shop", []))],
+    ids=["taxed", "untaxed"],
+)
+def test_the_gateway_is_not_asked_for_a_fee_added_to_a_reopened_block_order(
+    real_shop, books, state, expected
+):
+    number = books.sell(Basket({"Mug": 1}, status="processing", state=state))
+    books.named(number)["created_via"] = "store-api"
+    books.note(number, "Order status changed from Processing to On hold.")
+    books.add_fee(number, "10")
+    action = real_shop.pay(real_shop.request("cancellation", order_number=number, reason="Slow"))
+    assert (action.state, books.gone(number), books.refused(number)) == (*expected, [])
