@@ -26,8 +26,8 @@ def as_order(
 ) -> Order:
     """`refunding` names the gateways that can pay a refund themselves. `step` is `rounds_to`."""
     currency, includes_tax = given["currency"], bool(given.get("prices_include_tax"))
-    refunded = sum(minor(record["amount"], currency) for record in refund_records)
-    paid = payments.of(given, refunded, notes, step)
+    amounts = [minor(record["amount"], currency) for record in refund_records]
+    paid = payments.of(given, sum(amounts), notes, step)
     balances = _balances(given, paid.unpaid_units if paid else {}, step)
     # Shipping is one balance, since a refund of several packages can be booked on one of them.
     packages = [one["id"] for one in given["shipping_lines"] if one["id"] in balances]
@@ -50,7 +50,7 @@ def as_order(
         currency=currency,
         status=fulfilment.status_of(given),
         lines=tuple(_lines(given, balances, fulfilment.shipped_units(given, fulfillments))),
-        payments=_payments(given, paid, refunded, refunding) if paid else (),
+        payments=_payments(given, paid, amounts, refunding, step) if paid else (),
         refunds=tuple(reversed(refunds)),
         shipping=shipping,
         shipping_refunded=shipping - shipping_balance.left,
@@ -144,11 +144,11 @@ def _options(part: Any) -> dict[str, str]:
 
 
 def _payments(
-    given: Any, paid: payments.Paid, refunded: int, refunding: Collection[str]
+    given: Any, paid: payments.Paid, refunds: list[int], refunding: Collection[str], step: int
 ) -> tuple[Payment, ...]:
-    """WooCommerce refunds no more than the present total. The rest is for the shop to pay."""
-    total, left = shares.total_of(given), max(0, paid.amount - refunded)
-    payable = min(left, max(0, total - refunded))
+    """WooCommerce refunds no more than its own balance. The rest is for the shop to pay."""
+    total, left = shares.total_of(given), max(0, paid.amount - sum(refunds))
+    payable = min(left, shares.payable(given, refunds, step))
     beyond = max(paid.amount - total, left - payable)
     payment = Payment(
         id="payment",

@@ -1,6 +1,6 @@
 """Each line's share of an order's total, and what refunds have left of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -59,6 +59,16 @@ class Balance:
 def total_of(given: Any) -> int:
     """A shop can show more decimals than its currency has, and refunds no more than its total."""
     return floor(exact(given["total"], given["currency"]))
+
+
+def payable(given: Any, refunds: Sequence[int], step: int) -> int:
+    """The most that WooCommerce will refund now.
+
+    It rounds to the decimals that it shows: the balance under one storage, each refund under HPOS.
+    """
+    total = total_of(given)
+    rounded_each = total - sum(nearest(Fraction(amount), step) for amount in refunds)
+    return max(0, min(nearest(Fraction(total - sum(refunds)), step), rounded_each))
 
 
 def gross(part: Any, currency: str) -> Fraction:

@@ -213,8 +213,8 @@ class WooCommerceStore(remote.RemoteStore):
         given, currency = self._read(refund), refund.money.currency
         if any(remote.key_in(one["reason"]) == refund.key for one in given["refunds"]):
             return False
-        refunded = -sum(fields.minor(one["total"], currency) for one in given["refunds"])
-        is_too_much = refund.money.minor > shares.total_of(given) - refunded
+        made = [-fields.minor(one["total"], currency) for one in given["refunds"]]
+        is_too_much = refund.money.minor > shares.payable(given, made, self._smallest_shown(given))
         return is_too_much or given["payment_method"] not in self._read_gateways()
 
 

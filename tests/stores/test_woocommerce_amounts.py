@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import pytest
 
+from approvals import settling
 from approvals.quotes import CannotQuote
 from tests.simulators.woocommerce import real
 from tests.simulators.woocommerce.baskets import Basket
@@ -181,3 +182,15 @@ def test_another_amount_off_several_units_leaves_the_next_refund_to_staff(real_s
     action = real_shop.confirm(real_shop.draft("Lamp", order=number))
     assert action.state == "awaiting_staff"
     assert "This order has an earlier refund whose items are unknown." in action.reasons
+
+
+def test_a_balance_that_a_shop_without_decimals_would_refuse_is_left_to_it(real_shop, books):
+    terms = {"currency": "SEK", "decimals": 0, "state": "OR", "status": "processing"}
+    number = books.sell(Basket({"Vase": 1}, ("5",), **terms))
+    assert paid(real_shop, order=number, amount="10.60") == 10_60
+    action = real_shop.pay(real_shop.request("cancellation", order_number=number, reason="Slow"))
+    assert (action.state, action.amount) == ("awaiting_shop", 1984_40)
+    assert (books.gone(number), books.is_cancelled(number)) == ([10_60], False)
+    with real_shop.scope():
+        settling.complete(action.id, done=True, reference="re_1", by=real_shop.owner)
+    assert real_shop.advance(action).state == "verified"
