@@ -61,6 +61,9 @@ def read(number: str, tools: Tools, skip: int = 0) -> Result:
 
 
 def track(order: Result) -> Say:
+    if order.get("payment_failed"):
+        text = f"The payment for order {order['number']} failed, so it has not been shipped."
+        return with_buttons(text, order)
     is_out_of_sight = order["status"] == "shipped" and order["can_be_sent_back"]
     where = "has been shipped" if is_out_of_sight else WHERE[order["status"]]
     text = f"Order {order['number']} {where}."
@@ -91,7 +94,7 @@ def _ask(text: str, orders: list[Result], place: Place, *, has_more: bool) -> Sa
     options = [
         OrderOption(
             number=order["number"],
-            status=order["status"],
+            status="payment_failed" if order.get("payment_failed") else order["status"],
             placed_at=order["placed_at"],
             total=written(Decimal(order["paid"]), order["currency"]),
             items=[name[:80] for name in order["items"][:ITEMS_NAMED]],

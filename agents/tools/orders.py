@@ -139,6 +139,7 @@ def _items(order: Order, held: Holds) -> Iterator[dict[str, Any]]:
 def card(order: Order) -> dict[str, Any]:
     names = _item_names(order)
     return _summary(order) | {
+        "status": "payment_failed" if order.payment_failed else order.status.value,
         "total": str(order.money(order.paid)),
         "items": names[:ITEMS_ON_A_CARD],
         "more_items": len(names[ITEMS_ON_A_CARD:]),
@@ -154,7 +155,7 @@ def _summary(order: Order) -> dict[str, Any]:
         "currency": order.currency,
         "paid": str(order.money(order.paid).decimal),
         "refunded": str(order.money(order.refunded).decimal),
-    }
+    } | ({"payment_failed": True} if order.payment_failed else {})
 
 
 def _item_names(order: Order) -> list[str]:

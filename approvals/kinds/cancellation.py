@@ -21,7 +21,8 @@ def quote(_request: Cancellation, case: Case) -> Quote:
     amount = case.holds.left
     shares = methods.refund(amount, case)
     title = "Cancel the order" + (f" and refund {case.order.money(amount)}" if amount else "")
-    status = Difference(label="Order", before="Being prepared", after="Cancelled")
+    before = "Payment failed" if case.order.payment_failed else "Being prepared"
+    status = Difference(label="Order", before=before, after="Cancelled")
     effect = Effect(title=title, differences=(status,), rows=methods.rows(shares), change=Cancel())
     return Quote(effect, shares)
 

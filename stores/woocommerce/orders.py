@@ -7,7 +7,7 @@ from typing import Any
 
 from stores import remote
 from stores.addresses import Address
-from stores.orders import Line, Order, Payment, Refund, RefundStatus
+from stores.orders import Line, Order, Payment, Refund, RefundStatus, Status
 from stores.woocommerce import fulfilment, payments, shares
 from stores.woocommerce.fields import billing_email, exact, minor, moment, nearest, parts_of
 from stores.woocommerce.shares import Balance
@@ -43,12 +43,13 @@ def as_order(
     fees = [shares.gross(fee, currency) for fee in given.get("fee_lines", ())]
     discount = exact(given["discount_total"], currency) - sum(fee for fee in fees if fee < 0)
     discount += exact(given.get("discount_tax"), currency) * includes_tax
+    status = fulfilment.status_of(given)
     return Order(
         id=str(given["id"]),
         number=str(given["number"]),
         email=billing_email(given),
         currency=currency,
-        status=fulfilment.status_of(given),
+        status=status,
         lines=tuple(_lines(given, balances, fulfilment.shipped_units(given, fulfillments))),
         payments=_payments(given, paid, amounts, refunding, step) if paid else (),
         refunds=tuple(reversed(refunds)),
@@ -64,7 +65,7 @@ def as_order(
         is_being_packed=fulfilment.is_being_packed(given),
         total=shares.total_of(given),
         paid_is_unclear=bool(paid and paid.is_unclear),
-        payment_failed=given["status"] == "failed" and not paid,
+        payment_failed=given["status"] == "failed" and not paid and status == Status.UNFULFILLED,
         rounds_to=step,
     )
 

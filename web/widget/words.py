@@ -28,6 +28,7 @@ WORDS = {
     "order": "Order {order}",
     "tracking": "Tracking: {text}",
     "unfulfilled": "Being prepared",
+    "payment_failed": "Payment failed",
     "shipped": "On its way",
     "delivered": "Delivered",
     "cancelled": "Cancelled",

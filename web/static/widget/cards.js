@@ -1,7 +1,7 @@
 /** @import { Card, Host, Order, Photo, Source } from "./types" */
 import { make, onSubmit, say, when } from "./dom.js";
 
-const TONES = { unfulfilled: "", shipped: "busy", delivered: "good", cancelled: "" };
+const TONES = { unfulfilled: "", payment_failed: "bad", shipped: "busy", delivered: "good", cancelled: "" };
 
 /** @param {Order} order */
 export const orderCard = (order) => make("article", "card order", ...orderLines(order, "h2"));

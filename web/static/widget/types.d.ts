@@ -119,7 +119,7 @@ export interface Card {
 
 export interface Order {
   number: string;
-  status: "unfulfilled" | "shipped" | "delivered" | "cancelled";
+  status: "unfulfilled" | "payment_failed" | "shipped" | "delivered" | "cancelled";
   placed_at: string | null;
   total: string;
   items: string[];

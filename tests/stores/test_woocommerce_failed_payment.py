@@ -1,0 +1,33 @@
+"""What a customer is shown of an order whose payment failed."""
+
+import pytest
+
+from agents.guided import orders as guided
+from agents.tools import orders
+from tests.simulators.woocommerce.baskets import Basket
+from web.widget.words import WORDS
+
+
+@pytest.mark.parametrize(
+    ("status", "label", "told"),
+    [
+        (
+            "failed",
+            "Payment failed",
+            "The payment for order {} failed, so it has not been shipped.",
+        ),
+        ("processing", "Being prepared", "Order {} has not been shipped yet."),
+    ],
+)
+def test_a_failed_payment_is_not_shown_as_being_prepared(
+    real_shop, open_woocommerce, status, label, told
+):
+    number = real_shop.connect(open_woocommerce()).sell(Basket({"Mug": 1}, status=status))
+    order = real_shop.store.order(number)
+    assert WORDS[orders.card(order)["status"]] == label
+    result = orders._summary(order) | {"items": [], "can_be_sent_back": False}
+    assert guided.track(result).text == told.format(number)
+    [option] = guided._ask("Which?", [result], guided.Place(), has_more=False).picker.orders
+    assert WORDS[option.status] == label
+    action = real_shop.request("cancellation", order_number=number, reason="No longer wanted")
+    assert action.terms.differences[0].before == label
