@@ -78,10 +78,11 @@ def refund_in_parts(shop, sale, gone, rng):
     rng.shuffle(units)
     books = list(gone())
     # Earlier refunds may have paid more or less than the shares of what they named.
-    drift = abs(sale.captured - sum(books) - sum(each[unit] for unit in units)) if books else 0
+    surplus = sale.captured - sum(books) - sum(each[unit] for unit in units) if books else 0
+    drift = abs(surplus)
     # Each line and each earlier refund was rounded once.
     roundings = len(sale.items) + len(books) + 1
-    errors, allowed = Counter(), Counter()
+    errors, made_up = Counter(), 0
 
     def draft(**request):
         within = shop.conversation(sale.email)
@@ -108,14 +109,11 @@ def refund_in_parts(shop, sale, gone, rng):
         units = units[len(part) :]
         paid = {item.item_id: item.amount for item in action.terms.items}
         paid["shipping"] = action.amount - sum(paid.values())
-        # The refund that empties the order also makes up for the earlier ones' rounding.
-        gap = drift if drift < roundings else abs(left - due)
-        made_up = gap if action.amount == left and gap < roundings else 0
-        for unit in {*part, *paid}:
-            error = paid[unit] - each.get(unit, 0) * part.count(unit)
-            assert abs(error) <= part.count(unit) + made_up, (sale, unit, float(error))
-            errors[unit] += error
-            allowed[unit] = 1 + made_up
+        if action.amount == left:
+            made_up = _forced(surplus, left - due, roundings)
+        now = {unit: paid[unit] - each.get(unit, 0) * part.count(unit) for unit in {*part, *paid}}
+        _check_within(now, Counter(part), made_up, sale)
+        errors.update(now)
 
     if left := sale.captured - sum(books):
         assert drift >= 2 or not each, f"{sale} is {left} short"
@@ -124,5 +122,25 @@ def refund_in_parts(shop, sale, gone, rng):
         draft(amount="0.01")
     assert sum(gone()) == sale.captured, sale
     finished = [unit for unit in each if unit not in units]
-    assert all(abs(errors[unit]) <= allowed[unit] for unit in finished), (sale, errors)
+    whole = {unit: errors[unit] for unit in finished}
+    _check_within(whole, Counter(finished), made_up, sale)
     return [errors[unit] for unit in finished]
+
+
+def _forced(surplus, gap, roundings):
+    """By how much outside refunds force the refund that empties the order off its shares.
+
+    `surplus` is what they left beyond the shares, so it is zero without them. `gap` is what the
+    last refund finds left beyond its own shares.
+    """
+    if abs(surplus) < roundings:
+        return surplus
+    # More than rounding has gone, and the last refund cannot pay what is not there.
+    return gap if surplus < 0 and -roundings < gap < 0 else 0
+
+
+def _check_within(errors, bounds, made_up, sale):
+    """Only `made_up` may lie beyond the bounds: once among them all, and in its own direction."""
+    over = sum(max(0, error - bounds[unit]) for unit, error in errors.items())
+    under = sum(min(0, error + bounds[unit]) for unit, error in errors.items())
+    assert min(0, made_up) <= under <= over <= max(0, made_up), (sale, errors, float(made_up))
