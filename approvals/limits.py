@@ -100,7 +100,7 @@ def _facts(action: Action, evidence: Evidence) -> policy.Facts:
         forgotten=evidence.has_forgotten,
         doubt=ahead.doubts > 0,
         unitemised_refund=is_unitemised or any(map(_paid_a_bare_amount, earlier)),
-        paid_is_unclear=order.paid_is_unclear,
+        paid_is_unclear=order.paid_is_unclear or _may_have_been_repriced(order, earlier),
         rejected=any(one.state == State.REJECTED for one in alike),
         settled_elsewhere=any(map(_was_settled_elsewhere, alike)),
     )
@@ -134,6 +134,16 @@ def _days_late(order: Order, now: datetime) -> int | None:
 def _earlier_on_its_order(action: Action) -> list[Action]:
     others = Action.objects.filter(order_key=action.order_key, store=action.store)
     return list(others.exclude(pk=action.pk).exclude(reserved_at=None))
+
+
+def _may_have_been_repriced(order: Order, earlier: list[Action]) -> bool:
+    """A store with no record of the payment gives its total, which a new address can have moved."""
+    moves = [one for one in earlier if isinstance(one.terms.change, SetAddress)]
+    return order.paid == order.total and any(
+        leg.first_sent_at and leg.order_total != order.total
+        for one in moves
+        for leg in one.read_legs()
+    )
 
 
 def _paid_a_bare_amount(action: Action) -> bool:

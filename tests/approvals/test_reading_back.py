@@ -3,6 +3,7 @@
 import pytest
 
 from approvals import interventions, legs, settling
+from approvals.models import Leg
 from tests.support.records import HOME, order
 
 WAITING = order("#1003", items={"Rug": "80.00"}, status="unfulfilled", address=HOME)
@@ -60,6 +61,27 @@ def test_no_other_change_is_verified_if_the_total_has_risen(real_shop, open_shop
     assert (action.state, real_shop.inbox()) == ("unknown", ["unknown"])
     assert "total went from $80.00 to $" in action.reasons[-1]
     assert real_shop.store.order("1003").refunded == 0
+
+
+@pytest.mark.parametrize(
+    ("total_before", "state"),
+    [(80_00, "approved"), (87_00, "awaiting_staff"), (None, "awaiting_staff")],
+    ids=["kept", "moved", "never read"],
+)
+def test_a_total_that_a_new_address_may_have_moved_is_not_taken_as_paid(
+    real_shop, open_woocommerce, total_before, state
+):
+    real_shop.connect(open_woocommerce(), WAITING)
+    moved = HOME | {"state": "OR", "zip": "97301"}
+    real_shop.pay(real_shop.request("address_change", order_number="1003", **moved))
+    with real_shop.scope():
+        Leg.objects.update(order_total=total_before)
+    limits = {"USD": {"per_customer": 500_00}}
+    real_shop.set_policy(authority={"cancellation": "automatic"}, limits=limits)
+    action = real_shop.confirm(
+        real_shop.request("cancellation", order_number="1003", reason="Slow")
+    )
+    assert (action.state, "check the amount" in action.reasons[0]) == (state, state != "approved")
 
 
 def test_a_store_that_refunds_as_it_cancels_is_not_asked_to_refund_too(
