@@ -52,7 +52,7 @@ class Balance:
             return 0
         each = Fraction(self.left, remaining)
         units = nearest(amount / each)
-        is_close = abs(amount - units * each) <= min(2 * step, each / 20)
+        is_close = abs(amount - units * each) <= min(Fraction(2 * step), each / 20)
         return units if is_close and units < remaining else 0
 
 
