@@ -9,7 +9,7 @@ from accounts import hours
 from accounts.models import Member
 from approvals import holds, mandates, policy, totals
 from approvals.evidence import Evidence, units_shipped
-from approvals.models import Action
+from approvals.models import REPAYMENT, Action
 from approvals.states import UNDONE, State
 from stores import addresses
 from stores.changes import SetAddress
@@ -97,6 +97,7 @@ def _facts(action: Action, evidence: Evidence) -> policy.Facts:
         day_count=ahead.day_count,
         disputed=order.disputed,
         repeat=ahead.repeats > 0,
+        repaid=any(_may_make_good_twice(one, action) for one in earlier),
         forgotten=evidence.has_forgotten,
         doubt=ahead.doubts > 0,
         unitemised_refund=is_unitemised or any(map(_paid_a_bare_amount, earlier)),
@@ -144,6 +145,15 @@ def _may_have_been_repriced(order: Order, earlier: list[Action]) -> bool:
         for one in moves
         for leg in one.read_legs()
     )
+
+
+def _may_make_good_twice(one: Action, action: Action) -> bool:
+    """A failed refund can be both paid again and asked for again, if its line has another unit."""
+    if REPAYMENT not in (one.kind, action.kind) or one.state in (*UNDONE, State.FAILED):
+        return False
+    theirs, ours = one.tries()[0], action.tries()[0]
+    is_later = one.kind == REPAYMENT or one.created_at > ours.created_at
+    return theirs != ours and theirs.effect_key == ours.effect_key and is_later
 
 
 def _paid_a_bare_amount(action: Action) -> bool:

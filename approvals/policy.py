@@ -109,6 +109,7 @@ class Facts:
     since_order: timedelta | None = None
     disputed: bool = False
     repeat: bool = False
+    repaid: bool = False
     doubt: bool = False
     forgotten: bool = False
     unitemised_refund: bool = False
@@ -191,11 +192,15 @@ def _doubts(rules: Rules, proposal: Proposal, facts: Facts) -> list[str]:
     in_time = _is_in_time(rules, facts.since_delivery) or _is_in_time(rules, facts.since_order)
     excluded = _excluded(rules, proposal) if proposal.category else []
     closed_in_doubt = "An earlier refund of this order was closed in doubt, and may yet be paid."
+    repaid = (
+        "It was asked for twice, and one is paid again after failing. Check that both are owed."
+    )
     unitemised = "This order has an earlier refund whose items are unknown."
     unclear = "The store does not show what was paid for each item, so check the amount."
     checks = (
         (facts.disputed, "The payment is disputed."),
         (facts.repeat, "The same thing was done in the last 30 days."),
+        (facts.repaid, repaid),
         (facts.doubt, closed_in_doubt),
         (facts.forgotten or (facts.unitemised_refund and proposal.pays), unitemised),
         (facts.paid_is_unclear and proposal.pays, unclear),

@@ -61,6 +61,19 @@ def test_a_repayment_that_fails_is_owed_in_its_turn(real_shop, account, failed):
     assert (real_shop.inbox(), account.gone("pi_1")) == ([], [240_00])
 
 
+@pytest.mark.parametrize("first", ["retry", "request"])
+def test_one_of_two_units_is_not_both_paid_again_and_asked_for_again(real_shop, account, first):
+    account.new_status = "failed"
+    failed = real_shop.pay(real_shop.draft("mug"))
+    account.new_status = "succeeded"
+    card = real_shop.draft("mug")
+    steps = [lambda: retry(real_shop, failed), lambda: real_shop.confirm(card)]
+    paid, held = (real_shop.advance(step()) for step in steps[:: 1 if first == "retry" else -1])
+    assert (paid.state, held.state, account.gone("pi_1")) == ("verified", "awaiting_staff", [20_00])
+    assert "Check that both are owed" in held.reasons[-1]
+    assert real_shop.advance(real_shop.approve(held)).state == "verified"
+
+
 def test_only_the_part_that_failed_is_paid_again(real_shop, stripe):
     payments = [charge("30", "gift", "pi_a"), charge("250", intent="pi_b")]
     account = real_shop.connect_stripe(stripe, LAMP_ORDER | {"payments": payments})
