@@ -27,7 +27,7 @@ def as_order(
     """`refunding` names the gateways that can pay a refund themselves. `step` is `rounds_to`."""
     currency, includes_tax = given["currency"], bool(given.get("prices_include_tax"))
     amounts = [minor(record["amount"], currency) for record in refund_records]
-    paid = payments.of(given, sum(amounts), notes, step)
+    paid = payments.of(given, refund_records, notes, step)
     balances = _balances(given, paid.unpaid_units if paid else {}, step)
     # Shipping is one balance, since a refund of several packages can be booked on one of them.
     packages = [one["id"] for one in given["shipping_lines"] if one["id"] in balances]

@@ -27,7 +27,7 @@ class Paid:
     unpaid_units: Mapping[int, int] = field(default_factory=dict)  # Added later, by line id.
 
 
-def of(given: Any, refunded: int, notes: Sequence[Any], step: int) -> Paid | None:
+def of(given: Any, refunds: Sequence[Any], notes: Sequence[Any], step: int) -> Paid | None:
     """None if nothing was captured."""
     is_only_authorised = _from("stripe", given, "_stripe_charge_captured") == "no"
     if not given["date_paid_gmt"] or is_only_authorised:
@@ -37,13 +37,17 @@ def of(given: Any, refunded: int, notes: Sequence[Any], step: int) -> Paid | Non
     before = shares.total_of(shares.without(given, added, step))
     # WooPayments fails a paid order when its refund fails. A reversed payment looks the same.
     is_odd = given["status"] == "failed" or not shares.adds_up(given, step)
-    if captured := _captured(given, refunded):
+    if captured := _captured(given, refunds):
+        least, likely, most = captured
+        # Staff who take an item off and refund it bring the total down to what Stripe has left.
+        if least == total < most and (noted.resized_after or _has_lost_units(given)):
+            return Paid(most, is_unclear=True, is_estimate=likely != most)
         if total in captured:
             return Paid(total, is_odd)
         if before in captured:
             return Paid(before, is_odd, unpaid_units=added)
-        if not min(captured) < total < max(captured):
-            return Paid(max(captured), is_unclear=True)
+        if not least < total < most:
+            return Paid(likely, is_unclear=True, is_estimate=likely != most)
     return _by_its_edits(given, noted, Paid(before, is_odd, unpaid_units=added))
 
 
@@ -65,18 +69,22 @@ def _by_its_edits(given: Any, noted: history.History, at_checkout: Paid) -> Paid
     return Paid(total, is_unclear=True, is_estimate=is_estimated)
 
 
-def _captured(given: Any, refunded: int) -> set[int]:
-    """What the gateway's plugin says that it captured, if it says so in the order's currency."""
+def _captured(given: Any, refunds: Sequence[Any]) -> tuple[int, int, int] | None:
+    """The least, the likeliest and the most that the gateway's plugin says that it captured."""
     currency = given["currency"]
     paypal = _from("ppcp", given, "_ppcp_paypal_fees")
     gross = paypal.get("gross_amount", {}) if isinstance(paypal, dict) else {}
     if gross.get("currency_code") == currency:
-        return {minor(gross["value"], currency)}
+        amount = minor(gross["value"], currency)
+        return amount, amount, amount
     if _from("stripe", given, "_stripe_currency") == currency and meta(given, "_stripe_net"):
         kept = sum(minor(meta(given, key), currency) for key in ("_stripe_fee", "_stripe_net"))
-        # Stripe's plugin takes off the refunds that went through Stripe, and not all need have.
-        return {kept, kept + refunded}
-    return set()
+        # Stripe's plugin takes off the refunds that went through Stripe. One from Stripe's own
+        # dashboard is recorded just like one that was paid by other means.
+        amounts = [(minor(one["amount"], currency), one["refunded_payment"]) for one in refunds]
+        by_gateway = sum(amount for amount, is_by_gateway in amounts if is_by_gateway)
+        return kept, kept + by_gateway, kept + sum(amount for amount, _ in amounts)
+    return None
 
 
 def _from(gateway: str, given: Any, key: str) -> Any:

@@ -101,6 +101,23 @@ def test_what_was_captured_beyond_a_lowered_total_is_the_shops_to_pay(real_shop,
 
 
 @pytest.mark.parametrize(
+    ("net", "by_stripe"),
+    [("59.38", True), ("59.38", False), ("70.31", False)],
+    ids=["through the shop", "in Stripe's dashboard", "by other means"],
+)
+def test_an_item_that_was_removed_and_refunded_is_taken_off_once(real_shop, books, net, by_stripe):
+    basket = Basket(
+        {"Lamp": 1, "Mug": 1}, status="processing", meta=stripe(net), lists_package=True
+    )
+    number = books.sell(basket)
+    books.write(number, line_items=[{"id": books.line(number, "Mug")["id"], "quantity": 0}])
+    books.write(number, "/refunds", amount="10.93", api_refund=by_stripe, line_items=[])
+    assert read(real_shop, number) == (71_08, True)
+    action = real_shop.pay(real_shop.request("cancellation", order_number=number, reason="Slow"))
+    assert (action.amount, action.state) == (60_15, "awaiting_shop")
+
+
+@pytest.mark.parametrize(
     ("paid", "modified", "expected"),
     [
         ("00:02:00", "00:02:00", ("verified", [71_08])),
