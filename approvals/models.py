@@ -200,6 +200,7 @@ class Leg(TenantModel):
     provider_amount = models.BigIntegerField(default=0)
     paid_by_hand = models.BooleanField(default=False)
     hand_reference = models.TextField(blank=True)
+    hand_was_seen = models.BooleanField(default=False)  # The store has shown that refund.
     closed_in_doubt = models.BooleanField(default=False)  # It may have landed, or may yet.
 
     class Meta:

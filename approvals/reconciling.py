@@ -154,14 +154,20 @@ def _revise(leg: Leg, record: Outcome | None) -> str | None:
 
 
 def _revise_by_hand(leg: Leg, order: Order | None) -> str | None:
-    """Staff may have paid it at the provider, where their refund can fail too."""
-    failed = (
-        {r.reference for r in order.refunds if r.status == RefundStatus.FAILED} if order else ()
-    )
-    if not (leg.paid_by_hand and leg.hand_reference in failed) or leg.left_the_provider:
+    """Staff may have paid it at the provider, where their refund can fail or vanish too."""
+    if order is None or not leg.paid_by_hand or leg.is_change or leg.left_the_provider:
         return None
-    leg.paid_by_hand, leg.state = False, LegState.FAILED
+    shown = {refund.status for refund in order.refunds if refund.reference == leg.hand_reference}
+    has_vanished = leg.hand_was_seen and not shown
+    if RefundStatus.FAILED not in shown and not has_vanished:
+        leg.hand_was_seen = bool(shown)
+        leg.save(update_fields=["hand_was_seen"])
+        return None
+    leg.paid_by_hand, leg.hand_was_seen, leg.state = False, False, LegState.FAILED
+    leg.closed_in_doubt |= has_vanished
     leg.save()
+    if has_vanished:
+        return f"The refund that staff made for {leg.what} is gone. {legs.VANISHED}"
     return f"The provider now shows the refund that staff made for {leg.what} as failed."
 
 

@@ -28,6 +28,23 @@ def test_a_refund_whose_record_vanishes_has_failed_and_can_be_asked_for_again(
     assert (again.state, "closed in doubt" in again.reasons[0]) == ("awaiting_staff", True)
 
 
+@pytest.mark.parametrize("is_in_the_store", [True, False])
+def test_staffs_own_refund_is_owed_again_if_its_record_vanishes(
+    real_shop, open_woocommerce, is_in_the_store
+):
+    books = real_shop.connect(open_woocommerce(), order("#7", items={"Rug": "80.00"}))
+    action = real_shop.pay(real_shop.draft("Rug", order="7"))
+    books.fail_refund("7")
+    real_shop.advance(action)
+    reference = str(books.refund_by_hand("7", "80")["id"]) if is_in_the_store else "bank-77"
+    settling.settle(action.id, paid=True, reference=reference, by=real_shop.owner)
+    assert real_shop.advance(action).state == "verified"
+    if is_in_the_store:
+        books.fail_refund("7")
+    expected = ("failed", ["failed"]) if is_in_the_store else ("verified", [])
+    assert (real_shop.advance(action).state, real_shop.inbox()) == expected
+
+
 def test_a_store_that_does_not_answer_has_lost_no_record(real_shop, account):
     action = real_shop.pay(real_shop.draft("mug"))
     account.read_faults = ["500"]
