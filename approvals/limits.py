@@ -113,8 +113,10 @@ def _has_shipped(action: Action, order: Order) -> bool:
         return False
     for item in action.terms.items:
         if (shipped := units_shipped(order, item.item_id)) < order.units_of(item.item_id):
-            held = holds.on(order, action.store, besides=action)
-            if held.units_taken(item.item_id) + item.quantity > shipped:
+            taken = holds.on(order, action.store, besides=action).units_taken(item.item_id)
+            if order.status == Status.DELIVERED:  # So the units that never left were refunded.
+                taken = max(0, taken - (order.units_of(item.item_id) - shipped))
+            if taken + item.quantity > shipped:
                 return False
     return True
 

@@ -63,3 +63,11 @@ def test_of_a_part_shipment_only_what_has_left_counts_as_shipped(real_shop, book
 def test_nobody_drafts_what_the_store_cannot_do(real_shop, books):
     with pytest.raises(CannotQuote, match="does not offer"):
         real_shop.request("account_address", **HOME)
+
+
+def test_a_unit_that_was_refunded_unsent_does_not_hide_the_delivered_one(real_shop, open_shopify):
+    mugs = order("#7", items={"Mug": ("10", 2)}, status="unfulfilled")
+    books = real_shop.connect(open_shopify(), mugs)
+    books.refund_by_hand("#7", "10", {"Mug": 1})
+    books.ship("#7", arrived=True, units={"Mug": 1})
+    assert real_shop.confirm(real_shop.draft("Mug", order="#7")).state == "approved"
