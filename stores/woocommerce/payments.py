@@ -58,7 +58,8 @@ def _by_its_edits(given: Any, noted: history.History, at_checkout: Paid) -> Paid
     if not noted.edited_after and (noted.edited_before or not is_changed):
         return Paid(total, at_checkout.is_unclear)
     if not noted.edited_after and moment(given["date_modified_gmt"]) <= paid_at:
-        return Paid(total, is_unclear=True)
+        # The edit may have come first, but the older order storage also leaves this date alone.
+        return Paid(total, is_unclear=True, is_estimate=True)
     soon = PAID_AT_CHECKOUT if noted.edited_after else PAID_AT_ONCE
     if added and not noted.edited_before and paid_at - moment(given["date_created_gmt"]) <= soon:
         # Only a whole line can be taken off exactly: fewer units had their own discount and tax.

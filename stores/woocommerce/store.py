@@ -96,7 +96,7 @@ class WooCommerceStore(remote.RemoteStore):
         with remote.before_acting(), remote.understanding(self.platform):
             given = self._read(refund)
             records = self._refunds(given)
-            order = self._in_full(_before_cancelling(refund, given), records)
+            order = self._in_full(given, records)
             lines = booking.lines_for(refund, order, given, records)
         if objection := _objection(refund, order):
             raise StoreRefused(objection)
@@ -225,11 +225,3 @@ def _objection(refund: RefundOrder, order: Order) -> str | None:
     return (
         f"Only {left} of the order is left to refund." if refund.money.minor > left.minor else None
     )
-
-
-def _before_cancelling(refund: RefundOrder, given: Any) -> Any:
-    """Our own cancellation moves the date that showed that the whole total had been paid."""
-    refunded = -sum(fields.minor(one["total"], given["currency"]) for one in given["refunds"])
-    if refund.is_for_cancellation and refund.money.minor == shares.total_of(given) - refunded:
-        return given | {"date_modified_gmt": given["date_paid_gmt"]}
-    return given

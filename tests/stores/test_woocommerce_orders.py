@@ -66,6 +66,13 @@ def test_what_was_added_after_payment_is_not_taken_for_paid(real_shop, books, ed
     assert [x["quantity"] for x in books.read(number, "/refunds")[0]["line_items"]] == [-1]
 
 
+def test_an_edit_that_may_leave_the_orders_date_alone_is_never_paid_wrongly(real_shop, books):
+    number = waiting(books, {"Mug": 1})
+    books.write(number, fee_lines=[{"name": "Rush", "total": "10", "tax_class": books.tax_class}])
+    outcome = (cancel(real_shop, number).state, books.gone(number), books.refused(number))
+    assert outcome in (("verified", [16_35], []), ("awaiting_shop", [], []))
+
+
 def test_a_quantity_raised_after_payment_is_the_shops_to_refund(real_shop, books):
     number = waiting(books, {"Lamp": 1}, lists_package=True, state="OR")
     twice = {"quantity": 2, "subtotal": "99.98", "total": "99.98"}

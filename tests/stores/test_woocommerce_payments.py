@@ -120,14 +120,14 @@ def test_an_item_that_was_removed_and_refunded_is_taken_off_once(real_shop, book
 @pytest.mark.parametrize(
     ("paid", "modified", "expected"),
     [
-        ("00:02:00", "00:02:00", ("verified", [71_08])),
-        ("00:00:00", "00:00:00", ("verified", [71_08])),
+        ("00:02:00", "00:02:00", ("awaiting_shop", [])),
+        ("00:00:00", "00:00:00", ("awaiting_shop", [])),
         ("00:00:00", "00:00:03", ("verified", [16_35])),
         ("00:02:00", "00:05:00", ("awaiting_shop", [])),
     ],
     ids=["untouched since", "all in one second", "paid at once", "nothing tells"],
 )
-def test_without_notes_the_dates_say_whether_a_later_line_was_paid_for(
+def test_without_notes_the_gateway_is_asked_only_if_the_dates_show_a_line_as_unpaid(
     real_shop, books, monkeypatch, paid, modified, expected
 ):
     monkeypatch.setitem(api.ROUTES, "GET orders/#/notes", lambda _call: [])

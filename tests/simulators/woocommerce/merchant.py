@@ -75,7 +75,8 @@ class Merchant:
     def edit_later(self, number, **body):
         """For an edit that leaves no note. An order's dates show only whole seconds."""
         time.sleep(1.01 - time.time() % 1)
-        self.write(number, **body)
+        # The admin's page moves the order's date. On the older storage, its lines alone do not.
+        self.write(number, customer_note=f"Edited at {time.time()}", **body)
 
     def add_fee(self, number, amount):
         fee = {"name": "Rush", "total": amount, "tax_class": self.tax_class}
