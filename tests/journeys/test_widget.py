@@ -152,6 +152,6 @@ def test_a_live_update_keeps_the_note_that_staff_are_typing(shop, new_browser):
     page = open_desk(new_browser(), shop, f"approvals/{action['id']}/")
     page.get_by_label("Note").fill("Half a thought")
     shop.api.say("Hello, anyone?", after=run)
-    expect(page.get_by_text("Hello, anyone?")).to_be_visible()
+    expect(page.locator("#decision")).to_contain_text("Hello, anyone?")
     expect(page.get_by_label("Note")).to_have_value("Half a thought")
     expect(page.get_by_label("Note")).to_be_focused()
