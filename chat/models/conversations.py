@@ -1,18 +1,9 @@
-from typing import Any
 from uuid import UUID
 
 from django.db import models
 
 from accounts.models import Member, TenantModel
-from chat.languages import Translator, storage, texts
-
-
-class Proof(models.TextChoices):
-    """How a customer's identity was established."""
-
-    SHOP = "shop", "Signed in at the shop"
-    CODE = "code", "Verified by email code"
-    API = "api", "Vouched for through the API"
+from chat.models.customers import Customer, Proof, Visitor
 
 
 class Mode(models.TextChoices):
@@ -27,75 +18,6 @@ class Channel(models.TextChoices):
 
     WIDGET = "widget"
     API = "api"
-
-
-class Author(models.TextChoices):
-    CUSTOMER = "customer"
-    AGENT = "agent"
-    STAFF = "staff"
-
-
-class EventType(models.TextChoices):
-    MESSAGE = "message"
-    ACTION = "action"
-    ORDERS = "orders"
-    PRODUCTS = "products"
-    SIGN_IN = "sign_in"
-    SIGNED_IN = "signed_in"
-    HANDOFF = "handoff"
-    PHOTO = "photo"
-    RATED = "rated"
-    RUN = "run"
-    CLOSED = "closed"
-
-
-class Customer(TenantModel):
-    """A verified email address."""
-
-    email = models.EmailField()
-    name = models.TextField(blank=True)
-    erase_asked_at = models.DateTimeField(null=True)
-    erased_at = models.DateTimeField(null=True)  # The row is kept for the ledger's foreign keys.
-
-    class Meta:
-        constraints = (models.UniqueConstraint(fields=("tenant", "email"), name="one_customer"),)
-        indexes = (
-            models.Index(
-                fields=("tenant",),
-                condition=models.Q(erase_asked_at__isnull=False),
-                name="customers_to_erase",
-            ),
-        )
-
-    def __str__(self) -> str:
-        return self.name or self.email
-
-
-class Visitor(TenantModel):
-    """One browser's session in the widget. It signs in at most once."""
-
-    token_hash = models.CharField(max_length=64, unique=True)
-    customer = models.ForeignKey(Customer, models.PROTECT, null=True, related_name="+")
-    proof = models.CharField(max_length=10, choices=Proof, blank=True)
-    expires_at = models.DateTimeField()
-    renewable_until = models.DateTimeField(null=True)  # Null: using the session does not extend it.
-    invited_to = models.UUIDField(null=True)  # The anonymous conversation that an email led to.
-
-    @property
-    def is_remembered(self) -> bool:
-        """They asked to stay signed in, so the browser may keep its token after it closes."""
-        return self.proof == Proof.CODE and self.renewable_until is None
-
-
-class SignInCode(TenantModel):
-    visitor = models.ForeignKey(Visitor, models.CASCADE, related_name="codes")
-    asked_for = models.TextField()  # A hash of what was typed.
-    email = models.EmailField(blank=True)  # Empty: nothing was sent, and no code is right.
-    hash = models.CharField(max_length=64)
-    tries = models.PositiveSmallIntegerField(default=0)
-
-    class Meta:
-        indexes = (models.Index(fields=("tenant", "created_at"), name="codes_by_time"),)
 
 
 def _latest_first(name: str, field: str, **condition: object) -> models.Index:
@@ -193,60 +115,3 @@ class Conversation(TenantModel):
     @property
     def path(self) -> str:
         return f"conversations/{self.id}/"
-
-
-class Event(TenantModel):
-    """An entry in a conversation's feed. The customer can see every one."""
-
-    conversation = models.ForeignKey(
-        Conversation, models.CASCADE, related_name="events", db_index=False
-    )
-    seq = models.PositiveIntegerField()
-    type = models.CharField(max_length=20, choices=EventType)
-    data = models.JSONField()  # In English, as staff, the API and the model read it.
-    # The translatable texts in `data`, as codes and facts, keyed by their paths.
-    translatable = models.JSONField(default=dict)
-    needs_answer = models.BooleanField(default=False)
-
-    class Meta:
-        ordering = ("seq",)
-        constraints = (
-            models.UniqueConstraint(fields=("conversation", "seq"), name="one_event_a_seq"),
-        )
-
-    @property
-    def with_texts(self) -> dict[str, Any]:
-        """Its data, with the facts in place of their English."""
-        found = {path: texts.load(text) for path, text in self.translatable.items()}
-        # A plain string there is a finished translation, which holds no facts.
-        return storage.merge(self.data, {k: v for k, v in found.items() if not isinstance(v, str)})
-
-    def translated(self, translator: Translator) -> dict[str, Any]:
-        found = {
-            path: texts.render(texts.load(text), translator)
-            for path, text in self.translatable.items()
-        }
-        return storage.merge(self.data, found)
-
-
-class Note(TenantModel):
-    """A staff note. It is not an event, so neither the customer nor a model ever sees it."""
-
-    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="notes")
-    member = models.ForeignKey(Member, models.PROTECT, related_name="+")
-    text = models.TextField()
-
-
-class Photo(TenantModel):
-    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="photos")
-    key = models.TextField()  # The widget's idempotency key for the upload.
-    width = models.PositiveSmallIntegerField()
-    height = models.PositiveSmallIntegerField()
-
-    class Meta:
-        ordering = ("created_at",)
-        constraints = (models.UniqueConstraint(fields=("conversation", "key"), name="one_photo"),)
-
-    @property
-    def file_name(self) -> str:
-        return f"{self.tenant_id}/photos/{self.id}.jpg"
