@@ -6,13 +6,13 @@ from chat.channels.widget import missed_messages
 from chat.models import Channel, Conversation
 
 # On these channels, customers are told of a reply even after the conversation has closed.
-REACHABLE_WHEN_CLOSED = (Channel.WIDGET,)
+REACHABLE_WHEN_CLOSED = (Channel.WIDGET, Channel.EMAIL)
 
 
 def deliver(conversation: Conversation) -> None:
     """Make sure that the customer hears of a staff reply or an action's outcome."""
     match channel := Channel(conversation.channel):
-        case Channel.WIDGET:
+        case Channel.WIDGET | Channel.EMAIL:
             missed_messages.schedule_email(conversation)
         case Channel.API:
             pass  # The API client reads the feed, and shows it to the customer.

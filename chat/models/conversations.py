@@ -17,6 +17,7 @@ class Channel(models.TextChoices):
     """Where the customer last wrote. Playgrounds and tests count as the API."""
 
     WIDGET = "widget"
+    EMAIL = "email"
     API = "api"
 
 

@@ -9,6 +9,8 @@ class Proof(models.TextChoices):
     SHOP = "shop", "Signed in at the shop"
     CODE = "code", "Verified by email code"
     API = "api", "Vouched for through the API"
+    SENDER = "sender", "Wrote from this address, which is not verified"
+    LINK = "link", "Verified by an emailed link"
 
 
 class Customer(TenantModel):

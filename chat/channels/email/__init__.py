@@ -1,0 +1,1 @@
+"""The email channel: customers write from their own mailbox, and replies go back threaded."""
