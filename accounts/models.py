@@ -181,6 +181,7 @@ class Profile(TenantModel):
     hours = models.JSONField(default=list)  # Items are [weekday from 0, opens, closes].
     holidays = models.JSONField(default=list)
     escalate_minutes = models.PositiveSmallIntegerField(default=15)
+    reply_modes = models.JSONField(default=dict)  # By channel. See `chat.channels.reply_modes`.
 
     sender_name = models.CharField(max_length=100, blank=True)
     reply_to = models.EmailField(blank=True)

@@ -15,7 +15,7 @@ FIELDS: Declarations = {
     models.Member: Fields(other="role limits channels"),
     models.Profile: Fields(
         other="time_zone hours holidays sender_name reply_to helpdesk_email title colour side "
-        "origins consent privacy_url"
+        "origins consent privacy_url reply_modes"
     ),
     models.Invitation: Fields(staff="email", other="role hash"),
     models.ApiKey: Fields(other="name hash last_four scopes"),
