@@ -35,7 +35,7 @@ FIELDS: Declarations = {
     models.Conversation: Fields(
         personal="preview summary handoff_summary contact_email articles",
         verbatim="contact_email",
-        other="mode channel proof locale chat_path",
+        other="mode channel topic proof locale chat_path",
     ),
     models.Event: Fields(personal="data translatable", other="type"),
     models.Note: Fields(personal="text"),

@@ -1,4 +1,4 @@
-from chat.models.conversations import Channel, Conversation, Mode
+from chat.models.conversations import Channel, Conversation, ConversationTopic, Mode
 from chat.models.customers import Customer, Proof, SignInCode, Visitor
 from chat.models.events import Author, Event, EventType, Note, Photo
 
@@ -6,6 +6,7 @@ __all__ = [
     "Author",
     "Channel",
     "Conversation",
+    "ConversationTopic",
     "Customer",
     "Event",
     "EventType",

@@ -21,6 +21,18 @@ class Channel(models.TextChoices):
     API = "api"
 
 
+class ConversationTopic(models.TextChoices):
+    DELIVERY = "delivery", "Delivery"
+    REFUND = "refund", "Refund or faulty item"
+    RETURN = "return", "Return"
+    EXCHANGE = "exchange", "Exchange"
+    CANCELLATION = "cancellation", "Cancellation"
+    ORDER_CHANGE = "order_change", "Order change"
+    FOLLOW_UP = "follow_up", "Earlier request"
+    QUESTION = "question", "Question"
+    OTHER = "other", "Other"
+
+
 def _latest_first(name: str, field: str, **condition: object) -> models.Index:
     return models.Index(
         name=name, fields=(field, "-last_message_at"), condition=models.Q(**condition)
@@ -46,6 +58,7 @@ class Conversation(TenantModel):
     answered_seq = models.PositiveIntegerField(default=0)
     last_message_at = models.DateTimeField(null=True)
     preview = models.CharField(max_length=120, blank=True)
+    topic = models.CharField(max_length=20, choices=ConversationTopic, blank=True)
     closed_at = models.DateTimeField(null=True)
     erased_at = models.DateTimeField(null=True)
     was_helpful = models.BooleanField(null=True)  # The customer's rating.
