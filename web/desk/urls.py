@@ -19,7 +19,7 @@ from web.desk.approvals import views as approvals
 from web.desk.billing import views as billing
 from web.desk.connections import imports
 from web.desk.connections import views as connections
-from web.desk.conversations import drafting, memory
+from web.desk.conversations import composer, customer, drafting, memory
 from web.desk.conversations import views as conversations
 from web.desk.knowledge import views as knowledge
 from web.desk.notifications import views as notifications
@@ -60,8 +60,8 @@ AGENT_ROUTES = [
 ]
 CONVERSATION_ROUTES = [
     path("", conversations.detail, name="conversation"),
-    path("orders/", conversations.orders, name="customer_orders"),
-    path("reply/", conversations.reply, name="reply"),
+    path("orders/", customer.orders, name="customer_orders"),
+    path("reply/", composer.reply, name="reply"),
     path("take/", conversations.take_over, name="take_over"),
     path("hand-back/", conversations.hand_back, name="hand_back"),
     path("resolve/", conversations.resolve, name="resolve"),
