@@ -13,7 +13,7 @@ from accounts.hours import BusinessHours
 from accounts.models import Member, Role
 from chat import feed
 from chat.lifetimes import GUEST_IDLE, GUEST_WAITING
-from chat.models import Conversation, EventType, Mode, Visitor
+from chat.models import Conversation, EventType, Mode, Priority, Visitor
 from chat.search import CONVERSATION_INDEX
 from jobs import broadcast, notices, queue, webhooks
 from jobs.leases import Lease
@@ -32,7 +32,7 @@ WITH_HELPDESK = OPEN & Q(taken_by=None, forwarded_seq__gt=0) & REACHABLE
 UNCLAIMED = OPEN & Q(taken_by=None) & (Q(forwarded_seq=0) | Q(customer=None, contact_email=""))
 
 
-def request(conversation: Conversation, summary: str) -> None:
+def request(conversation: Conversation, summary: str, *, urgent: bool = False) -> None:
     """Ask for a person. The agent keeps answering until one takes over."""
     conversation.assert_locked()
     already = conversation.handed_off_at is not None
@@ -40,6 +40,7 @@ def request(conversation: Conversation, summary: str) -> None:
         conversation,
         handed_off_at=conversation.handed_off_at or timezone.now(),
         handoff_summary=summary,
+        priority=Priority.URGENT if urgent else conversation.priority,
         was_handed_off=True,
         resolved_at=None,
     )

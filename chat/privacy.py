@@ -38,6 +38,7 @@ FIELDS: Declarations = {
         other="mode channel topic proof locale chat_path",
     ),
     models.Event: Fields(personal="data translatable", other="type"),
+    models.BlockedSender: Fields(personal="email", verbatim="email"),
     models.Note: Fields(personal="text"),
     models.Photo: Fields(personal="key"),
 }
@@ -124,6 +125,7 @@ def erase_customer(customer: Customer, spellings: Collection[str]) -> None:
     """Anonymise the customer. If they come back, they are a new customer."""
     Visitor.objects.filter(customer=customer).update(expires_at=timezone.now())
     SignInCode.objects.filter(email__in=spellings).delete()
+    models.BlockedSender.objects.filter(email__in=spellings).delete()
     left_in = Conversation.objects.filter(contact_email__in=spellings)
     conversation_ids = list(left_in.values_list("id", flat=True))
     left_in.update(contact_email="")

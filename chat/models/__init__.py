@@ -1,9 +1,11 @@
-from chat.models.conversations import Channel, Conversation, ConversationTopic, Mode
+from chat.models.conversations import Channel, Conversation, ConversationTopic, Mode, Priority
 from chat.models.customers import Customer, Proof, SignInCode, Visitor
 from chat.models.events import Author, Event, EventType, Note, Photo
+from chat.models.triage import BlockedSender
 
 __all__ = [
     "Author",
+    "BlockedSender",
     "Channel",
     "Conversation",
     "ConversationTopic",
@@ -13,6 +15,7 @@ __all__ = [
     "Mode",
     "Note",
     "Photo",
+    "Priority",
     "Proof",
     "SignInCode",
     "Visitor",

@@ -33,6 +33,15 @@ class ConversationTopic(models.TextChoices):
     OTHER = "other", "Other"
 
 
+class Priority(models.IntegerChoices):
+    """In the order in which they are answered."""
+
+    URGENT = 1
+    HIGH = 2
+    NORMAL = 3
+    LOW = 4
+
+
 def _latest_first(name: str, field: str, **condition: object) -> models.Index:
     return models.Index(
         name=name, fields=(field, "-last_message_at"), condition=models.Q(**condition)
@@ -83,6 +92,7 @@ class Conversation(TenantModel):
     assignee = models.ForeignKey(
         Member, models.PROTECT, null=True, related_name="+", db_index=False
     )
+    priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.NORMAL)
     was_handed_off = models.BooleanField(default=False)
     was_picked_up = models.BooleanField(default=False)
     resolved_at = models.DateTimeField(null=True)  # Until the customer writes again.

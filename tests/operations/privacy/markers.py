@@ -11,7 +11,7 @@ from accounts import isolation, sql
 from agents import versions
 from agents.spec import Spec
 from approvals.models import Action
-from chat.models import Conversation
+from chat.models import BlockedSender, Conversation
 from chat.search import CONVERSATION_INDEX
 from evals.models import EvalRun
 from jobs.models import Delivery, Email, Webhook
@@ -238,6 +238,7 @@ def _where_it_is_brief_or_slow_to_come(shop, widget):
             parcel=MARKER, staff_message=MARKER, label_url=f"https://carrier.example/{MARKER}"
         )
         CONVERSATION_INDEX.refresh([widget.conversation_id])
+        BlockedSender(email=ZORA, by=shop.owner).save()
         words = dict.fromkeys(("subject", "body", "html"), MARKER)
         Email(to=ZORA, reply_to=ZORA, give_up_at=timezone.now(), **words).save()
 
