@@ -48,7 +48,9 @@ def send(visitor: Visitor, asked_for: str, email: str | None, translator: Transl
             language=translator.language,
             test_notice=render(Mail.TEST_NOTICE(), translator),
         )
-        outbox.queue_email(email, content, expires_in=LIFETIME, task=outbox.DELIVER_CODE)
+        outbox.queue_email(
+            email, content, expires_in=LIFETIME, to_customer=True, task=outbox.DELIVER_CODE
+        )
 
 
 def is_pending(visitor: Visitor) -> bool:

@@ -82,6 +82,9 @@ SHORT_TASKS = Lane(size=16, share=4)  # Only for work that needs nothing but the
 # Each outside service has a lane, so that one which hangs delays only its own work.
 SIGN_IN_CODES = Lane(size=16, share=4)  # Someone is waiting, so they pass any backlog of mail.
 MAIL = Lane(size=16, share=4)
+# Tenants name these servers, so each tenant gets only a small part.
+SHOP_MAIL = Lane(size=32, share=2)
+MAILBOXES = Lane(size=24, share=1)
 SUMMARIES = Lane(size=16, share=4)
 STORE_READS = Lane(size=16, share=4)
 SLACK = Lane(size=8, share=2)

@@ -41,6 +41,50 @@ class Email(TenantModel):
     html = models.TextField()
     give_up_at = models.DateTimeField()
     if_lost = models.JSONField(null=True)  # A [task, subject] to schedule if delivery fails.
+    headers = models.JSONField(default=dict, db_default={})
+    # Each is [name in storage, name shown, content type].
+    attachments = models.JSONField(default=list, db_default=[])
+    to_customer = models.BooleanField(db_default=False)
+
+
+class EmailAccount(TenantModel):
+    """The shop's support address. `chat.channels.email.accounts` changes it."""
+
+    address = models.EmailField()
+    received_at = models.DateTimeField(null=True)  # When mail last arrived, by any route.
+    # The latest test email, whose subject holds the code.
+    test_code = models.CharField(max_length=16, blank=True)
+    test_started_at = models.DateTimeField(null=True)
+    test_arrived_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("tenant",), name="one_email_account"),)
+
+
+class MailServer(TenantModel):
+    """The shop's own IMAP or SMTP server. Its password is in `accounts.secrets`."""
+
+    class Protocol(models.TextChoices):
+        IMAP = "imap", "IMAP"
+        SMTP = "smtp", "SMTP"
+
+    class Security(models.TextChoices):
+        TLS = "tls", "SSL/TLS"
+        STARTTLS = "starttls", "STARTTLS"
+
+    protocol = models.CharField(max_length=4, choices=Protocol)
+    host = models.CharField(max_length=253)
+    port = models.PositiveIntegerField()
+    security = models.CharField(max_length=8, choices=Security)
+    username = models.CharField(max_length=254)
+    worked_at = models.DateTimeField(null=True)
+    problem = models.TextField(blank=True)  # In our own words, never the server's.
+    failing_since = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=("tenant", "protocol"), name="one_server_a_protocol"),
+        )
 
 
 class Topic(models.TextChoices):
@@ -49,7 +93,7 @@ class Topic(models.TextChoices):
     ASSIGNED = "assigned", "A conversation is assigned to me"
     REPLY = "reply", "A customer replies in my conversation"
     OVERDUE = "overdue", "Something has waited too long"
-    DELIVERY = "delivery", "Slack or a webhook has stopped working"
+    DELIVERY = "delivery", "Email, Slack or a webhook has stopped working"
     BILLING = "billing", "A limit is near, or a payment has failed"
 
 

@@ -19,8 +19,12 @@ from jobs.search import DELIVERY_INDEX, NOTICE_INDEX
 FIELDS: Declarations = {
     models.Job: Fields(other="task cause"),
     models.Email: Fields(
-        personal="to reply_to subject body html", verbatim="to reply_to", other="if_lost"
+        personal="to reply_to subject body html headers attachments",
+        verbatim="to reply_to",
+        other="if_lost",
     ),
+    models.EmailAccount: Fields(other="address test_code"),
+    models.MailServer: Fields(other="protocol host security username problem"),
     models.Notice: Fields(personal="title detail", other="topic path"),
     models.Webhook: Fields(personal="problem", other="url events"),
     models.Delivery: Fields(personal="body tries", other="event state"),

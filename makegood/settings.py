@@ -267,7 +267,9 @@ if _id := env.str("MAKEGOOD_OIDC_CLIENT_ID", ""):
 
 DEFAULT_FROM_EMAIL = env.str("MAKEGOOD_EMAIL_FROM", "Makegood <makegood@localhost>")
 EMAIL_TIMEOUT = 20
-if env.str("MAKEGOOD_EMAIL_URL", "") and not MAKEGOOD_DEMO:
+MAKEGOOD_MAILBOX_POLL_SECONDS = max(1, env.int("MAKEGOOD_MAILBOX_POLL_SECONDS", 30))
+MAKEGOOD_HAS_MAIL_SERVER = bool(env.str("MAKEGOOD_EMAIL_URL", "")) and not MAKEGOOD_DEMO
+if MAKEGOOD_HAS_MAIL_SERVER:
     vars().update(env.email_url("MAKEGOOD_EMAIL_URL"))
 else:
     EMAIL_BACKEND = "makegood.mailfolder.Backend"

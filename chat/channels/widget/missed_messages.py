@@ -57,7 +57,7 @@ def send_email(conversation: Conversation, events: list[Event], opening: Text = 
         language=translator.language,
         test_notice=render(Mail.TEST_NOTICE(), translator),
     )
-    outbox.queue_email(conversation.email, content, expires_in=EMAIL_TTL)
+    outbox.queue_email(conversation.email, content, expires_in=EMAIL_TTL, to_customer=True)
     if not opening:
         conversation.mailed_seq = conversation.last_seq
         conversation.save(update_fields=["mailed_seq"])

@@ -240,6 +240,7 @@ def _where_it_is_brief_or_slow_to_come(shop, widget):
         CONVERSATION_INDEX.refresh([widget.conversation_id])
         BlockedSender(email=ZORA, by=shop.owner).save()
         words = dict.fromkeys(("subject", "body", "html"), MARKER)
+        words |= {"headers": {"References": MARKER}, "attachments": [["a", MARKER, "image/png"]]}
         Email(to=ZORA, reply_to=ZORA, give_up_at=timezone.now(), **words).save()
 
 
