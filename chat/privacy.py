@@ -16,8 +16,10 @@ from accounts.personal_data import Declarations, ExportedRows, Fields, Mentions,
 from chat import models
 from chat.models import (
     Author,
+    Bounce,
     Conversation,
     Customer,
+    EmailMessage,
     Event,
     Mode,
     Note,
@@ -28,6 +30,7 @@ from chat.models import (
 from chat.search import CONVERSATION_INDEX, CUSTOMER_INDEX
 
 EMAIL = re.compile(r"(?:[a-z0-9._%+-]|(?<=[a-z0-9])'){1,64}@[\w-]+(?:\.[\w-]+)+", re.IGNORECASE)
+EXPORTED_EMAIL_FIELDS = ("created_at", "kind", "address", "subject", "text", "quoted", "html")
 FIELDS: Declarations = {
     models.Customer: Fields(personal="email name", verbatim="email"),
     models.Visitor: Fields(other="token_hash proof"),
@@ -39,6 +42,10 @@ FIELDS: Declarations = {
     ),
     models.Event: Fields(personal="data translatable", other="type"),
     models.BlockedSender: Fields(personal="email", verbatim="email"),
+    models.EmailMessage: Fields(
+        personal="message_id address sender_name subject text quoted html", other="key kind"
+    ),
+    models.Bounce: Fields(personal="address reason"),
     models.Note: Fields(personal="text"),
     models.Photo: Fields(personal="key"),
 }
@@ -100,6 +107,7 @@ def _export_conversation(conversation: Conversation) -> dict[str, Any]:
         "summary": conversation.summary,
         "handoff_summary": conversation.handoff_summary,
         "events": list(conversation.events.values("seq", "type", "data", "created_at")),
+        "emails": list(conversation.emails.values(*EXPORTED_EMAIL_FIELDS).order_by("created_at")),
         "staff_notes": list(conversation.notes.values("text", "created_at")),
     }
 
@@ -116,6 +124,8 @@ def erase_conversations(ids: Collection[UUID]) -> None:
         default_storage.delete(photo.file_name)
     for model in (Photo, Event, Note):
         model.objects.filter(conversation__in=ids).delete()
+    Bounce.objects.filter(conversation__in=ids).delete()
+    clear(EmailMessage.objects.filter(conversation__in=ids), FIELDS)
     ended = {"chat_path": "", "handed_off_at": None, "taken_by": None, "erased_at": timezone.now()}
     clear(Conversation.objects.filter(pk__in=ids), FIELDS, **ended)
     CONVERSATION_INDEX.refresh(ids)
@@ -126,6 +136,7 @@ def erase_customer(customer: Customer, spellings: Collection[str]) -> None:
     Visitor.objects.filter(customer=customer).update(expires_at=timezone.now())
     SignInCode.objects.filter(email__in=spellings).delete()
     models.BlockedSender.objects.filter(email__in=spellings).delete()
+    clear(EmailMessage.objects.filter(address__in=spellings), FIELDS)
     left_in = Conversation.objects.filter(contact_email__in=spellings)
     conversation_ids = list(left_in.values_list("id", flat=True))
     left_in.update(contact_email="")

@@ -1,15 +1,19 @@
 from chat.models.conversations import Channel, Conversation, ConversationTopic, Mode, Priority
 from chat.models.customers import Customer, Proof, SignInCode, Visitor
+from chat.models.emails import Bounce, EmailKind, EmailMessage
 from chat.models.events import Author, Event, EventType, Note, Photo
 from chat.models.triage import BlockedSender
 
 __all__ = [
     "Author",
     "BlockedSender",
+    "Bounce",
     "Channel",
     "Conversation",
     "ConversationTopic",
     "Customer",
+    "EmailKind",
+    "EmailMessage",
     "Event",
     "EventType",
     "Mode",

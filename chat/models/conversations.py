@@ -81,6 +81,7 @@ class Conversation(TenantModel):
     chat_path = models.TextField(blank=True)  # The widget's own page, for links in emails.
     seen_seq = models.PositiveIntegerField(default=0)  # The last event on the customer's screen.
     mailed_seq = models.PositiveIntegerField(default=0)
+    unverified_seq = models.PositiveIntegerField(default=0)  # The last message that came by mail.
 
     # The hand-off that is open, if one is.
     handed_off_at = models.DateTimeField(null=True)

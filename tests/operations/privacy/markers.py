@@ -11,7 +11,7 @@ from accounts import isolation, sql
 from agents import versions
 from agents.spec import Spec
 from approvals.models import Action
-from chat.models import BlockedSender, Conversation
+from chat.models import BlockedSender, Bounce, Conversation, EmailMessage
 from chat.search import CONVERSATION_INDEX
 from evals.models import EvalRun
 from jobs.models import Delivery, Email, Webhook
@@ -238,6 +238,14 @@ def _where_it_is_brief_or_slow_to_come(shop, widget):
             parcel=MARKER, staff_message=MARKER, label_url=f"https://carrier.example/{MARKER}"
         )
         CONVERSATION_INDEX.refresh([widget.conversation_id])
+        mail = dict.fromkeys(FIELDS[EmailMessage].personal.split(), MARKER) | {"address": ZORA}
+        EmailMessage(
+            key="1", kind="customer", conversation_id=widget.conversation_id, **mail
+        ).save()
+        EmailMessage(key="2", kind="list", **mail).save()
+        Bounce.objects.create(
+            conversation_id=widget.conversation_id, address=ZORA, is_permanent=True, reason=MARKER
+        )
         BlockedSender(email=ZORA, by=shop.owner).save()
         words = dict.fromkeys(("subject", "body", "html"), MARKER)
         words |= {"headers": {"References": MARKER}, "attachments": [["a", MARKER, "image/png"]]}
