@@ -18,3 +18,9 @@ def deliver(conversation: Conversation) -> None:
             pass  # The API client reads the feed, and shows it to the customer.
         case _:
             assert_never(channel)
+
+
+def is_verified(conversation: Conversation) -> bool:
+    """False if the latest message, or any that awaits an answer, may have a forged sender."""
+    is_mail_answered = conversation.answered_seq >= conversation.unverified_seq
+    return conversation.channel != Channel.EMAIL and is_mail_answered
