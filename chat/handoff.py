@@ -13,7 +13,7 @@ from accounts.hours import BusinessHours
 from accounts.models import Member, Role
 from chat import feed
 from chat.lifetimes import GUEST_IDLE, GUEST_WAITING
-from chat.models import Conversation, EventType, Mode, Priority, Visitor
+from chat.models import Channel, Conversation, EventType, Mode, Priority, Visitor
 from chat.search import CONVERSATION_INDEX
 from jobs import broadcast, notices, queue, webhooks
 from jobs.leases import Lease
@@ -35,7 +35,7 @@ UNCLAIMED = OPEN & Q(taken_by=None) & (Q(forwarded_seq=0) | Q(customer=None, con
 def request(conversation: Conversation, summary: str, *, urgent: bool = False) -> None:
     """Ask for a person. The agent keeps answering until one takes over."""
     conversation.assert_locked()
-    already = conversation.handed_off_at is not None
+    already = conversation.handed_off_at is not None and not awaits_only_reply(conversation)
     _update(
         conversation,
         handed_off_at=conversation.handed_off_at or timezone.now(),
@@ -50,11 +50,7 @@ def request(conversation: Conversation, summary: str, *, urgent: bool = False) -
     if conversation.mode != Mode.LIVE:
         return
     profile, now = tenants.current_profile(), timezone.now()
-    if conversation.visitor_id and not conversation.email:
-        # Extend the guest's session: with no email, their open tab is the only way to get the
-        # reply.
-        guest = Visitor.objects.filter(pk=conversation.visitor_id, customer=None)
-        guest.filter(expires_at__gt=now).update(expires_at=now + GUEST_WAITING)
+    _extend_guest_session(conversation)
     queue.schedule(ESCALATE, conversation.id, at=_overdue_at(now))
     send_webhook("conversation.handed_off", conversation)
     if profile.helpdesk_email:
@@ -70,7 +66,7 @@ def request(conversation: Conversation, summary: str, *, urgent: bool = False) -
 
 def request_or_update(conversation: Conversation, summary: str) -> None:
     """Ask for a person or, if a hand-off is already open, add to it and notify whoever has it."""
-    if conversation.handed_off_at is None:
+    if conversation.handed_off_at is None or awaits_only_reply(conversation):
         request(conversation, summary)
         return
     _update(
@@ -83,6 +79,38 @@ def request_or_update(conversation: Conversation, summary: str) -> None:
             [conversation.taken_by] if conversation.taken_by else members.with_min_role(Role.STAFF)
         )
         notices.notify(team, Topic.HANDOFF, f"{conversation.who}: {summary}", "", conversation.path)
+
+
+def await_reply(conversation: Conversation) -> None:
+    """Queue a message for staff, on a channel where they send the replies.
+
+    It waits and escalates like a hand-off. But nothing has gone wrong, so it has no summary, and
+    is neither reported nor forwarded as one.
+    """
+    conversation.assert_locked()
+    if conversation.handed_off_at:
+        return
+    now = timezone.now()
+    _update(conversation, handed_off_at=now, handoff_summary="", resolved_at=None)
+    if conversation.channel == Channel.WIDGET:
+        _extend_guest_session(conversation)
+        # They are watching for a reply, so they are told once who will write it.
+        if not conversation.events.filter(type=EventType.HANDOFF).exists():
+            _notify_customer(conversation, "requested", **availability())
+    queue.schedule(ESCALATE, conversation.id, at=_overdue_at(now))
+    team = [conversation.assignee] if conversation.assignee else members.with_min_role(Role.STAFF)
+    title = f"{conversation.who} is waiting for a reply"
+    notices.notify(team, Topic.HANDOFF, title, conversation.preview, conversation.path)
+
+
+def awaits_only_reply(conversation: Conversation) -> bool:
+    is_unclaimed = conversation.handed_off_at is not None and not conversation.taken_by_id
+    return is_unclaimed and not conversation.handoff_summary
+
+
+def stop_awaiting_reply(conversation: Conversation) -> None:
+    if awaits_only_reply(conversation):
+        _clear(conversation)
 
 
 def availability() -> dict[str, str]:
@@ -121,7 +149,7 @@ def set_contact_email(conversation: Conversation, address: str) -> None:
 
 
 def handle_new_email(conversation: Conversation) -> None:
-    if conversation.handed_off_at and not conversation.taken_by_id:
+    if conversation.handed_off_at and conversation.handoff_summary and not conversation.taken_by_id:
         queue.schedule(FORWARD, conversation.id)
 
 
@@ -234,6 +262,16 @@ def send_webhook(event: str, conversation: Conversation, **more: object) -> None
     if conversation.mode == Mode.LIVE:
         email = conversation.customer.email if conversation.customer else None
         webhooks.publish(event, {"id": conversation.id, "customer_email": email, **more})
+
+
+def _extend_guest_session(conversation: Conversation) -> None:
+    """With no email, a guest's open tab is the only way to get the reply."""
+    if conversation.visitor_id and not conversation.email:
+        guest, now = (
+            Visitor.objects.filter(pk=conversation.visitor_id, customer=None),
+            timezone.now(),
+        )
+        guest.filter(expires_at__gt=now).update(expires_at=now + GUEST_WAITING)
 
 
 def _overdue_at(since: datetime) -> datetime:

@@ -39,3 +39,8 @@ def set_mode(channel: str, mode: str, *, by: Member) -> None:
 def suggests(conversation: Conversation) -> bool:
     """Playgrounds, evals and the analyst have no staff to send a reply, so they always answer."""
     return conversation.mode == Mode.LIVE and mode_for(conversation.channel) == ReplyMode.SUGGESTED
+
+
+def is_by_mail(conversation: Conversation) -> bool:
+    """Whether a reply is read later, in one piece and with no buttons."""
+    return conversation.channel == Channel.EMAIL
