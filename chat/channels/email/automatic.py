@@ -20,7 +20,9 @@ MAX_REPORT_LINE = 500
 MAX_FAILURES = 20
 MAX_REASON_LENGTH = 300
 
-DAEMON = re.compile(r"(?:^|[<\s\"])(?:mailer[-_]?daemon|post_?master|mail[-.]?daemon)\b", re.I)
+DAEMON = re.compile(
+    r"(?:^|[<\s\"])(?:mailer[-_]?daemon|post_?master|mail[-.]?daemon)\b", re.IGNORECASE
+)
 NO_REPLY = re.compile(
     r"(?:.*[-_.+])?(?:no[-_.]?reply|do[-_.]?not[-_.]?reply|no[-_.]?responder|ne[-_.]?pas[-_.]?"
     r"repondre|nicht[-_.]?antworten|bounces?)(?:[-_.+].*)?@"
@@ -28,11 +30,17 @@ NO_REPLY = re.compile(
 AUTO_REPLY_HEADERS = ("x-autoreply", "x-autorespond", "x-autoresponder", "x-autoreply-from")
 LIST_HEADERS = ("list-id", "list-unsubscribe", "list-post", "mailing-list")
 STATUS_TYPES = ("message/delivery-status", "message/global-delivery-status")
-ORIGINAL_ID = re.compile(r"^[> \t]{0,9}(?:x-original-)?message-id:\s{0,9}(<\S+>)", re.I | re.M)
-ORIGINAL_HEADERS = re.compile(r"^(?:received|return-path|dkim-signature):", re.I | re.M)
-LISTED = re.compile(r"^[ \t*<>\"-]{0,12}(?:\w{1,12}: <?)?([\w.+=-]{1,64}@[\w.-]{1,200}\w)", re.M)
+ORIGINAL_ID = re.compile(
+    r"^[> \t]{0,9}(?:x-original-)?message-id:\s{0,9}(<\S+>)", re.IGNORECASE | re.MULTILINE
+)
+ORIGINAL_HEADERS = re.compile(
+    r"^(?:received|return-path|dkim-signature):", re.IGNORECASE | re.MULTILINE
+)
+LISTED = re.compile(
+    r"^[ \t*<>\"-]{0,12}(?:\w{1,12}: <?)?([\w.+=-]{1,64}@[\w.-]{1,200}\w)", re.MULTILINE
+)
 SMTP_ERROR = re.compile(r"(?<![\w.-])[45]\d\d[ -].+")
-DELAY = re.compile(r"\bdelay|\bwarning\b|will (?:be )?retr|(?:keep|still) trying", re.I)
+DELAY = re.compile(r"\bdelay|\bwarning\b|will (?:be )?retr|(?:keep|still) trying", re.IGNORECASE)
 
 
 class Kind(StrEnum):
