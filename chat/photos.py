@@ -58,7 +58,7 @@ def reserve() -> Photo:
 @contextmanager
 def stored(photo: Photo, file: IO[bytes], size: int, *, sender: str) -> Iterator[None]:
     """Re-encode and store a reserved photo, for the block to attach."""
-    _store(photo, file, size, sender)
+    store(photo, file, size, sender)
     try:
         yield
     except RequestError:
@@ -69,7 +69,7 @@ def stored(photo: Photo, file: IO[bytes], size: int, *, sender: str) -> Iterator
 
 
 @scope.outside_transaction
-def _store(photo: Photo, file: IO[bytes], size: int, sender: str) -> None:
+def store(photo: Photo, file: IO[bytes], size: int, sender: str) -> None:
     if size > MAX_BYTES:
         raise TooLarge(TOO_LARGE)
     image = loop.submit(_reencode_in_turn(photo.tenant_id, sender, file)).result()

@@ -15,6 +15,7 @@ from accounts.emails import canonical
 from accounts.personal_data import Declarations, ExportedRows, Fields, Mentions, clear
 from chat import models
 from chat.models import (
+    Attachment,
     Author,
     Bounce,
     Conversation,
@@ -48,6 +49,7 @@ FIELDS: Declarations = {
     models.Bounce: Fields(personal="address reason"),
     models.Note: Fields(personal="text"),
     models.Photo: Fields(personal="key"),
+    models.Attachment: Fields(personal="name", other="content_type"),
 }
 
 
@@ -116,13 +118,20 @@ def photos_for(customer: Customer) -> QuerySet[Photo]:
     return Photo.objects.filter(conversation__customer=customer)
 
 
+def attachment_files(customer: Customer) -> list[str]:
+    sent = Attachment.objects.filter(conversation__customer=customer, is_sent=True)
+    return [attachment.file_name for attachment in sent]
+
+
 def erase_conversations(ids: Collection[UUID]) -> None:
     """Erase the content. Each row stays, with its times and outcome, for the reports."""
     for conversation_id in ids:
         scope.assert_locked(str(conversation_id))
     for photo in Photo.objects.filter(conversation__in=ids):
         default_storage.delete(photo.file_name)
-    for model in (Photo, Event, Note):
+    for attachment in Attachment.objects.filter(conversation__in=ids):
+        default_storage.delete(attachment.file_name)
+    for model in (Attachment, Photo, Event, Note):
         model.objects.filter(conversation__in=ids).delete()
     Bounce.objects.filter(conversation__in=ids).delete()
     clear(EmailMessage.objects.filter(conversation__in=ids), FIELDS)

@@ -1,4 +1,4 @@
-from chat import handoff, helpdesk, identity, parked, photos
+from chat import attachments, handoff, helpdesk, identity, parked, photos
 from chat.channels.widget import missed_messages
 from jobs import lanes, parking
 
@@ -8,6 +8,7 @@ lanes.SHORT_TASKS.task(handoff.FORWARD, helpdesk.forward)
 lanes.SHORT_TASKS.task(handoff.BOUNCE, helpdesk.handle_bounce)
 lanes.SHORT_TASKS.task(identity.FORGET, identity.delete_unused_visitor)
 lanes.FILE_DELETIONS.task(photos.DELETE_IF_UNUSED, photos.delete_if_unused)
+lanes.FILE_DELETIONS.task(attachments.DELETE_IF_UNUSED, attachments.delete_if_unused)
 
 parking.on_parked(handoff.FORWARD, parked.return_to_inbox)
 parking.on_parked(missed_messages.MAIL_UNSEEN, parked.report_unsent_reply)

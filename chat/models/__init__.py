@@ -1,3 +1,4 @@
+from chat.models.attachments import Attachment
 from chat.models.conversations import Channel, Conversation, ConversationTopic, Mode, Priority
 from chat.models.customers import Customer, Proof, SignInCode, Visitor
 from chat.models.emails import Bounce, EmailKind, EmailMessage
@@ -5,6 +6,7 @@ from chat.models.events import Author, Event, EventType, Note, Photo
 from chat.models.triage import BlockedSender
 
 __all__ = [
+    "Attachment",
     "Author",
     "BlockedSender",
     "Bounce",

@@ -71,8 +71,10 @@ def export(customer: Customer, *, by: Member) -> Iterator[bytes]:
     audit.record("customer.exported", by, customer=str(customer.id))
     data = "customer.json", _json_object(by.tenant_id, sections)
     photos = archives.photo_entries(by.tenant_id, photo_ids)
-    labels = archives.file_entries(approvals.label_files(customer))
-    return archives.zip_chunks(chain([data], photos, labels))
+    files = archives.file_entries(
+        [*approvals.label_files(customer), *chat.attachment_files(customer)]
+    )
+    return archives.zip_chunks(chain([data], photos, files))
 
 
 def _json_object(tenant_id: UUID, sections: dict[str, Any]) -> Iterator[bytes]:

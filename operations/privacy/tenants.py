@@ -22,7 +22,7 @@ from approvals.kinds import kinds_with
 from approvals.kinds.base import Trait
 from approvals.states import WAITING
 from billing import accounts, reporting, subscriptions
-from chat.models import Photo
+from chat.models import Attachment, Photo
 from jobs import broadcast, queue
 from jobs.leases import Lease
 from operations.privacy import archives, erasures
@@ -69,6 +69,9 @@ def _entries(tenant_id: UUID) -> Iterator[archives.Entry]:
         yield f"{model._meta.db_table}.jsonl", lines
     for batch in _batches(tenant_id, Photo, ["id"]):
         yield from archives.photo_entries(tenant_id, [row["id"] for row in batch])
+    for batch in _batches(tenant_id, Attachment, ["id"]):
+        rows = (Attachment(id=row["id"], tenant_id=tenant_id) for row in batch)
+        yield from archives.file_entries(row.file_name for row in rows)
     yield from archives.file_entries(uploads.list_files(return_labels.folder(tenant_id)))
 
 

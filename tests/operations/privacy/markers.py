@@ -11,6 +11,7 @@ from accounts import isolation, sql
 from agents import versions
 from agents.spec import Spec
 from approvals.models import Action
+from chat import attachments
 from chat.models import BlockedSender, Bounce, Conversation, EmailMessage
 from chat.search import CONVERSATION_INDEX
 from evals.models import EvalRun
@@ -203,6 +204,7 @@ def pay_by_hand(shop, action):
 def _at_the_desk(shop, widget):
     desk, path = shop.desk(), f"conversations/{widget.conversation_id}/"
     desk.post(f"{path}reply/", text=f"{MARKER} again", **{"as": "note"})
+    attachments.upload(widget.conversation_id, f"{MARKER}.txt", MARKER.encode(), by=shop.owner)
     desk.post(f"{path}reply/", text=f"Dear {MARKER}")
     shop.api.send("PUT", f"/memory/{ZORA}", {"notes": {"pet": MARKER}, "summary": MARKER})
     shop.api.send("POST", "/agents/support/playground", {"customer": {"email": ZORA}})

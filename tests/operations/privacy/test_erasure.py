@@ -45,7 +45,7 @@ def test_after_an_erasure_no_table_and_no_file_has_anything_of_that_customer(
     with shop.scope():
         photo = Photo.find()
     assert markers.fields_without_the_marker(shop) == set()
-    assert markers.in_files(shop) == {"imports", "new"}
+    assert markers.in_files(shop) == {"attachments", "imports", "new"}
 
     erasure = shop.api.send("POST", "/erasures", {"email": ZORA.upper()})
     assert erasure["waiting_for"] == [waiting["id"]]
