@@ -31,6 +31,7 @@ from stores.models import (
     StripeConnection,
     StripePayment,
 )
+from stores.search import SHOP_CUSTOMER_INDEX
 from stores.stripe import connection as stripe
 
 ENTERED_EVENT = "test_mode.entered"
@@ -98,11 +99,8 @@ def leave_test_mode(*, by: Member) -> None:
     privacy.cancel_jobs([conversation.id for conversation in conversations])
     Conversation.objects.filter(pk__in=[c.id for c in conversations]).update(mode=Mode.PLAYGROUND)
     ShopRefund.objects.filter(order__copy=REAL_STORE).delete()
-    for rows in (
-        ShopOrder.objects.filter(copy=REAL_STORE),
-        ShopCustomer.objects.filter(copy=REAL_STORE),
-    ):
-        rows.delete()
+    ShopOrder.objects.filter(copy=REAL_STORE).delete()
+    SHOP_CUSTOMER_INDEX.delete(ShopCustomer.objects.filter(copy=REAL_STORE))
     ShopProduct.objects.all().delete()
     erasures.clear_order_numbers(since)
     stripe.delete()  # Its test key would refund real orders with play money.

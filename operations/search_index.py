@@ -7,6 +7,7 @@ from approvals.search import ACTION_INDEX
 from chat.search import CONVERSATION_INDEX, CUSTOMER_INDEX
 from jobs.search import DELIVERY_INDEX, NOTICE_INDEX
 from runs.search import RUN_INDEX
+from stores.search import SHOP_CUSTOMER_INDEX
 
 INDEXES = (
     CUSTOMER_INDEX,
@@ -16,6 +17,7 @@ INDEXES = (
     AUDIT_INDEX,
     NOTICE_INDEX,
     DELIVERY_INDEX,
+    SHOP_CUSTOMER_INDEX,
 )
 
 

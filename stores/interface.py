@@ -11,6 +11,7 @@ from accounts.errors import Unavailable
 from stores.addresses import Address
 from stores.catalog import STORE_CREDIT, Account, Product
 from stores.changes import Change
+from stores.customers import CustomerSummary, SearchResults
 from stores.money import Money
 from stores.orders import Order, Refund, RefundStatus
 
@@ -129,6 +130,12 @@ class Store(Protocol):
 
     def account(self, email: str) -> Account | None: ...
 
+    def customer_summary(self, email: str) -> CustomerSummary | None:
+        """For staff. None if the store shows neither an order nor an account with this email."""
+
+    def search(self, text: str, limit: int) -> SearchResults:
+        """For staff: any customer's orders, and customers, by order number, email or name."""
+
     def products(self, ids: Collection[str]) -> list[Product]: ...
 
     def search_products(self, words: list[str], limit: int) -> list[Product]: ...
@@ -145,6 +152,9 @@ class Store(Protocol):
         """Send the change, and return a ticket. Pass that to `find_change` to learn the outcome."""
 
     # The rest use no network, so they may join a transaction.
+
+    def admin_url(self, order: Order) -> str:
+        """The order's page in the store's own admin. Empty if it has none."""
 
     def normalise_address(self, address: Address) -> Address:
         """The address as the store would hold it. Raises ValueError if it cannot."""

@@ -12,6 +12,7 @@ from stores.builtin import records, writing
 from stores.imports import uploads
 from stores.imports.erased import email_hash
 from stores.models import REAL_STORE, Erasure, ShopCustomer, ShopOrder, ShopRefund
+from stores.search import SHOP_CUSTOMER_INDEX
 
 FIELDS: Declarations = {
     models.ShopSettings: Fields(other="record currencies"),
@@ -68,7 +69,7 @@ def erase(customer_id: UUID, spellings: Collection[str], *, asked_at: datetime) 
     erasure.save()
     ShopRefund.objects.filter(order__in=orders).delete()
     orders.delete()
-    ShopCustomer.objects.filter(email__in=spellings).delete()
+    SHOP_CUSTOMER_INDEX.delete(ShopCustomer.objects.filter(email__in=spellings))
     return erasure
 
 

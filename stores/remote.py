@@ -18,6 +18,7 @@ from jobs import outbound
 from stores import addresses, health
 from stores.addresses import Address
 from stores.catalog import Account, Product
+from stores.customers import CustomerSummary, SearchResults
 from stores.interface import (
     Ability,
     ChangeInstruction,
@@ -104,6 +105,15 @@ class RemoteStore(ABC):
 
     @abstractmethod
     def orders_for(self, email: str, limit: int | None = None) -> list[Order]: ...
+
+    @abstractmethod
+    def customer_summary(self, email: str) -> CustomerSummary | None: ...
+
+    @abstractmethod
+    def search(self, text: str, limit: int) -> SearchResults: ...
+
+    @abstractmethod
+    def admin_url(self, order: Order) -> str: ...
 
     @abstractmethod
     def find_refund(self, refund: RefundInstruction) -> Refund | None: ...

@@ -13,6 +13,7 @@ class Kind(models.IntegerChoices):
     AUDIT_ENTRY = 5
     NOTICE = 6
     DELIVERY = 7
+    SHOP_CUSTOMER = 8
 
 
 class Word(TenantModel):

@@ -19,6 +19,7 @@ class Migration(migrations.Migration):
         ("chat", "0005_conversation_channel"),
         ("jobs", "0003_operations_tasks"),
         ("runs", "0003_run_ids_read"),
+        ("stores", "0001_initial"),
     ]
 
     operations = [

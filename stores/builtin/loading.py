@@ -6,6 +6,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
+from django.db.models.fields.json import KT
 from django.utils import timezone
 
 from accounts import scope, tenants
@@ -18,6 +19,7 @@ from stores.imports.parsed_file import MessageList, ParsedFile
 from stores.models import REAL_STORE, ShopCustomer, ShopOrder, ShopProduct, ShopRefund, ShopSettings
 from stores.money import Money
 from stores.orders import match_key
+from stores.search import SHOP_CUSTOMER_INDEX
 
 Row = dict[str, Any]
 
@@ -41,7 +43,7 @@ def load(reading: ParsedFile, progress: Callable[[float], None]) -> None:
     # Shopify's export has less about a customer than a shop file, so it never overwrites one.
     replaced = () if reading.is_export else ("record", "credits")
     for batch in reading.batches("customers"):
-        _upsert(ShopCustomer, _customers([*map(json.loads, batch)]), ["copy", "email"], *replaced)
+        _load_customers([*map(json.loads, batch)], replaced)
     done = 0
     for batch in reading.batches("orders"):
         _upsert(
@@ -67,6 +69,16 @@ def _apply_erasures(reading: ParsedFile) -> None:
         raise ErasedDuringImport
     theirs = ShopOrder.objects.filter(copy=REAL_STORE, email__in=reading.withheld)
     reading.apply_erasures(theirs.values_list("email", flat=True))
+
+
+def _load_customers(records: list[Row], replaced: tuple[str, ...]) -> None:
+    """Only those who are new, or have a new name, are indexed for search."""
+    rows = ShopCustomer.objects.filter(copy=REAL_STORE)
+    known = rows.filter(email__in=[record["email"] for record in records])
+    names = dict(known.values_list("email", KT("record__name")))
+    _upsert(ShopCustomer, _customers(records), ["copy", "email"], *replaced)
+    changed = [one["email"] for one in records if names.get(one["email"]) != one["name"]]
+    SHOP_CUSTOMER_INDEX.refresh(list(rows.filter(email__in=changed).values_list("id", flat=True)))
 
 
 def _customers(records: list[Row]) -> list[Row]:

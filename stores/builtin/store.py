@@ -8,9 +8,10 @@ from django.db.models import QuerySet
 
 from accounts import scope
 from stores.addresses import Address
-from stores.builtin import history, records, replacements, writing
+from stores.builtin import history, lookup, records, replacements, writing
 from stores.catalog import Account, Product
 from stores.changes import CreateDiscount, SendReplacement, discount_code
+from stores.customers import CustomerSummary, SearchResults
 from stores.interface import (
     Ability,
     ChangeInstruction,
@@ -65,6 +66,14 @@ class BuiltinStore:
             found = writing.customer(self.copy, email)
         return records.as_account(found) if found else None
 
+    def customer_summary(self, email: str) -> CustomerSummary | None:
+        with scope.tenant(self.tenant_id):
+            return lookup.summary(self.copy, email)
+
+    def search(self, text: str, limit: int) -> SearchResults:
+        with scope.tenant(self.tenant_id):
+            return lookup.search(self.copy, text, limit)
+
     def products(self, ids: Collection[str]) -> list[Product]:
         with scope.tenant(self.tenant_id):
             found = list(ShopProduct.objects.filter(key__in=ids))
@@ -106,6 +115,9 @@ class BuiltinStore:
                 if objection := writing.rejection_reason(self.copy, order):
                     raise StoreRefused(objection)
                 writing.add_change(self.copy, order, self._make(order))
+        return ""
+
+    def admin_url(self, order: Order) -> str:
         return ""
 
     def normalise_address(self, address: Address) -> Address:

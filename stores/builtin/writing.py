@@ -14,6 +14,7 @@ from stores.interface import ChangeInstruction, RefundInstruction
 from stores.models import ShopCustomer, ShopOrder, ShopRefund
 from stores.money import Money
 from stores.orders import Status, match_key
+from stores.search import SHOP_CUSTOMER_INDEX
 
 STATUSES_FOR = {
     "delivery": (Status.UNFULFILLED, Status.SHIPPED),
@@ -140,7 +141,8 @@ def _add_credit(row: ShopCustomer, name: str, amount: Decimal) -> None:
 
 def _account(copy: UUID, email: str) -> ShopCustomer:
     """A file may list orders and no customers, and credit or a code needs somewhere to go."""
-    record = shopfile.Customer(email=email, name=email).stored()
-    return customer(copy, email) or ShopCustomer.objects.create(
-        copy=copy, email=email, record=record
-    )
+    if (row := customer(copy, email)) is None:
+        record = shopfile.Customer(email=email, name=email).stored()
+        row = ShopCustomer.objects.create(copy=copy, email=email, record=record)
+        SHOP_CUSTOMER_INDEX.refresh([row.id])
+    return row

@@ -3,7 +3,7 @@
 AMOUNT = "{ presentmentMoney { amount } }"
 _ADDRESS = "address1 address2 city provinceCode zip countryCodeV2"
 PAGE = "pageInfo { hasNextPage endCursor }"
-_SCOPES = """
+SCOPES = """
   currentAppInstallation { accessScopes { handle } }
   shop { customerAccountsV2 { customerAccountsVersion } }
 """
@@ -74,18 +74,18 @@ NEXT_PAGES = {
     owner: {name: _next_page(owner, name) for name in names}
     for owner, names in _CONNECTIONS.items()
 }
-ACCESS = f"query {{ {_SCOPES} }}"
+ACCESS = f"query {{ {SCOPES} }}"
 CUSTOMER_DATA = f"""query {{
   orders(first: 1) {{ nodes {{ email shippingAddress {{ firstName phone {_ADDRESS} }} }} }}
 }}"""
 FIND = f"""query ($search: String!) {{
-  {_SCOPES}
+  {SCOPES}
   orders(first: 50, query: $search, sortKey: CREATED_AT, reverse: true) {{
     nodes {{ id name email confirmationNumber }}
   }}
 }}"""
 LIST = f"""query ($search: String!, $after: String) {{
-  {_SCOPES}
+  {SCOPES}
   orders(first: 20, after: $after, query: $search, sortKey: CREATED_AT, reverse: true) {{
     {PAGE}
     nodes {{
@@ -97,7 +97,7 @@ LIST = f"""query ($search: String!, $after: String) {{
 ORDER = f"""query (
   $id: ID!, {_WITH_PRODUCTS}, $withReplacements: Boolean = false, $search: String
 ) {{
-  {_SCOPES}
+  {SCOPES}
   replacements: orders(first: 25, query: $search) @include(if: $withReplacements) {{
     nodes {{ name cancelledAt {_MARKS} }}
   }}
@@ -158,7 +158,7 @@ MONEY = f"""query ($id: ID!) {{
   order(id: $id) {{ name presentmentCurrencyCode transactionsCount {{ count }} {_TRANSACTIONS} }}
 }}"""
 STATE = f"""query ($id: ID!) {{
-  {_SCOPES}
+  {SCOPES}
   order(id: $id) {{
     id name {_FULFILLMENT_STATUS} shippingAddress {{ firstName lastName company phone {_ADDRESS} }}
   }}

@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from accounts import emails
 from accounts.errors import Invalid
 from stores import changes, remote
 from stores.catalog import STORE_CREDIT, Product
+from stores.customers import CustomerSummary, SearchResults
 from stores.interface import (
     Ability,
     ChangeInstruction,
@@ -24,6 +24,7 @@ from stores.shopify import (
     access,
     cancelled_items,
     discounts,
+    lookup,
     operations,
     orders,
     payments,
@@ -33,7 +34,7 @@ from stores.shopify import (
     returns,
     swaps,
 )
-from stores.shopify.api import Api, error_text, order_gid, quoted
+from stores.shopify.api import Api, error_text, order_gid
 from stores.shopify.fields import address_input
 
 MAX_ORDERS = 60
@@ -87,10 +88,7 @@ class ShopifyStore(remote.RemoteStore):
 
     @parses_response
     def order(self, number: str, email: str | None = None) -> Order | None:
-        key = match_key(number)
-        typed = "".join(number.split())
-        terms = [f"name:{quoted(name)}" for name in dict.fromkeys((typed, key, f"#{key}"))]
-        search = " OR ".join([*terms, f"confirmation_number:{quoted(key)}"])
+        key, search = match_key(number), lookup.by_number(number)
         found = self.api.query(operations.FIND, search=search)["orders"]["nodes"] if key else []
         # Shopify's search also returns partial matches, and order names need not be unique.
         exact = [
@@ -104,10 +102,20 @@ class ShopifyStore(remote.RemoteStore):
 
     @parses_response
     def orders_for(self, email: str, limit: int | None = None) -> list[Order]:
-        search = " OR ".join(f"email:{quoted(one)}" for one in emails.variants(email))
-        found = self.api.nodes(operations.LIST, ("orders",), search=search)
+        found = self.api.nodes(operations.LIST, ("orders",), search=lookup.by_email(email))
         theirs = (node for node in islice(found, MAX_ORDERS) if orders.email_for(node) == email)
         return [self._summary(node) for node in islice(theirs, limit)]
+
+    @parses_response
+    def customer_summary(self, email: str) -> CustomerSummary | None:
+        return lookup.summary(self.api, email)
+
+    @parses_response
+    def search(self, text: str, limit: int) -> SearchResults:
+        return lookup.search(self.api, text, limit)
+
+    def admin_url(self, order: Order) -> str:
+        return f"https://{self.address}/admin/orders/{order.id}"
 
     @parses_response
     def products(self, ids: Collection[str]) -> list[Product]:

@@ -1,7 +1,7 @@
 """A customer's orders: those billed to their email, and those of the account with that email."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import timedelta
 from itertools import islice
@@ -32,7 +32,9 @@ def owns(client: Client, email: str, given: Any) -> bool:
     return bool(given.get("customer_id")) and given["customer_id"] == _customer_id(client, email)
 
 
-def orders_for(client: Client, email: str) -> Iterator[Any]:
+def orders_for(
+    client: Client, email: str, wanted: Mapping[str, object] = fields.ORDER
+) -> Iterator[Any]:
     """Newest first. Each is read afresh, and checked to be theirs."""
     ids, account = _order_ids_billed_to(client, email), _customer_id(client, email)
     if account:
@@ -41,7 +43,7 @@ def orders_for(client: Client, email: str) -> Iterator[Any]:
     newest = sorted(ids, reverse=True)
     for start in range(0, len(newest), PAGE_SIZE):
         include = ",".join(map(str, newest[start : start + PAGE_SIZE]))
-        for one in client.get("orders", include=include, per_page=PAGE_SIZE, **fields.ORDER):
+        for one in client.get("orders", include=include, per_page=PAGE_SIZE, **wanted):
             is_accounts = account and one.get("customer_id") == account
             if is_visible(one) and (is_accounts or fields.billing_email(one) == email):
                 yield one

@@ -10,6 +10,7 @@ from pydantic import HttpUrl, ValidationError
 from accounts.errors import Invalid
 from stores import remote
 from stores.catalog import Product
+from stores.customers import CustomerSummary, SearchResults
 from stores.interface import (
     Ability,
     ChangeInstruction,
@@ -24,6 +25,7 @@ from stores.orders import Order, Refund, RefundStatus, match_key
 from stores.woocommerce import (
     customers,
     fields,
+    lookup,
     order_changes,
     orders,
     products,
@@ -107,6 +109,18 @@ class WooCommerceStore(remote.RemoteStore):
             orders.as_order(one, reading.refunds(self.client, one), others=theirs) for one in theirs
         )
         return [replace(order, email=email) for order in found]
+
+    @parses_response
+    def customer_summary(self, email: str) -> CustomerSummary | None:
+        return lookup.summary(self.client, email)
+
+    @parses_response
+    def search(self, text: str, limit: int) -> SearchResults:
+        return lookup.search(self.client, text, limit)
+
+    def admin_url(self, order: Order) -> str:
+        """The posts storage's URL. With the orders table, WooCommerce redirects it."""
+        return f"{self.address}/wp-admin/post.php?post={order.id}&action=edit"
 
     @parses_response
     def products(self, ids: Collection[str]) -> list[Product]:

@@ -80,7 +80,7 @@ def test_the_index_is_as_if_rebuilt_after_every_kind_of_writing_and_an_erasure(
     shop = open_shop(sandbox=False)
     _widget, waiting = markers.leave_everywhere(shop, backend, receiver)
     markers.pay_by_hand(shop, waiting)
-    assert {kind for kind, *_ in assert_as_if_rebuilt(shop)} == {*range(1, 8)}
+    assert {kind for kind, *_ in assert_as_if_rebuilt(shop)} == {*range(1, 9)}
     shop.erase(markers.ZORA)
     assert_as_if_rebuilt(shop)
     assert (found(shop, markers.MARKER), len(found(shop, "wife parcel"))) == (set(), 1)

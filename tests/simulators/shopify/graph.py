@@ -13,7 +13,7 @@ from tests.simulators.shopify.objects import connection, denied, refused
 from tests.simulators.shopify.sales import gid
 from tests.simulators.shopify.selling import Selling
 
-TERM = re.compile(r'(\w+):(?:"((?:[^"\\]|\\.)*)"|(\S+))|\S+')
+TERM = re.compile(r'(?:(\w+):)?(?:"((?:[^"\\]|\\.)*)"|(\S+))')
 FILTERS = {"name": "name", "email": "email", "confirmation_number": "confirmation"}
 FILTERS |= {"source_identifier": "source", "tag": "tags"}
 REASONS = {
@@ -72,6 +72,9 @@ class Graph(OrderEdits, Selling):
         self.books.searches.append(groups)
 
         def matches(order, name, value):
+            if name is None:  # The default filter reads several fields.
+                texts = order["name"], order["email"], *(order["address"] or {}).values()
+                return value.lower() in " ".join(filter(None, texts)).lower()
             return name not in FILTERS or value.lower() in str(order[FILTERS[name]] or "").lower()
 
         found = [
@@ -196,6 +199,7 @@ class Graph(OrderEdits, Selling):
         return objects.order(self.books, order) | {
             "id": id,
             "email": self._protected(order["email"]),
+            "billingAddress": self._protected(None),
             "shippingAddress": self._protected(
                 address and address | {"countryCodeV2": address["countryCode"]}
             ),

@@ -65,6 +65,8 @@ def order(books, given):
         "edited": bool(given["edits"]),
         "agreements": connection(agreements),
         "currentTotalPriceSet": money(sales.current_total(given)),
+        "totalReceivedSet": money(received := _settled(given, "SALE", "CAPTURE")),
+        "netPaymentSet": money(received - _settled(given, "REFUND")),
         "totalOutstandingSet": money(given["outstanding"]),
         "originalTotalAdditionalFeesSet": money(given["fees"]) if given["fees"] else None,
         "displayFulfillmentStatus": given["shown_as"] or _fulfillment_status(given),
@@ -81,6 +83,11 @@ def order(books, given):
         "returnStatus": "IN_PROGRESS" if given["returns"] else "NO_RETURN",
         "returns": connection([*map(_return, given["returns"])]),
     }
+
+
+def _settled(given, *kinds):
+    done = (one for one in given["transactions"] if one["status"] == "SUCCESS")
+    return sum(one["amount"] for one in done if one["kind"] in kinds)
 
 
 def fulfillment(parcel):

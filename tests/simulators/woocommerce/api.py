@@ -78,13 +78,19 @@ def _list(call):
         order
         for order in list(call.books.orders.values())
         if order["status"] != "trash"
-        and query.get("search", "").lower() in f"{order['number']} {order['billing']}".lower()
+        and query.get("search", "").lower() in _searched_text(order)
         and str(order["id"]) in query.get("include", str(order["id"])).split(",")
         and int(query.get("customer", order["customer_id"])) == order["customer_id"]
         and int(query.get("parent", order["parent_id"])) == order["parent_id"]
         and order["date_modified_gmt"] > query.get("modified_after", "")
     ]
     return [call.show(order, order) for order in call.page(found[::-1])]
+
+
+def _searched_text(order):
+    """WooCommerce keeps each address's values joined by spaces, and looks for the whole term."""
+    values = (order["number"], *order["billing"].values(), *order["shipping"].values())
+    return " ".join(map(str, values)).lower()
 
 
 def _create(call):
