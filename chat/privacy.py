@@ -20,6 +20,7 @@ from chat.models import (
     Bounce,
     Conversation,
     Customer,
+    CustomerLink,
     EmailMessage,
     Event,
     Mode,
@@ -56,17 +57,19 @@ FIELDS: Declarations = {
 def conversations_for(
     customer: Customer, spellings: Collection[str], found: Mentions
 ) -> list[UUID]:
-    """The customer's conversations, and unowned ones in which their email was given."""
+    """The customer's conversations, and unowned ones that have their email or staff's link."""
     typed = Event.objects.filter(pk__in=found[Event], data__author=Author.CUSTOMER)
     codes = SignInCode.objects.filter(email__in=spellings)
     gives_email = Q(pk__in=typed.values("conversation")) | Q(visitor__in=codes.values("visitor"))
     unclaimed = Q(customer=None, contact_email="") & (
         gives_email | Q(visitor__customer=customer.id)
     )
+    linked = CustomerLink.objects.filter(customer=customer)
     theirs = (
         Q(customer=customer.id)
         | Q(customer=None, contact_email__in=spellings)
         | unclaimed
+        | Q(customer=None, pk__in=linked.values("conversation"))
         # Staff paste real messages into the playground, whoever they are playing.
         | Q(gives_email, mode=Mode.PLAYGROUND)
     )
@@ -97,6 +100,9 @@ def export(customer: Customer) -> dict[str, Any]:
     return {
         "customer": {"email": customer.email, "name": customer.name, "since": customer.created_at},
         "conversations": ExportedRows(conversations.order_by("created_at"), _export_conversation),
+        "linked_by_staff": list(
+            CustomerLink.objects.filter(customer=customer).values("conversation", "created_at")
+        ),
     }
 
 
@@ -131,7 +137,7 @@ def erase_conversations(ids: Collection[UUID]) -> None:
         default_storage.delete(photo.file_name)
     for attachment in Attachment.objects.filter(conversation__in=ids):
         default_storage.delete(attachment.file_name)
-    for model in (Attachment, Photo, Event, Note):
+    for model in (Attachment, CustomerLink, Photo, Event, Note):
         model.objects.filter(conversation__in=ids).delete()
     Bounce.objects.filter(conversation__in=ids).delete()
     clear(EmailMessage.objects.filter(conversation__in=ids), FIELDS)
@@ -144,6 +150,7 @@ def erase_customer(customer: Customer, spellings: Collection[str]) -> None:
     """Anonymise the customer. If they come back, they are a new customer."""
     Visitor.objects.filter(customer=customer).update(expires_at=timezone.now())
     SignInCode.objects.filter(email__in=spellings).delete()
+    CustomerLink.objects.filter(customer=customer).delete()
     models.BlockedSender.objects.filter(email__in=spellings).delete()
     clear(EmailMessage.objects.filter(address__in=spellings), FIELDS)
     left_in = Conversation.objects.filter(contact_email__in=spellings)

@@ -37,6 +37,7 @@ CONVERSATION_INDEX = Index(
     ),
     Q(mode=Mode.LIVE, erased_at=None),
 )
+CUSTOMERS = Search(Indexed(CUSTOMER_INDEX))
 CONVERSATIONS = Search(Indexed(CONVERSATION_INDEX), Indexed(CUSTOMER_INDEX, "customer"))
 
 

@@ -23,6 +23,7 @@ class Trigger(models.TextChoices):
     MESSAGE = "message", "Customer's message"
     SIGN_IN = "sign_in", "Customer signed in"
     OUTCOME = "outcome", "Outcome of a request"
+    STAFF = "staff", "Request by staff"
 
 
 class StopReason(models.TextChoices):

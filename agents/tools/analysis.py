@@ -119,7 +119,7 @@ those that were handed off, and those with a request that came to staff."""
         start, end = wanted.span
         found = Conversation.objects.filter(
             mode=Mode.LIVE, last_message_at__isnull=False, created_at__gte=start, created_at__lt=end
-        )
+        ).filter(started_by=None)  # As in the reports.
         handed_off = Q(was_handed_off=True)
         counts = found.aggregate(
             in_all=Count("id"),

@@ -1,5 +1,6 @@
 from chat.models.attachments import Attachment
 from chat.models.conversations import Channel, Conversation, ConversationTopic, Mode, Priority
+from chat.models.customer_links import CustomerLink
 from chat.models.customers import Customer, Proof, SignInCode, Visitor
 from chat.models.emails import Bounce, EmailKind, EmailMessage
 from chat.models.events import Author, Event, EventType, Note, Photo
@@ -14,6 +15,7 @@ __all__ = [
     "Conversation",
     "ConversationTopic",
     "Customer",
+    "CustomerLink",
     "EmailKind",
     "EmailMessage",
     "Event",

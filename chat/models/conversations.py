@@ -62,6 +62,10 @@ class Conversation(TenantModel):
         Customer, models.PROTECT, null=True, related_name="+", db_index=False
     )
     proof = models.CharField(max_length=10, choices=Proof, blank=True)
+    # Empty unless staff began it, as after a phone call.
+    started_by = models.ForeignKey(
+        Member, models.PROTECT, null=True, related_name="+", db_index=False
+    )
 
     last_seq = models.PositiveIntegerField(default=0)
     answered_seq = models.PositiveIntegerField(default=0)

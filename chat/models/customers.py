@@ -11,6 +11,7 @@ class Proof(models.TextChoices):
     API = "api", "Vouched for through the API"
     SENDER = "sender", "Wrote from this address, which is not verified"
     LINK = "link", "Verified by an emailed link"
+    STAFF = "staff", "Named by staff"
 
 
 class Customer(TenantModel):

@@ -3,17 +3,19 @@
 from uuid import UUID
 
 from django.db.models import Q
+from django.utils import timezone
 
 from accounts import members
 from accounts.errors import Conflict, NotFound
 from accounts.models import Member, Role
+from agents import versions
 from agents.models import Agent
 from approvals.drafting.drafts import Origin
 from chat import channels, feed, handoff, notes
 from chat.models import Author, Conversation, Mode
 from runs.conversations import closing
 from runs.engine import lifecycle
-from runs.models import Status, StopReason
+from runs.models import Run, Status, StopReason, Trigger
 
 
 def take_over(conversation_id: UUID, *, by: Member) -> Conversation:
@@ -93,10 +95,18 @@ def unassign_all(member: Member) -> None:
 
 def origin_for(conversation: Conversation, key: str, *, by: Member) -> Origin:
     """The origin of a draft made by staff. The conversation's agent supplies the policy."""
-    if (run := conversation.runs.order_by("created_at").last()) is None:
-        raise Conflict("The customer has not written anything yet.")
-    mandate_id = Agent.find(pk=conversation.agent_id).mandate_id
-    return Origin(run.id, f"staff.{key}", mandate_id, run.version_id, "", by)
+    agent = Agent.find(pk=conversation.agent_id)
+    _lock(conversation.id, by)
+    # Every action names a run, in the API too. With none to name, an empty one stands for staff.
+    run = conversation.runs.order_by("created_at").last() or Run.objects.create(
+        conversation=conversation,
+        version_id=agent.live_id or versions.published(agent)[0].id,
+        trigger=Trigger.STAFF,
+        status=Status.COMPLETED,
+        stop_reason=StopReason.WITH_STAFF,
+        finished_at=timezone.now(),
+    )
+    return Origin(run.id, f"staff.{key}", agent.mandate_id, run.version_id, "", by)
 
 
 def _lock(conversation_id: UUID, by: Member) -> Conversation:

@@ -28,7 +28,10 @@ class Outcome(models.TextChoices):
 
 
 def conversations(start: datetime, end: datetime) -> QuerySet[Conversation]:
-    """The conversations that began in the period, each with the first `outcome` that fits."""
+    """The conversations that began in the period, each with the first `outcome` that fits.
+
+    Those that staff started are left out: the agent was never asked, and handed nothing off.
+    """
     is_active = Q(closed_at=None, last_message_at__gt=timezone.now() - IDLE_TIMEOUT)
     outcomes = (
         (Outcome.HANDED_OFF, Q(was_handed_off=True)),
@@ -42,9 +45,10 @@ def conversations(start: datetime, end: datetime) -> QuerySet[Conversation]:
     runs = Run.objects.filter(conversation=OuterRef(OuterRef("pk"))).values("id")
     calls = UsageRecord.objects.filter(run_id__in=runs, meter=Meter.MODEL_CALL)
     cost = calls.values("meter").annotate(sum=Sum("cost_micros"))
-    return Conversation.objects.filter(
-        mode=Mode.LIVE, last_message_at__isnull=False, created_at__gte=start, created_at__lt=end
-    ).annotate(
+    asked = Conversation.objects.filter(
+        mode=Mode.LIVE, last_message_at__isnull=False, started_by=None
+    )
+    return asked.filter(created_at__gte=start, created_at__lt=end).annotate(
         outcome=Case(
             *(When(fits, then=Value(outcome.value)) for outcome, fits in outcomes),
             default=Value(Outcome.SILENT.value),
