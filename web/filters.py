@@ -12,6 +12,7 @@ from django.template.defaulttags import CsrfTokenNode
 from django.utils import timezone
 from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
+from django.utils.text import capfirst
 
 from approvals.models import Action, Party
 from approvals.states import LegState, State
@@ -19,8 +20,9 @@ from billing.causes import Cause
 from chat import markdown
 from runs.models import Run
 from runs.reporting import causes
+from stores.catalog import Unnamed
 from stores.money import Money
-from stores.orders import local_date
+from stores.orders import local_date, options_label
 from web.desk import parcels
 from web.forms import expired_session, tokens
 from web.widget import card_html
@@ -30,6 +32,7 @@ register.filter("markdown", markdown.render)
 register.filter("reply", markdown.render_reply)
 register.filter("verbatim", markdown.verbatim)
 register.filter("deliveries", parcels.deliveries)
+register.filter("options_label", options_label)
 register.filter("parcels", card_html.parcels)
 register.filter("products", card_html.products)
 
@@ -99,6 +102,12 @@ def cause(run: Run | None) -> Cause | None:
 @register.filter
 def money(minor: int, currency: str) -> str:
     return str(Money(minor, currency))
+
+
+@register.filter
+def method_name(label: str) -> str:
+    """The label of a method with no name is written for the customer, as "your card"."""
+    return capfirst(label.removeprefix("your ")) if label in [*Unnamed] else label
 
 
 @register.filter

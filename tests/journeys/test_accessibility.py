@@ -20,7 +20,7 @@ SCREENS = {
     "desktop, light": {"viewport": {"width": 1280, "height": 800}, "color_scheme": "light"},
     "phone, dark": {"viewport": {"width": 375, "height": 700}, "color_scheme": "dark"},
 }
-NO_PAGES = ("counts/", "/orders/", "photos/", ".csv", "/export/", "/label/")
+NO_PAGES = ("counts/", "/orders/", "/order/", "/matches/", "photos/", ".csv", "/export/", "/label/")
 PAGES = [
     route
     for method, route, _role, status in DESK

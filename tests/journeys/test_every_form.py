@@ -126,7 +126,10 @@ def pages(cast):
         Endpoint.objects.update(definition=tool.definition | {"url": f"{address}/tool"})
         cast.ids["webhook_id"] = str(Webhook.objects.create(url=f"{address}/hook", events=[]).id)
     case = shop.api.send("POST", "/agents/support/cases", CASE)["key"]
+    visitor = shop.api.say("Hello", email=None)["conversation_id"]
+    shop.desk().post(f"conversations/{visitor}/link/", email=cast.ids["email"])
     first = [
+        f"conversations/{visitor}/",
         "agents/support/authority/?kind=refund",
         f"evals/{running.id}/",
         f"evals/{failed.id}/",

@@ -21,6 +21,7 @@ from web.desk.connections import imports
 from web.desk.connections import views as connections
 from web.desk.conversations import composer, customer, drafting, memory
 from web.desk.conversations import views as conversations
+from web.desk.customers import views as customers
 from web.desk.knowledge import views as knowledge
 from web.desk.notifications import views as notifications
 from web.desk.reports import exports
@@ -61,6 +62,8 @@ AGENT_ROUTES = [
 CONVERSATION_ROUTES = [
     path("", conversations.detail, name="conversation"),
     path("orders/", customer.orders, name="customer_orders"),
+    path("matches/", customer.matches, name="customer_matches"),
+    path("link/", customer.link, name="link_customer"),
     path("reply/", composer.reply, name="reply"),
     path("take/", conversations.take_over, name="take_over"),
     path("hand-back/", conversations.hand_back, name="hand_back"),
@@ -78,6 +81,11 @@ urlpatterns = [
     path("approvals/<uuid:action_id>/", approvals.detail, name="approval"),
     path("approvals/<uuid:action_id>/decide/", approvals.decide, name="decide"),
     path("approvals/<uuid:action_id>/receipt/", receipts.detail, name="receipt"),
+    path("customers/", customers.index, name="customers"),
+    path("customers/view/", customers.detail, name="customer"),
+    path("customers/order/", customers.order, name="customer_order"),
+    path("customers/write/", customers.new_conversation, name="new_conversation"),
+    path("customers/write/start/", customers.start_conversation, name="start_conversation"),
     path("returns/", returns.index, name="returns"),
     path("returns/<uuid:return_id>/", returns.detail, name="return"),
     path("returns/<uuid:return_id>/close/", returns.close, name="close_return"),

@@ -75,6 +75,7 @@ def summarise(made):
         action = Action.objects.filter(customer__email=made.regular).latest("created_at")
     chat = f"conversations/{action.conversation_id}/"
     made.regulars_routes = [action.path, chat, f"{chat}orders/"]
+    made.regulars_routes.append(f"customers/view/?email={made.regular}")
     _wait_for_jobs(made.shop)
 
 

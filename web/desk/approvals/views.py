@@ -5,22 +5,20 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from accounts import scope
-from accounts.errors import Conflict, Forbidden, Invalid, Unavailable
+from accounts.errors import Conflict, Forbidden, Invalid, RequestError, Unavailable
 from accounts.models import Member, Role
 from approvals import cards
-from approvals.drafting import drafts, evidence
-from approvals.kinds import KINDS
+from approvals.drafting import evidence
 from approvals.models import Action
 from approvals.review import inbox, risk_flags
 from approvals.search import ACTIONS
 from approvals.states import State
-from chat.models import Photo
 from stores import connections
 from stores.interface import StoreRefused, StoreUnavailable
 from web.desk import pages
 from web.desk.access import desk_view
-from web.desk.approvals import decision_form, options, queue
-from web.desk.conversations import transcripts
+from web.desk.approvals import decision_form, decision_panel, queue
+from web.desk.conversations import customer, frame, transcripts
 
 MAX_EARLIER_ACTIONS = 10
 SUCCESS_MESSAGES = {
@@ -67,10 +65,12 @@ def detail(request: HttpRequest, member: Member, action_id: UUID) -> HttpRespons
 
 @desk_view(Role.STAFF, "POST", atomic=False)
 def decide(request: HttpRequest, member: Member, action_id: UUID) -> HttpResponse:
-    decision = request.POST.get("decision", "")
+    decision, in_pane = request.POST.get("decision", ""), "in_pane" in request.POST
     try:
         action = decision_form.submit(request.POST, member, action_id)
     except (Conflict, Forbidden, Invalid, Unavailable) as error:
+        if in_pane:
+            return _render_conversation(request, member, action_id, error)
         return _render_detail(request, member, action_id, error.status, str(error))
     with scope.tenant(member.tenant_id):
         done = (
@@ -82,6 +82,8 @@ def decide(request: HttpRequest, member: Member, action_id: UUID) -> HttpRespons
         if action.state == State.APPROVED and action.is_early:
             done = f"{done}, if the parcel does not arrive"
         messages.success(request, f"{done}: {cards.card_for(action).title}, for {action.customer}.")
+        if in_pane:
+            return redirect(customer.conversation_url(request, member, action.conversation_id))
         if decision in ("look", "revive", "retry", "now") or action.flagged:
             return redirect("approval", member.tenant.slug, action.id)
         return redirect(queue.next_url(request, member, action))
@@ -103,34 +105,30 @@ def _render_detail(
     with scope.tenant(member.tenant_id):
         history = list(action.history.select_related("member__user", "remark"))
         pages.mark_notices_read(request, member, action.path)
-        # Its state may have changed while the store was read.
-        whole = Action.objects.select_related("customer", "conversation", "revision")
-        action = whole.prefetch_related("legs").get(pk=action_id)
-        offered = options.context_for(action, order, member)
-        is_about_a_field = status == Invalid.status and "prompt" in offered
+        action = decision_panel.load(action_id)  # It may have changed while the store was read.
         return pages.render_page(
             request,
             member,
             "desk/approvals/detail.html",
             status=status,
-            error=error,
-            wrong_field=decision_form.invalid_field(request.POST) if is_about_a_field else "",
-            **{name: request.POST.get(name, "") for name in decision_form.TYPED},
-            action=action,
-            risk_flags=risk_flags.flags_for([action])[action.id],
-            looking=pages.other_viewers(member).get(action.id),
-            photos=list(Photo.objects.filter(conversation__in=action.conversation_ids())),
             next=queue.next_url(request, member, action),
-            card=cards.card_for(action),
-            noun=KINDS[action.kind].noun,
-            reason=drafts.reason_for(action),
             history=history,
             order=order,
-            predecessor=Action.first(successor=action),
-            needs_a_person=inbox.waiting().filter(pk=action.pk).exists(),
             earlier=inbox.other_requests(action)[:MAX_EARLIER_ACTIONS],
             refunded_elsewhere=[order.paid_order for order in orders if order.refunded_outside],
             transcript=transcripts.transcript_for(action.conversation),
-            written_since=risk_flags.messages_since_confirming(action),
-            **offered,
+            **decision_panel.context_for(action, order, member, request.POST, status, error),
         )
+
+
+def _render_conversation(
+    request: HttpRequest, member: Member, action_id: UUID, error: RequestError
+) -> HttpResponse:
+    with scope.tenant(member.tenant_id):
+        action = decision_panel.load(Action.find(pk=action_id).id)
+        panel = action.state in customer.DECIDED_HERE and customer.decision_context(
+            member, action, request.POST, error.status, str(error)
+        )
+        # The pane shows this in place of its own panel. The page's `error` is the composer's.
+        vars(request)["refused_decision"] = {"error": str(error), "panel": panel}
+        return frame.render_detail(request, member, action.conversation_id, error.status)

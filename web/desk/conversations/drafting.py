@@ -1,6 +1,5 @@
 """A member drafts an action: they fill in the form, see its exact terms, and then send it."""
 
-from collections.abc import Collection
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -30,15 +29,6 @@ from web.desk.forms import post_data
 SUCCESS_MESSAGES = {
     State.AWAITING_STAFF: "Waiting for approval",
     State.AWAITING_CUSTOMER: "Sent to the customer to confirm",
-}
-# The links beside an order. Each opens the form on the first of its kinds that the store supports.
-ORDER_LINKS = {
-    "Refund": ("refund",),
-    "Return": ("return",),
-    "Replace": ("replacement",),
-    "Discount": ("discount",),
-    "Cancel": ("cancellation",),
-    "Edit order": ("address_change", "item_change", "cancellation"),
 }
 
 
@@ -78,15 +68,6 @@ def send(request: HttpRequest, member: Member, conversation_id: UUID) -> HttpRes
         if not form.errors:
             form.add_error(None, str(error))
     return _render_form(request, member, page, 409 if form.errors else 200)
-
-
-def order_links(abilities: Collection[Ability]) -> dict[str, str]:
-    """The kind of request that each link opens, by its label."""
-    return {
-        label: supported[0]
-        for label, kinds in ORDER_LINKS.items()
-        if (supported := [kind for kind in kinds if Ability(kind) in abilities])
-    }
 
 
 def _build_context(request: HttpRequest, member: Member, conversation_id: UUID) -> dict[str, Any]:

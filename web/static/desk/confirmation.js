@@ -29,6 +29,7 @@ function ask(event) {
   part("question").textContent = subject ? asks.replace("{}", () => subject) : asks;
   part("consequence").textContent = consequence;
   part("yes").textContent = button?.textContent ?? "Continue";
+  part("yes").className = button?.hasAttribute("data-is-routine") ? "primary" : "destructive";
   part("yes").onclick = () => {
     dialog.close();
     isConfirmed = true;
