@@ -2,21 +2,20 @@
 
 from datetime import timedelta
 
-from django.conf import settings
 from django.utils import timezone
 
 from accounts import scope, tenants
-from chat import feed, languages, ownership
+from chat import feed, languages
+from chat.channels.email import sending
 from chat.languages import Translator
 from chat.languages.texts import Text, join, render
-from chat.models import Author, Conversation, Event, EventType
+from chat.models import Author, Channel, Conversation, Event, EventType
 from chat.wording import Chat, Mail
 from jobs import broadcast, outbox, queue
 from jobs.leases import Lease
 
 MAIL_UNSEEN = "chat.mail_unseen"
 GRACE_PERIOD = timedelta(minutes=2)
-EMAIL_TTL = timedelta(days=7)
 
 
 def schedule_email(conversation: Conversation) -> None:
@@ -36,10 +35,15 @@ def mail_unseen(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
         conversation = feed.lock(lease.subject)
         lease.verify()
-        after = max(conversation.seen_seq, conversation.mailed_seq)
-        unseen = _events_to_email(list(conversation.events.filter(seq__gt=after)))
-        if unseen and conversation.email:
-            send_email(conversation, unseen)
+        if conversation.channel != Channel.EMAIL:  # That channel mails everything itself.
+            send_unseen(conversation)
+
+
+def send_unseen(conversation: Conversation) -> None:
+    after = max(conversation.seen_seq, conversation.mailed_seq)
+    unseen = _events_to_email(list(conversation.events.filter(seq__gt=after)))
+    if unseen and conversation.email:
+        send_email(conversation, unseen)
 
 
 def send_email(conversation: Conversation, events: list[Event], opening: Text = "") -> None:
@@ -48,7 +52,7 @@ def send_email(conversation: Conversation, events: list[Event], opening: Text = 
     is_waiting = any(event.data.get("state") == "awaiting_customer" for event in events)
     subject = (Mail.WAITING_SUBJECT if is_waiting else Mail.NEWS_SUBJECT)(shop=shop.name)
     test_mode = f"[{render(Mail.TEST_MODE(), translator)}] " * shop.sandbox
-    url = f"{settings.MAKEGOOD_URL}{conversation.chat_path}#{ownership.link_token(conversation)}"
+    url = sending.chat_url(conversation)
     content = outbox.EmailContent(
         test_mode + render(subject, translator),
         [render(opening or Mail.SINCE_YOU_LEFT(), translator)],
@@ -57,7 +61,7 @@ def send_email(conversation: Conversation, events: list[Event], opening: Text = 
         language=translator.language,
         test_notice=render(Mail.TEST_NOTICE(), translator),
     )
-    outbox.queue_email(conversation.email, content, expires_in=EMAIL_TTL, to_customer=True)
+    sending.send(conversation, content, events, by_staff=False)
     if not opening:
         conversation.mailed_seq = conversation.last_seq
         conversation.save(update_fields=["mailed_seq"])
