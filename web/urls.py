@@ -5,6 +5,7 @@ from web.accounts import onboarding, sign_in
 from web.api.routes import api
 from web.desk.restore_review import views as review
 from web.widget import pages as widget_pages
+from web.widget import request_page
 from web.widget.routes import api as widget_api
 
 urlpatterns = [
@@ -22,6 +23,8 @@ urlpatterns = [
     path("hooks/stripe/<uuid:tenant_id>", hooks.stripe, name="stripe_hook"),
     path("hooks/billing", hooks.billing),
     path("chat/<str:key>/", widget_pages.hosted),
+    path("chat/<str:key>/requests/<str:token>/", request_page.page),
+    path("chat/<str:key>/requests/<str:token>/label", request_page.label),
     path("widget.js", widget_pages.loader),
     path("widget/assets/<str:version>/<str:file>", widget_pages.asset),
     path("widget/api/", widget_api.urls),

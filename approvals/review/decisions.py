@@ -17,7 +17,7 @@ from approvals.states import State
 from approvals.wording import Reason, Risk
 from chat import feed, masking
 from chat.languages.texts import Text
-from chat.models import Conversation
+from chat.models import Conversation, Proof
 from jobs import broadcast
 from stores import connections
 from stores.orders import Order
@@ -33,8 +33,18 @@ STATE_BY_RULING = {
 
 
 @scope.outside_transaction
-def confirm(tenant_id: UUID, action_id: UUID, digest: str, *, by: Member | None = None) -> Action:
-    """Confirm an action as the customer. `by` is a member who confirms on their behalf."""
+def confirm(
+    tenant_id: UUID,
+    action_id: UUID,
+    digest: str,
+    *,
+    by: Member | None = None,
+    proof: str = Proof.API,
+) -> Action:
+    """Confirm an action as the customer. `by` is a member who confirms on their behalf.
+
+    `proof` is how the one who confirms is known. It replaces a mail's sender, which proves nothing.
+    """
     with scope.tenant(tenant_id):
         action = Action.find(pk=action_id)
         email = action.customer.email
@@ -44,6 +54,8 @@ def confirm(tenant_id: UUID, action_id: UUID, digest: str, *, by: Member | None 
     with scope.tenant(tenant_id):
         action = lock_for_decision(action_id, digest, State.AWAITING_CUSTOMER, by)
         action.reserved_at = timezone.now()
+        if action.proof == Proof.SENDER:
+            action.proof = proof
         if found is None:
             ledger.move(action, State.DENIED, Party.CUSTOMER, [Reason.NOT_THEIRS()])
             return action

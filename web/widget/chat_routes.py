@@ -124,7 +124,9 @@ def answer_card(request: HttpRequest, key: str, action_id: UUID, body: Answer) -
         if body.answer == "withdraw":
             return cards.card_for(withdrawals.withdraw(action_id, body.digest))
         declined = decisions.decline(action_id, body.digest) if body.answer == "decline" else None
-    action = declined or decisions.confirm(visitor.tenant_id, action_id, body.digest)
+    action = declined or decisions.confirm(
+        visitor.tenant_id, action_id, body.digest, proof=visitor.proof
+    )
     with scope.tenant(visitor.tenant_id):
         # The card may be shown in a conversation other than the action's, with a different lock.
         if declined and (shown := identity.latest_conversation(visitor, agent_for(request).id)):

@@ -1,6 +1,4 @@
 import json
-from base64 import b64encode
-from hashlib import sha256
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -114,7 +112,7 @@ def render_frame(
     picture_schemes = "https:" if request.is_secure() else "https: http:"
     policy = [
         BASE_CSP.replace("data:", f"data: blob: {picture_schemes}"),
-        f"style-src 'self' 'sha256-{b64encode(sha256(style.encode()).digest()).decode()}'",
+        theme.style_policy(style),
     ]
     # The one page that other sites may frame.
     if is_preview or profile.origins:

@@ -1,5 +1,8 @@
 """The widget's language and colours. Whatever colour a shop picks, its text stays readable."""
 
+from base64 import b64encode
+from hashlib import sha256
+
 from django.http import HttpRequest
 from django.utils.translation.trans_real import parse_accept_lang_header
 
@@ -30,6 +33,11 @@ def theme_css(colour: str) -> str:
     dark = _readable_shade(colour, LIGHTEST_DARK_SURFACE, towards=WHITE)
     text = text_colour_on(colour)
     return f":root{{--brand:{colour};--on-brand:{text};--accent:light-dark({light},{dark})}}"
+
+
+def style_policy(css: str) -> str:
+    """The content security policy that allows this one inline style."""
+    return f"style-src 'self' 'sha256-{b64encode(sha256(css.encode()).digest()).decode()}'"
 
 
 def _readable_shade(colour: str, surface: str, *, towards: Colour) -> str:
