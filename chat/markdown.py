@@ -157,3 +157,8 @@ def verbatim(text: str) -> SafeString:
             parts += [escape(text[done : link.index]), format_html(LINK, link.url, link.raw)]
             done = link.last_index
     return SafeString(f'<p class="verbatim">{"".join(parts)}{escape(text[done:])}</p>')
+
+
+def verbatim_for_email(text: str) -> SafeString:
+    """Not every mail program keeps line breaks by a style."""
+    return SafeString(verbatim(text).replace(' class="verbatim"', "", 1).replace("\n", "<br>"))

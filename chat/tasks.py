@@ -1,9 +1,10 @@
 from chat import attachments, handoff, helpdesk, identity, parked, photos
-from chat.channels.email import bounces
+from chat.channels.email import bounces, replies
 from chat.channels.widget import missed_messages
 from jobs import lanes, parking
 
 lanes.SHORT_TASKS.task(missed_messages.MAIL_UNSEEN, missed_messages.mail_unseen)
+lanes.SHORT_TASKS.task(replies.SEND, replies.send_pending)
 lanes.SHORT_TASKS.task(bounces.RECORD_LOSS, bounces.record_loss)
 lanes.SHORT_TASKS.task(handoff.ESCALATE, handoff.escalate)
 lanes.SHORT_TASKS.task(handoff.FORWARD, helpdesk.forward)
@@ -14,3 +15,4 @@ lanes.FILE_DELETIONS.task(attachments.DELETE_IF_UNUSED, attachments.delete_if_un
 
 parking.on_parked(handoff.FORWARD, parked.return_to_inbox)
 parking.on_parked(missed_messages.MAIL_UNSEEN, parked.report_unsent_reply)
+parking.on_parked(replies.SEND, parked.report_unsent_reply)

@@ -8,7 +8,7 @@ from email.encoders import encode_base64
 from email.mime.base import MIMEBase
 from email.utils import formataddr, parseaddr
 from smtplib import SMTPException, SMTPRecipientsRefused
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 from uuid import UUID
 
 from django.conf import settings
@@ -44,6 +44,8 @@ class Quote:
 class EmailContent:
     """All of it is plain text, apart from a quote's `html`."""
 
+    template: ClassVar[str] = "mail/content"
+
     subject: str
     paragraphs: Sequence[str]
     quotes: Sequence[Quote] = ()
@@ -56,7 +58,9 @@ class EmailContent:
     def render(self, sender: str) -> tuple[str, str, str]:
         """Its subject, its text and its HTML."""
         context = {"content": self, "sender": sender}
-        text, html = (render_to_string(f"mail/content.{form}", context) for form in ("txt", "html"))
+        text, html = (
+            render_to_string(f"{self.template}.{form}", context) for form in ("txt", "html")
+        )
         return " ".join(self.subject.split())[:200], text.strip(), html
 
 

@@ -11,7 +11,7 @@ from agents.spec import GUIDED
 from approvals.drafting import drafts
 from approvals.models import Action
 from billing import quotas
-from chat import feed, handoff
+from chat import channels, feed, handoff
 from chat.models import Conversation, EventType
 from jobs import broadcast, queue
 from runs.models import ACTIVE, Run, Status, StopReason, Trigger
@@ -64,6 +64,7 @@ def end(conversation: Conversation, run: Run, status: Status, reason: StopReason
         f"A run ended: {status}, {reason}", run=run.id, conversation=conversation.id
     )
     traces.schedule_export(traces.EXPORT_RUN, run.id)
+    channels.deliver_answer(conversation)
     _publish_status(conversation, run)
 
 
