@@ -8,14 +8,14 @@ from uuid import UUID
 
 import jwt
 from django.db.models import F
-from django.db.models.lookups import IsNull
+from django.db.models.lookups import Exact, IsNull
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts import emails, keys, scope, secrets, tenants
 from accounts.errors import Conflict, NotFound, Unauthorized
 from chat import feed, handoff, lifetimes, ownership
-from chat.models import Conversation, Customer, EventType, Proof, Visitor
+from chat.models import Channel, Conversation, Customer, EventType, Proof, Visitor
 from chat.search import CUSTOMER_INDEX
 from jobs import queue
 from jobs.leases import Lease
@@ -174,13 +174,14 @@ def bind(conversation: Conversation, customer: Customer, proof: Proof) -> None:
 def latest_conversation(visitor: Visitor, agent_id: UUID) -> Conversation | None:
     """The visitor's open conversation, or else the last to close.
 
-    An update can reopen an old one.
+    An update can reopen an old one. A mail in another thread never takes them out of their chat.
     """
     theirs = ownership.visible_to(visitor).filter(agent_id=agent_id)
     return theirs.order_by(
         F("closed_at").desc(nulls_first=True),
-        IsNull(F("taken_by"), True).asc(),
         IsNull(F("last_message_at"), True).asc(),
+        Exact(F("channel"), Channel.EMAIL).asc(),
+        IsNull(F("taken_by"), True).asc(),
         "-created_at",
     ).first()
 

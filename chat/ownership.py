@@ -15,7 +15,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from accounts.errors import Unauthorized
-from chat.models import Conversation, Customer, Mode, Visitor
+from chat.models import Channel, Conversation, Customer, Mode, Visitor
 
 LINK_SALT = "chat.invitation"
 LINK_LIFETIME = timedelta(days=30)
@@ -26,7 +26,9 @@ def visible_to(visitor: Visitor) -> QuerySet[Conversation]:
     """All that a session may see in the widget."""
     live = Conversation.objects.filter(mode=Mode.LIVE, erased_at=None)
     if visitor.customer_id:
-        return live.filter(customer=visitor.customer_id, visitor__isnull=False)
+        # One that belongs to an API client stays there.
+        is_ours = Q(visitor__isnull=False) | ~Q(channel=Channel.API)
+        return live.filter(is_ours, customer=visitor.customer_id)
     invited = Q(pk=visitor.invited_to) if visitor.invited_to else Q()
     return live.filter(Q(visitor=visitor.id) | invited, customer=None)
 

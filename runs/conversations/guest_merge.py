@@ -3,9 +3,10 @@
 from uuid import UUID
 
 from accounts import scope
+from agents.models import Agent
 from approvals.review import photo_requests
-from chat import feed, identity, ownership, photos
-from chat.models import Author, Conversation, Customer, EventType, Proof, Visitor
+from chat import channels, feed, identity, ownership, photos
+from chat.models import Author, Channel, Conversation, Customer, EventType, Proof, Visitor
 from runs.conversations import closing, intake
 from runs.engine import lifecycle
 from runs.models import Run, Status, StopReason
@@ -60,6 +61,8 @@ def _merge(guest_chat: Conversation, earlier: Conversation) -> None:
     The closed one stays in the customer's history.
     """
     closing.close(guest_chat)
+    agent = Agent.find(pk=earlier.agent_id).slug
+    channels.switch(earlier, Channel.WIDGET, guest_chat.proof, agent, guest_chat.locale)
     if guest_chat.photos.exists():
         photos.move(guest_chat, earlier)
         photo_requests.on_photo(earlier)

@@ -14,7 +14,7 @@ from agents.models import Agent, Audience
 from agents.tools.contract import Shown
 from billing.causes import Cause
 from chat import feed, identity
-from chat.models import Conversation, Mode, Proof
+from chat.models import Channel, Conversation, Mode, Proof
 from chat.pickers import Answer
 from runs.conversations import intake, playground, ratings
 from runs.models import Run
@@ -155,6 +155,9 @@ def _continue_conversation(body: RunIn, member: Member) -> Conversation:
         raise Invalid("A conversation stays with the agent that it began with.")
     if conversation.closed_at:
         raise Conflict("That conversation has closed. Leave out conversation_id to start another.")
+    if conversation.channel == Channel.EMAIL:  # Or the client's reply would go out as a mail.
+        conversation.channel, conversation.proof = Channel.API, Proof.API if theirs else ""
+        conversation.save(update_fields=["channel", "proof"])
     if email and not conversation.customer:
         identity.bind(conversation, identity.get_or_create_customer(email), Proof.API)
     return conversation

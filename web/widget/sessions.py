@@ -10,7 +10,7 @@ from accounts import scope, tenants
 from accounts.errors import Conflict, Forbidden, NotFound, Unauthorized
 from accounts.models import Tenant
 from agents.models import Agent
-from chat import feed, identity
+from chat import channels, feed, identity
 from chat.languages import Translator
 from chat.models import Channel, Conversation, Customer, Proof, Visitor
 from runs.conversations import guest_merge
@@ -86,14 +86,7 @@ def lock_open_conversation(visitor: Visitor, agent: Agent, translator: Translato
         conversation = _start_conversation(visitor, agent.id)
     if not conversation.consented_at and needs_consent(visitor):
         raise Conflict(_("Please agree to the notice first."))
-    is_current = (conversation.channel, conversation.locale) == (
-        Channel.WIDGET,
-        str(translator.locale),
-    )
-    if not (is_current and conversation.chat_path):
-        conversation.chat_path = f"/chat/{tenants.current_tenant().widget_key}/?agent={agent.slug}"
-        conversation.channel, conversation.locale = Channel.WIDGET, str(translator.locale)
-        conversation.save(update_fields=["channel", "chat_path", "locale"])
+    channels.switch(conversation, Channel.WIDGET, visitor.proof, agent.slug, str(translator.locale))
     return conversation
 
 
