@@ -1,11 +1,12 @@
 from chat import attachments, handoff, helpdesk, identity, parked, photos
-from chat.channels.email import bounces, replies
+from chat.channels.email import bounces, replies, set_aside
 from chat.channels.widget import missed_messages
 from jobs import lanes, parking
 
 lanes.SHORT_TASKS.task(missed_messages.MAIL_UNSEEN, missed_messages.mail_unseen)
 lanes.SHORT_TASKS.task(replies.SEND, replies.send_pending)
 lanes.SHORT_TASKS.task(bounces.RECORD_LOSS, bounces.record_loss)
+lanes.SHORT_TASKS.task(set_aside.EXPIRE, set_aside.expire)
 lanes.SHORT_TASKS.task(handoff.ESCALATE, handoff.escalate)
 lanes.SHORT_TASKS.task(handoff.FORWARD, helpdesk.forward)
 lanes.SHORT_TASKS.task(handoff.BOUNCE, helpdesk.handle_bounce)
