@@ -16,7 +16,7 @@ from agents.models import Crawl
 from agents.own_models import Wanted
 from approvals import return_labels
 from chat import identity
-from chat.models import Photo
+from chat.models import EmailMessage, Photo
 from evals.models import EvalRun
 from jobs import webhook_secrets
 from jobs.models import Webhook
@@ -53,6 +53,7 @@ def assemble(site, models):
     alice.attach(picture()).raise_for_status()
     with shop.scope():
         photo = Photo.find()
+        bounce = EmailMessage.objects.create(kind="bounce", message_id="<a>", subject="Heirloom")
         upload = Upload.objects.create(name="Heirloom.csv", by=shop.owner, stage="done")
         model = own_models.save(
             Wanted(provider="compatible", model="m", address=models.address), by=shop.owner
@@ -80,6 +81,7 @@ def assemble(site, models):
         "site_id": lambda: Crawl.objects.create(url=f"{models.address}/{uuid4()}"),
     }
     ids = {
+        "email_id": str(bounce.id),
         "photo_id": str(photo.id),
         "member_id": str(members["staff"].id),
         "table": "conversations",

@@ -19,7 +19,7 @@ from web.desk.approvals import views as approvals
 from web.desk.billing import views as billing
 from web.desk.connections import imports
 from web.desk.connections import views as connections
-from web.desk.conversations import composer, customer, drafting, memory
+from web.desk.conversations import composer, customer, drafting, memory, set_aside
 from web.desk.conversations import views as conversations
 from web.desk.customers import views as customers
 from web.desk.knowledge import views as knowledge
@@ -94,6 +94,8 @@ urlpatterns = [
         "returns/<uuid:return_id>/label/change/", returns.change_label, name="change_return_label"
     ),
     path("conversations/", conversations.index, name="conversations"),
+    path("conversations/set-aside/", set_aside.index, name="set_aside"),
+    path("conversations/set-aside/<uuid:email_id>/", set_aside.move_to_inbox, name="move_to_inbox"),
     path("conversations/<uuid:conversation_id>/", include(CONVERSATION_ROUTES)),
     path("photos/<uuid:photo_id>/", conversations.photo, name="photo"),
     path("reports/", reports.index, name="reports"),
