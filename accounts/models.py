@@ -181,6 +181,8 @@ class Profile(TenantModel):
     hours = models.JSONField(default=list)  # Items are [weekday from 0, opens, closes].
     holidays = models.JSONField(default=list)
     escalate_minutes = models.PositiveSmallIntegerField(default=15)
+    round_robin = models.BooleanField(default=False)
+    round_robin_last = models.UUIDField(null=True)  # The member who was given the last one.
     reply_modes = models.JSONField(default=dict)  # By channel. See `chat.channels.reply_modes`.
 
     sender_name = models.CharField(max_length=100, blank=True)

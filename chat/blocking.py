@@ -1,9 +1,52 @@
 """Senders whose messages are stored out of sight, with no run, notice or reply."""
 
+from django.db.models import Q, QuerySet
+
 from accounts import emails
-from chat.models import BlockedSender
+from accounts.errors import Conflict
+from chat.models import BlockedSender, Channel, Conversation, Mode
 
 
 def is_blocked(address: str) -> bool:
     email = emails.canonical(address)
     return bool(email) and BlockedSender.objects.filter(email=email).exists()
+
+
+def all_senders() -> QuerySet[BlockedSender]:
+    return BlockedSender.objects.select_related("by__user").order_by("-created_at")
+
+
+def sender_email(conversation: Conversation) -> str:
+    """An address typed into the widget does not count, since it may be anybody's."""
+    is_known = conversation.customer_id or conversation.channel == Channel.EMAIL
+    return conversation.email if is_known else ""
+
+
+def can_block(conversation: Conversation) -> bool:
+    return bool(sender_email(conversation) or conversation.visitor_id)
+
+
+def identify(conversation: Conversation) -> dict[str, object]:
+    """The fields of a `BlockedSender` for whoever writes in this conversation."""
+    if not can_block(conversation):
+        raise Conflict("This sender has neither an email nor a browser session to block.")
+    email = sender_email(conversation)
+    return {"email": email} if email else {"visitor_id": conversation.visitor_id}
+
+
+def is_from_blocked(conversation: Conversation) -> bool:
+    return (
+        conversation.mode == Mode.LIVE
+        and can_block(conversation)
+        and BlockedSender.objects.filter(**identify(conversation)).exists()
+    )
+
+
+def conversations_of(sender: BlockedSender) -> QuerySet[Conversation]:
+    theirs = (
+        Q(customer__email=sender.email)
+        | Q(customer=None, channel=Channel.EMAIL, contact_email=sender.email)
+        if sender.email
+        else Q(visitor=sender.visitor_id)
+    )
+    return Conversation.objects.filter(theirs, mode=Mode.LIVE, erased_at=None)

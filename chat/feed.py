@@ -81,6 +81,15 @@ def _save(conversation: Conversation, *changed: str) -> None:
         conversation.save(update_fields=changed)
 
 
+def update(conversation: Conversation, **fields: Any) -> None:
+    """Change a locked conversation, and tell the desk."""
+    conversation.assert_locked()
+    for name, value in fields.items():
+        setattr(conversation, name, value)
+    conversation.save(update_fields=fields)
+    broadcast.notify_desk(conversation.tenant_id)
+
+
 def append(
     conversation: Conversation,
     type: EventType,
@@ -93,10 +102,7 @@ def append(
     conversation.last_seq += 1
     changed = ["last_seq"]
     if type in (EventType.MESSAGE, EventType.PHOTO):
-        conversation.last_message_at = timezone.now()
-        if data.get("author") != Author.AGENT:  # Staff learn more from a person's message.
-            conversation.preview = " ".join(data.get("text", Chat.PHOTO.source).split())[:120]
-        changed += ["last_message_at", "preview"]
+        changed += _note_message(conversation, data)
     _save(conversation, *changed)
     if needs_answer and (batch := _batch_for(conversation)):
         batch.settled_after = conversation.last_seq
@@ -113,6 +119,24 @@ def append(
     broadcast.publish_change(group_name(conversation.id))
     broadcast.notify_desk(conversation.tenant_id)
     return event
+
+
+def _note_message(conversation: Conversation, data: Mapping[str, Any]) -> list[str]:
+    """Keep on the conversation what its row in the inbox shows. Gives the changed fields."""
+    author = data.get("author", Author.CUSTOMER)
+    fields: dict[str, object] = {"last_message_at": timezone.now()}
+    if author == Author.CUSTOMER:
+        fields["customer_seq"] = conversation.last_seq
+    elif author == Author.STAFF:
+        fields["needs_person"] = False
+    # Staff learn most from what a person typed, so a button or a photo does not replace that.
+    is_typed = "text" in data and not (data.get("is_choice") or data.get("pick"))
+    if author != Author.AGENT and (is_typed or conversation.preview_author != author):
+        fields["preview"] = " ".join(data.get("text", Chat.PHOTO.source).split())[:120]
+        fields["preview_author"] = author
+    for name, value in fields.items():
+        setattr(conversation, name, value)
+    return list(fields)
 
 
 def post_message(conversation: Conversation, author: Author, text: Text, **extra: object) -> Event:

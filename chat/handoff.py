@@ -11,7 +11,7 @@ from accounts import emails, members, scope, tenants
 from accounts.errors import Conflict, Invalid
 from accounts.hours import BusinessHours
 from accounts.models import Member, Role
-from chat import feed
+from chat import blocking, feed, turns
 from chat.lifetimes import GUEST_IDLE, GUEST_WAITING
 from chat.models import Channel, Conversation, EventType, Mode, Priority, Visitor
 from chat.search import CONVERSATION_INDEX
@@ -35,8 +35,10 @@ UNCLAIMED = OPEN & Q(taken_by=None) & (Q(forwarded_seq=0) | Q(customer=None, con
 def request(conversation: Conversation, summary: str, *, urgent: bool = False) -> None:
     """Ask for a person. The agent keeps answering until one takes over."""
     conversation.assert_locked()
+    if conversation.is_blocked:
+        return
     already = conversation.handed_off_at is not None and not awaits_only_reply(conversation)
-    _update(
+    feed.update(
         conversation,
         handed_off_at=conversation.handed_off_at or timezone.now(),
         handoff_summary=summary,
@@ -44,6 +46,7 @@ def request(conversation: Conversation, summary: str, *, urgent: bool = False) -
         was_handed_off=True,
         resolved_at=None,
     )
+    _wait_for_staff(conversation)
     if already:
         return
     _notify_customer(conversation, "requested", **availability())
@@ -69,9 +72,10 @@ def request_or_update(conversation: Conversation, summary: str) -> None:
     if conversation.handed_off_at is None or awaits_only_reply(conversation):
         request(conversation, summary)
         return
-    _update(
+    feed.update(
         conversation, handoff_summary=f"{conversation.handoff_summary}\n{summary}".strip()[-3000:]
     )
+    _wait_for_staff(conversation)
     if is_with_helpdesk(conversation):
         queue.schedule(FORWARD, conversation.id)
     elif conversation.mode == Mode.LIVE:
@@ -88,10 +92,11 @@ def await_reply(conversation: Conversation) -> None:
     is neither reported nor forwarded as one.
     """
     conversation.assert_locked()
-    if conversation.handed_off_at:
+    if conversation.handed_off_at or conversation.is_blocked:
         return
     now = timezone.now()
-    _update(conversation, handed_off_at=now, handoff_summary="", resolved_at=None)
+    feed.update(conversation, handed_off_at=now, handoff_summary="", resolved_at=None)
+    turns.wait_for_staff(conversation)
     if conversation.channel == Channel.WIDGET:
         _extend_guest_session(conversation)
         # They are watching for a reply, so they are told once who will write it.
@@ -138,7 +143,7 @@ def set_contact_email(conversation: Conversation, address: str) -> None:
     given = conversation.events.filter(type=EventType.HANDOFF, data__status="reachable").count()
     if conversation.customer_id or not conversation.handed_off_at or given >= MAX_CONTACT_EMAILS:
         raise Conflict(_("We don't need an email address just now."))
-    _update(conversation, contact_email=address)
+    feed.update(conversation, contact_email=address)
     CONVERSATION_INDEX.refresh([conversation.id])
     if conversation.visitor_id:  # An emailed link can now bring them back, so shorten the session.
         soon = timezone.now() + GUEST_IDLE
@@ -155,14 +160,17 @@ def handle_new_email(conversation: Conversation) -> None:
 
 def handle_customer_message(conversation: Conversation) -> None:
     if conversation.resolved_at:
-        _update(conversation, resolved_at=None)
+        feed.update(conversation, resolved_at=None)
+    if conversation.is_blocked or blocking.is_from_blocked(conversation):
+        hide(conversation)
+        return
+    if conversation.handed_off_at or conversation.snoozed_until:
+        _wait_for_staff(conversation)
     if conversation.taken_by:
         title, path = f"{conversation.who} has replied", conversation.path
         recipient = conversation.assignee or conversation.taken_by
         notices.notify([recipient], Topic.REPLY, title, conversation.preview, path)
-        queue.schedule(
-            ESCALATE, conversation.id, at=_overdue_at(timezone.now()), unless_sooner=True
-        )
+        schedule_escalation(conversation)
     elif conversation.forwarded_seq:
         at = timezone.now() + FORWARD_DELAY
         queue.schedule(FORWARD, conversation.id, at=at, unless_sooner=True)
@@ -171,7 +179,7 @@ def handle_customer_message(conversation: Conversation) -> None:
 def take_over(conversation: Conversation, member: Member) -> None:
     if conversation.taken_by_id is None:
         _notify_customer(conversation, "taken")
-    _update(
+    feed.update(
         conversation,
         handed_off_at=conversation.handed_off_at or timezone.now(),
         taken_by=member,
@@ -181,26 +189,29 @@ def take_over(conversation: Conversation, member: Member) -> None:
         was_picked_up=True,
         resolved_at=None,
     )
+    if not conversation.needs_person and feed.since_last_reply(conversation).exists():
+        turns.wait_for_staff(conversation)  # The agent will not answer it now.
     notices.resolve(conversation.path)
 
 
-def assign(conversation: Conversation, member: Member | None, *, by: Member) -> None:
+def assign(conversation: Conversation, member: Member | None, *, by: Member | None) -> None:
     """Assign the conversation. The customer is still waiting until the assignee takes it over."""
     if member and not (member.is_at_least(Role.STAFF) and member.user.is_active):
         raise Invalid(f"{member} cannot answer customers.")
     if member is None and conversation.taken_by_id:
         raise Conflict("Give it to a colleague, hand it back or resolve it.")
-    _update(conversation, assignee=member, taken_by=conversation.taken_by and member)
+    feed.update(conversation, assignee=member, taken_by=conversation.taken_by and member)
     notices.resolve(conversation.path, Topic.ASSIGNED)
     if member and member != by:
-        title = f"{by} has assigned you a conversation with {conversation.customer or 'a visitor'}"
+        opening = f"{by} has assigned you" if by else "You have been assigned"
+        title = f"{opening} a conversation with {conversation.customer or 'a visitor'}"
         notices.notify([member], Topic.ASSIGNED, title, conversation.preview, conversation.path)
 
 
 def release(conversation: Conversation, member: Member) -> None:
     """Remove a member who can no longer answer. A customer who was with them waits again."""
     if conversation.assignee_id == member.id:
-        _update(conversation, assignee=None)
+        feed.update(conversation, assignee=None)
     if conversation.taken_by_id == member.id:
         _clear(conversation)
         request(conversation, conversation.handoff_summary or f"It was with {member}.")
@@ -215,9 +226,16 @@ def end(conversation: Conversation) -> None:
 def resolve(conversation: Conversation) -> None:
     if conversation.resolved_at is None:
         _clear(conversation)
-        _update(conversation, resolved_at=timezone.now())
+        feed.update(conversation, resolved_at=timezone.now())
         _notify_customer(conversation, "resolved")
         send_webhook("conversation.resolved", conversation)
+
+
+def hide(conversation: Conversation) -> None:
+    """Take a blocked sender's conversation out of the inbox, without telling them."""
+    if not conversation.is_blocked:
+        _clear(conversation)
+        feed.update(conversation, is_blocked=True)
 
 
 def leave_to_helpdesk(conversation: Conversation) -> None:
@@ -230,11 +248,19 @@ def is_with_helpdesk(conversation: Conversation) -> bool:
     return bool(conversation.forwarded_seq and conversation.email and not conversation.taken_by_id)
 
 
+def schedule_escalation(conversation: Conversation) -> None:
+    if conversation.handed_off_at:
+        at = _overdue_at(timezone.now())
+        queue.schedule(ESCALATE, conversation.id, at=at, unless_sooner=True)
+
+
 def escalate(lease: Lease) -> None:
     """Notify the admins if nobody has taken over or replied, and again each working day."""
     with scope.tenant(lease.tenant_id):
         conversation = feed.lock(lease.subject)
         lease.verify()
+        if conversation.snoozed_until:  # Waking it schedules this again.
+            return
         now, hours = timezone.now(), BusinessHours.from_profile(tenants.current_profile())
         if conversation.taken_by_id:
             if (waiting := feed.since_last_reply(conversation).first()) is None:
@@ -246,7 +272,7 @@ def escalate(lease: Lease) -> None:
             return
         elif conversation.escalated_at is None:
             _notify_customer(conversation, "delayed", **availability())
-        _update(conversation, escalated_at=now)
+        feed.update(conversation, escalated_at=now)
         notices.resolve(conversation.path, Topic.OVERDUE)
         notices.notify(
             [*members.with_min_role(Role.ADMIN), *filter(None, [conversation.assignee])],
@@ -281,18 +307,17 @@ def _overdue_at(since: datetime) -> datetime:
     )
 
 
+def _wait_for_staff(conversation: Conversation) -> None:
+    if conversation.snoozed_until:
+        schedule_escalation(conversation)
+    turns.wait_for_staff(conversation)
+
+
 def _clear(conversation: Conversation) -> None:
-    _update(conversation, handed_off_at=None, taken_by=None, escalated_at=None, forwarded_seq=0)
+    ended = dict.fromkeys(("handed_off_at", "taken_by", "escalated_at", "snoozed_until"))
+    feed.update(conversation, **ended, forwarded_seq=0, needs_person=False)
     notices.resolve(conversation.path)
 
 
 def _notify_customer(conversation: Conversation, status: str, **more: str) -> None:
     feed.append(conversation, EventType.HANDOFF, {"status": status, **more})
-
-
-def _update(conversation: Conversation, **fields: Any) -> None:
-    conversation.assert_locked()
-    for name, value in fields.items():
-        setattr(conversation, name, value)
-    conversation.save(update_fields=fields)
-    broadcast.notify_desk(conversation.tenant_id)

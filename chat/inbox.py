@@ -1,4 +1,4 @@
-"""Querysets for the conversations inbox."""
+"""Querysets for the conversations inbox. An index serves each, in its own order."""
 
 from django.db.models import Q, QuerySet
 
@@ -6,9 +6,13 @@ from accounts.models import Member
 from chat import handoff
 from chat.models import Conversation, Mode
 
+NEEDS_PERSON = Q(needs_person=True, snoozed_until=None) & ~handoff.WITH_HELPDESK
 STATUSES = {
-    "agent": ("With the AI agent", Q(handed_off_at=None, resolved_at=None, closed_at=None)),
-    "waiting": ("Needs a person", handoff.UNCLAIMED),
+    "agent": (
+        "With the AI agent",
+        Q(handed_off_at=None, needs_person=False, resolved_at=None, closed_at=None),
+    ),
+    "waiting": ("Not picked up", handoff.UNCLAIMED),
     "staff": ("With staff", handoff.OPEN & Q(taken_by__isnull=False)),
     "helpdesk": ("Sent to your helpdesk", handoff.WITH_HELPDESK),
     "resolved": ("Resolved", Q(resolved_at__isnull=False)),
@@ -18,16 +22,34 @@ STATUSES = {
 
 
 def all_conversations() -> QuerySet[Conversation]:
-    with_messages = Conversation.objects.filter(
-        mode=Mode.LIVE, last_message_at__isnull=False, erased_at=None
-    )
-    return with_messages.select_related("customer", "assignee__user").order_by("-last_message_at")
+    return _with_messages().filter(is_blocked=False)
 
 
-def unclaimed() -> QuerySet[Conversation]:
-    """The longest wait comes first."""
-    return all_conversations().filter(handoff.UNCLAIMED).order_by("handed_off_at")
+def blocked() -> QuerySet[Conversation]:
+    return _with_messages().filter(is_blocked=True)
+
+
+def needing_a_person() -> QuerySet[Conversation]:
+    """The most urgent come first, and among them the longest wait."""
+    return all_conversations().filter(NEEDS_PERSON).order_by("priority", "waiting_since")
+
+
+def unassigned() -> QuerySet[Conversation]:
+    return needing_a_person().filter(assignee=None)
 
 
 def assigned_to(member: Member) -> QuerySet[Conversation]:
-    return all_conversations().filter(assignee=member, resolved_at=None, closed_at=None)
+    """Those in which it is the member's turn come first."""
+    open_ones = all_conversations().filter(resolved_at=None, closed_at=None, snoozed_until=None)
+    return open_ones.filter(assignee=member).order_by("-needs_person", "priority", "waiting_since")
+
+
+def snoozed() -> QuerySet[Conversation]:
+    return all_conversations().filter(snoozed_until__isnull=False).order_by("snoozed_until")
+
+
+def _with_messages() -> QuerySet[Conversation]:
+    rows = Conversation.objects.filter(
+        mode=Mode.LIVE, last_message_at__isnull=False, erased_at=None
+    )
+    return rows.select_related("customer", "assignee__user").order_by("-last_message_at")

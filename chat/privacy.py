@@ -40,7 +40,7 @@ FIELDS: Declarations = {
     models.Conversation: Fields(
         personal="preview summary handoff_summary contact_email articles",
         verbatim="contact_email",
-        other="mode channel topic proof locale chat_path",
+        other="mode channel topic proof locale chat_path preview_author",
     ),
     models.Event: Fields(personal="data translatable", other="type"),
     models.BlockedSender: Fields(personal="email", verbatim="email"),
@@ -48,6 +48,7 @@ FIELDS: Declarations = {
         personal="message_id address sender_name subject text quoted html", other="key kind"
     ),
     models.Bounce: Fields(personal="address reason"),
+    models.Tag: Fields(personal="name"),
     models.Note: Fields(personal="text"),
     models.Photo: Fields(personal="key"),
     models.Attachment: Fields(personal="name", other="content_type"),
@@ -116,6 +117,7 @@ def _export_conversation(conversation: Conversation) -> dict[str, Any]:
         "handoff_summary": conversation.handoff_summary,
         "events": list(conversation.events.values("seq", "type", "data", "created_at")),
         "emails": list(conversation.emails.values(*EXPORTED_EMAIL_FIELDS).order_by("created_at")),
+        "tags": list(conversation.tags.values_list("name", flat=True)),
         "staff_notes": list(conversation.notes.values("text", "created_at")),
     }
 
@@ -137,11 +139,12 @@ def erase_conversations(ids: Collection[UUID]) -> None:
         default_storage.delete(photo.file_name)
     for attachment in Attachment.objects.filter(conversation__in=ids):
         default_storage.delete(attachment.file_name)
-    for model in (Attachment, CustomerLink, Photo, Event, Note):
+    for model in (Attachment, CustomerLink, Photo, Event, Note, models.Tag):
         model.objects.filter(conversation__in=ids).delete()
     Bounce.objects.filter(conversation__in=ids).delete()
     clear(EmailMessage.objects.filter(conversation__in=ids), FIELDS)
     ended = {"chat_path": "", "handed_off_at": None, "taken_by": None, "erased_at": timezone.now()}
+    ended |= {"needs_person": False, "snoozed_until": None}
     clear(Conversation.objects.filter(pk__in=ids), FIELDS, **ended)
     CONVERSATION_INDEX.refresh(ids)
 

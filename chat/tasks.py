@@ -1,5 +1,5 @@
-from chat import attachments, handoff, helpdesk, identity, parked, photos
 from chat.channels.email import bounces, replies, set_aside
+from chat import attachments, handoff, helpdesk, identity, parked, photos, round_robin, snoozing, turns
 from chat.channels.widget import missed_messages
 from jobs import lanes, parking
 
@@ -10,6 +10,8 @@ lanes.SHORT_TASKS.task(set_aside.EXPIRE, set_aside.expire)
 lanes.SHORT_TASKS.task(handoff.ESCALATE, handoff.escalate)
 lanes.SHORT_TASKS.task(handoff.FORWARD, helpdesk.forward)
 lanes.SHORT_TASKS.task(handoff.BOUNCE, helpdesk.handle_bounce)
+lanes.SHORT_TASKS.task(snoozing.WAKE, snoozing.wake_if_due)
+lanes.SHORT_TASKS.task(turns.ASSIGN_NEXT, round_robin.assign_next)
 lanes.SHORT_TASKS.task(identity.FORGET, identity.delete_unused_visitor)
 lanes.FILE_DELETIONS.task(photos.DELETE_IF_UNUSED, photos.delete_if_unused)
 lanes.FILE_DELETIONS.task(attachments.DELETE_IF_UNUSED, attachments.delete_if_unused)

@@ -30,6 +30,21 @@ def leave(tenant_id: UUID, subject: UUID, member_id: UUID, tab: str) -> None:
     valkey.call(lambda: valkey.client().zrem(_key(tenant_id), entry), lambda: 0)
 
 
+def mark_present(tenant_id: UUID, member_id: UUID) -> None:
+    """The member has the desk on screen. It outlasts a change of page, or a look at another tab."""
+    key, changes = _present_key(tenant_id), valkey.client().pipeline()
+    changes.zadd(key, {str(member_id): time.time() + TTL_SECONDS})
+    changes.expire(key, TTL_SECONDS)
+    valkey.call(changes.execute, list)
+
+
+def present(tenant_id: UUID) -> set[UUID]:
+    found = valkey.call(
+        lambda: valkey.client().zrangebyscore(_present_key(tenant_id), time.time(), "+inf"), list
+    )
+    return {UUID(str(one)) for one in found}
+
+
 @contextmanager
 def preloaded(tenant_id: UUID) -> Iterator[None]:
     """Read the viewers now, so that a transaction within does not wait for Valkey."""
@@ -55,3 +70,7 @@ def viewers(tenant_id: UUID) -> Viewers:
 
 def _key(tenant_id: UUID) -> str:
     return f"looking.{tenant_id}"
+
+
+def _present_key(tenant_id: UUID) -> str:
+    return f"present.{tenant_id}"

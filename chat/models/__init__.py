@@ -4,7 +4,7 @@ from chat.models.customer_links import CustomerLink
 from chat.models.customers import Customer, Proof, SignInCode, Visitor
 from chat.models.emails import Bounce, EmailKind, EmailMessage
 from chat.models.events import Author, Event, EventType, Note, Photo
-from chat.models.triage import BlockedSender
+from chat.models.triage import BlockedSender, ReadMark, Tag
 
 __all__ = [
     "Attachment",
@@ -25,6 +25,8 @@ __all__ = [
     "Photo",
     "Priority",
     "Proof",
+    "ReadMark",
     "SignInCode",
+    "Tag",
     "Visitor",
 ]

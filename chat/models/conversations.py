@@ -1,6 +1,7 @@
 from uuid import UUID
 
 from django.db import models
+from django.utils import timezone
 
 from accounts.models import Member, TenantModel
 from chat.models.customers import Customer, Proof, Visitor
@@ -48,6 +49,11 @@ def _latest_first(name: str, field: str, **condition: object) -> models.Index:
     )
 
 
+def _filtered_by(field: str, condition: models.Q | None = None) -> models.Index:
+    fields = ("tenant", field, "-last_message_at")
+    return models.Index(name=f"conversations_by_{field}", fields=fields, condition=condition)
+
+
 class Conversation(TenantModel):
     agent_id = models.UUIDField()
     version_id = models.UUIDField(null=True)  # Empty: whichever is live.
@@ -71,6 +77,8 @@ class Conversation(TenantModel):
     answered_seq = models.PositiveIntegerField(default=0)
     last_message_at = models.DateTimeField(null=True)
     preview = models.CharField(max_length=120, blank=True)
+    preview_author = models.CharField(max_length=10, blank=True)
+    customer_seq = models.PositiveIntegerField(default=0)  # Their latest message or photo.
     topic = models.CharField(max_length=20, choices=ConversationTopic, blank=True)
     closed_at = models.DateTimeField(null=True)
     erased_at = models.DateTimeField(null=True)
@@ -97,10 +105,16 @@ class Conversation(TenantModel):
     assignee = models.ForeignKey(
         Member, models.PROTECT, null=True, related_name="+", db_index=False
     )
-    priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.NORMAL)
     was_handed_off = models.BooleanField(default=False)
     was_picked_up = models.BooleanField(default=False)
     resolved_at = models.DateTimeField(null=True)  # Until the customer writes again.
+
+    # Its place in staff's queue.
+    priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.NORMAL)
+    needs_person = models.BooleanField(default=False)  # It is staff's turn.
+    waiting_since = models.DateTimeField(default=timezone.now)  # When it last became their turn.
+    snoozed_until = models.DateTimeField(null=True)
+    is_blocked = models.BooleanField(default=False)
 
     class Meta:
         constraints = (
@@ -118,6 +132,25 @@ class Conversation(TenantModel):
             _latest_first("conversations_unhelpful", "tenant", was_helpful=False),
             _latest_first("conversations_by_assignee", "assignee", assignee__isnull=False),
             _latest_first("conversations_by_customer", "customer", customer__isnull=False),
+            _latest_first("conversations_blocked", "tenant", is_blocked=True),
+            _filtered_by("channel"),
+            _filtered_by("topic", ~models.Q(topic="")),
+            _filtered_by("priority", ~models.Q(priority=Priority.NORMAL.value)),
+            models.Index(
+                fields=("tenant", "priority", "waiting_since"),
+                condition=models.Q(needs_person=True, snoozed_until=None),
+                name="conversations_waiting",
+            ),
+            models.Index(
+                fields=("assignee", "-needs_person", "priority", "waiting_since"),
+                condition=models.Q(assignee__isnull=False, resolved_at=None, closed_at=None),
+                name="conversations_assigned",
+            ),
+            models.Index(
+                fields=("tenant", "snoozed_until"),
+                condition=models.Q(snoozed_until__isnull=False),
+                name="conversations_snoozed",
+            ),
             models.Index(fields=("tenant", "created_at"), name="conversations_by_start"),
             models.Index(
                 fields=("tenant",),

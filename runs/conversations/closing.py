@@ -56,8 +56,9 @@ def reopen(conversation: Conversation) -> None:
 
 def has_open_work(conversation: Conversation) -> bool:
     is_handled_elsewhere = conversation.trial_id or handoff.is_with_helpdesk(conversation)
+    is_with_staff = conversation.handed_off_at or conversation.needs_person or conversation.snoozed_until
     return (
-        bool(conversation.handed_off_at and not is_handled_elsewhere)
+        bool(is_with_staff and not is_handled_elsewhere)
         or conversation.actions.filter(state__in=OPEN).exists()
     )
 
@@ -66,8 +67,7 @@ def close(conversation: Conversation) -> None:
     conversation.assert_locked()
     lifecycle.interrupt(conversation, Status.CANCELLED, StopReason.CANCELLED)
     feed.mark_answered(conversation, conversation.last_seq)
-    conversation.closed_at = timezone.now()
-    conversation.save(update_fields=["closed_at"])
+    feed.update(conversation, closed_at=timezone.now(), needs_person=False, snoozed_until=None)
     if handoff.is_with_helpdesk(conversation):
         helpdesk.send_transcript(conversation)
         handoff.leave_to_helpdesk(conversation)

@@ -5,7 +5,7 @@ from uuid import UUID
 from accounts import scope
 from agents.models import Agent
 from approvals.review import photo_requests
-from chat import channels, feed, identity, ownership, photos
+from chat import channels, feed, handoff, identity, ownership, photos
 from chat.models import Author, Channel, Conversation, Customer, EventType, Proof, Visitor
 from runs.conversations import closing, intake
 from runs.engine import lifecycle
@@ -72,6 +72,7 @@ def _merge(guest_chat: Conversation, earlier: Conversation) -> None:
         for event in reversed(messages.order_by("-seq")[:MAX_MESSAGES_MOVED]):
             page = {"page": event.data["page"]} if "page" in event.data else {}
             feed.post_message(earlier, Author.CUSTOMER, event.with_texts["text"], **page)
+        handoff.handle_customer_message(earlier)
         lifecycle.interrupt(earlier, Status.SUPERSEDED, StopReason.NEWER_MESSAGE)
         lifecycle.enqueue_if_needed(earlier)
 

@@ -1,5 +1,6 @@
 """What staff do to a conversation. Whenever a person steps in, the run in flight is dropped."""
 
+from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Q
@@ -11,8 +12,8 @@ from accounts.models import Member, Role
 from agents import versions
 from agents.models import Agent
 from approvals.drafting.drafts import Origin
-from chat import channels, feed, handoff, notes
-from chat.models import Author, Conversation, Mode
+from chat import channels, feed, handoff, notes, snoozing, tags
+from chat.models import Author, Conversation, Mode, Priority
 from runs.conversations import closing
 from runs.engine import lifecycle
 from runs.models import Run, Status, StopReason, Trigger
@@ -21,6 +22,8 @@ from runs.models import Run, Status, StopReason, Trigger
 def take_over(conversation_id: UUID, *, by: Member) -> Conversation:
     """The agent stays silent from here until the conversation is handed back or resolved."""
     conversation = _lock(conversation_id, by)
+    if conversation.is_blocked:
+        raise Conflict("This sender is blocked. Unblock them first.")
     if conversation.closed_at and conversation.channel not in channels.REACHABLE_WHEN_CLOSED:
         raise Conflict("This conversation has closed, so the customer would not see a reply.")
     newer = Conversation.objects.filter(
@@ -74,15 +77,33 @@ def hand_back(conversation_id: UUID, *, by: Member) -> None:
 def resolve(conversation_id: UUID, *, by: Member, seen_seq: int | None = None) -> None:
     """If the customer writes again, the agent answers. Staff have read up to `seen_seq`."""
     conversation = _lock(conversation_id, by)
-    if (
-        seen_seq is not None
-        and feed.since_last_reply(conversation).filter(seq__gt=seen_seq).exists()
-    ):
-        raise Conflict("The customer has just written again, so it was not resolved.")
+    _require_seen(conversation, seen_seq, "resolved")
     if not conversation.closed_at:
         lifecycle.interrupt(conversation, Status.SUPERSEDED, StopReason.WITH_STAFF)
         handoff.resolve(conversation)
         feed.mark_answered(conversation, conversation.last_seq)
+
+
+def snooze(conversation_id: UUID, until: datetime, *, by: Member, seen_seq: int | None = None) -> None:
+    conversation = _lock(conversation_id, by)
+    _require_seen(conversation, seen_seq, "snoozed")
+    snoozing.snooze(conversation, until)
+
+
+def wake(conversation_id: UUID, *, by: Member) -> None:
+    snoozing.wake(_lock(conversation_id, by))
+
+
+def set_priority(conversation_id: UUID, priority: Priority, *, by: Member) -> None:
+    feed.update(_lock(conversation_id, by), priority=priority)
+
+
+def add_tag(conversation_id: UUID, name: str, *, by: Member) -> None:
+    tags.add(_lock(conversation_id, by), name)
+
+
+def remove_tag(conversation_id: UUID, name: str, *, by: Member) -> None:
+    tags.remove(_lock(conversation_id, by), name)
 
 
 def unassign_all(member: Member) -> None:
@@ -107,6 +128,14 @@ def origin_for(conversation: Conversation, key: str, *, by: Member) -> Origin:
         finished_at=timezone.now(),
     )
     return Origin(run.id, f"staff.{key}", agent.mandate_id, run.version_id, "", by)
+
+
+def _require_seen(conversation: Conversation, seen_seq: int | None, outcome: str) -> None:
+    """A message that the agent has answered counts only if the customer waits for a person."""
+    if seen_seq is None or conversation.customer_seq <= seen_seq:
+        return
+    if conversation.needs_person or feed.since_last_reply(conversation).filter(seq__gt=seen_seq).exists():
+        raise Conflict(f"The customer has just written again, so it was not {outcome}.")
 
 
 def _lock(conversation_id: UUID, by: Member) -> Conversation:

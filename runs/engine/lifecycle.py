@@ -37,7 +37,7 @@ def enqueue(conversation: Conversation, trigger: Trigger, key: str = "", digest:
     )
     if version_id is None and trigger == Trigger.MESSAGE:
         handoff.request(conversation, "The AI agent is offline.")
-    if conversation.taken_by_id or version_id is None:
+    if conversation.taken_by_id or conversation.is_blocked or version_id is None:
         run.status, run.stop_reason = Status.COMPLETED, StopReason.WITH_STAFF
         run.finished_at = timezone.now()
         feed.mark_answered(conversation, conversation.last_seq)

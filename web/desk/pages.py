@@ -17,7 +17,7 @@ from approvals import returns
 from approvals.models import Mandate, ServicePause
 from approvals.review import inbox
 from billing import accounts
-from chat import handoff
+from chat.inbox import NEEDS_PERSON
 from chat.models import Conversation
 from jobs import notices, presence
 from web.desk import paging
@@ -99,7 +99,7 @@ def counts(request: HttpRequest, member: Member) -> HttpResponse:
 def _counts(member: Member) -> dict[str, int]:
     return {
         "waiting_count": inbox.waiting().count(),
-        "handoff_count": Conversation.objects.filter(handoff.UNCLAIMED).count(),
+        "handoff_count": Conversation.objects.filter(NEEDS_PERSON).count(),
         "notice_count": notices.unread(member).count(),
         "overdue_count": returns.overdue().count(),
     }

@@ -117,6 +117,8 @@ class DeskSocket(PushSocket):
         if update.active:
             self._pace = Pace()
             self._is_urgent.set()
+        if not update.hidden:
+            await asyncio.to_thread(presence.mark_present, self.member.tenant_id, self.member.id)
         await self._set_presence(update.on)
         if update.on and update.typing and self.member.is_at_least(Role.STAFF):
             found = await scope.run(self.member.tenant_id, Conversation.first, pk=update.on)

@@ -12,7 +12,7 @@ from agents import versions
 from agents.spec import Spec
 from approvals.models import Action
 from chat import attachments
-from chat.models import BlockedSender, Bounce, Conversation, EmailMessage
+from chat.models import BlockedSender, Bounce, Conversation, EmailMessage, Tag
 from chat.search import CONVERSATION_INDEX
 from evals.models import EvalRun
 from jobs.models import Delivery, Email, Webhook
@@ -248,6 +248,7 @@ def _where_it_is_brief_or_slow_to_come(shop, widget):
         Bounce.objects.create(
             conversation_id=widget.conversation_id, address=ZORA, is_permanent=True, reason=MARKER
         )
+        Tag(conversation_id=widget.conversation_id, name=MARKER).save()
         BlockedSender(email=ZORA, by=shop.owner).save()
         words = dict.fromkeys(("subject", "body", "html"), MARKER)
         words |= {"headers": {"References": MARKER}, "attachments": [["a", MARKER, "image/png"]]}
