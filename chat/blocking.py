@@ -12,8 +12,10 @@ def is_blocked(address: str) -> bool:
     return bool(email) and BlockedSender.objects.filter(email=email).exists()
 
 
-def all_senders() -> QuerySet[BlockedSender]:
-    return BlockedSender.objects.select_related("by__user").order_by("-created_at")
+def search_senders(text: str) -> QuerySet[BlockedSender]:
+    """Each was blocked by hand, so there are few enough to read through."""
+    found = BlockedSender.objects.filter(email__contains=emails.canonical(text).replace("\0", ""))
+    return found.select_related("by__user").order_by("-created_at")
 
 
 def sender_email(conversation: Conversation) -> str:

@@ -139,6 +139,16 @@ def relative(moment: datetime) -> str:
 
 
 @register.filter
+def age(moment: datetime) -> str:
+    """Such as "5m" or "3d", for a narrow column."""
+    minutes = (timezone.now() - moment) // timedelta(minutes=1)
+    for unit, length in (("d", 1440), ("h", 60), ("m", 1)):
+        if minutes >= length:
+            return f"{minutes // length}{unit}"
+    return "now"
+
+
+@register.filter
 def span(length: timedelta) -> str:
     return format_timedelta(length, threshold=2, locale="en")
 

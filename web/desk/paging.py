@@ -37,10 +37,8 @@ def page_for(
 
     A cursor that is invalid, or that no longer has a page, gives the first page.
     """
-    ordering = [str(name) for name in rows.query.order_by]
-    if "id" not in ordering:
-        ordering.append("-id" if ordering[-1].startswith("-") else "id")
-    forwards = rows.order_by(*ordering)
+    forwards = with_tiebreak(rows)
+    ordering = [str(name) for name in forwards.query.order_by]
 
     def fetch(ordered: QuerySet[Row] | None) -> list[Row]:
         return [] if ordered is None else list(narrow(ordered)[: PAGE_SIZE + 1])
@@ -61,6 +59,13 @@ def page_for(
         before=cursor(shown[0]) if later else "",
         after=cursor(shown[-1]) if len(found) > PAGE_SIZE else "",
     )
+
+
+def with_tiebreak(rows: QuerySet[Row]) -> QuerySet[Row]:
+    ordering = [str(name) for name in rows.query.order_by]
+    if "id" not in ordering:
+        ordering.append("-id" if ordering[-1].startswith("-") else "id")
+    return rows.order_by(*ordering)
 
 
 def rows_after(rows: QuerySet[Row], key: Sequence[Any]) -> QuerySet[Row]:

@@ -20,6 +20,8 @@ from web.desk.billing import views as billing
 from web.desk.connections import imports
 from web.desk.connections import views as connections
 from web.desk.conversations import composer, customer, drafting, memory, set_aside
+from web.desk.conversations import triage
+from web.desk.conversations import settings as inbox_settings
 from web.desk.conversations import views as conversations
 from web.desk.customers import views as customers
 from web.desk.knowledge import views as knowledge
@@ -67,8 +69,10 @@ CONVERSATION_ROUTES = [
     path("reply/", composer.reply, name="reply"),
     path("take/", conversations.take_over, name="take_over"),
     path("hand-back/", conversations.hand_back, name="hand_back"),
-    path("resolve/", conversations.resolve, name="resolve"),
-    path("assign/", conversations.assign, name="assign"),
+    path("resolve/", triage.resolve, name="resolve"),
+    path("assign/", triage.assign, name="assign"),
+    path("change/", triage.change, name="change_conversation"),
+    path("block/", inbox_settings.block, name="block_sender"),
     path("draft/", drafting.start, name="draft"),
     path("draft/send/", drafting.send, name="send_draft"),
     path("case/", cases.propose, name="propose_case"),
@@ -96,6 +100,10 @@ urlpatterns = [
     path("conversations/", conversations.index, name="conversations"),
     path("conversations/set-aside/", set_aside.index, name="set_aside"),
     path("conversations/set-aside/<uuid:email_id>/", set_aside.move_to_inbox, name="move_to_inbox"),
+    path("conversations/change/", triage.change_ticked, name="change_ticked"),
+    path("conversations/settings/", inbox_settings.index, name="inbox_settings"),
+    path("conversations/settings/save/", inbox_settings.save, name="save_inbox_settings"),
+    path("blocked/<uuid:sender_id>/remove/", inbox_settings.unblock, name="unblock_sender"),
     path("conversations/<uuid:conversation_id>/", include(CONVERSATION_ROUTES)),
     path("photos/<uuid:photo_id>/", conversations.photo, name="photo"),
     path("reports/", reports.index, name="reports"),

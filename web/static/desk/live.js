@@ -54,6 +54,8 @@ async function update(url) {
   for (const region of regions().filter((region) => region.dataset.live === url)) {
     const fresh = page.getElementById(region.id);
     if (!fresh || shown.get(region) === content(fresh)) continue;
+    // Rows must not move, leave or change unseen while some are ticked.
+    if (region.querySelector("[data-holds] :checked")) continue;
     const [htmx, html] = [Reflect.get(window, "htmx"), content(fresh)];
     if (isInUse(region)) morph(region, fresh), htmx.process(region);
     else htmx.swap(region, fresh.outerHTML, { swapStyle: "outerHTML", settleDelay: 0 });

@@ -12,8 +12,8 @@ if (document.querySelector("meta[name=forms]")?.getAttribute("data-answers")) {
   for (const error of document.querySelectorAll("[role=alert]:not([hx-preserve]), .errorlist")) pinned.add(error);
 }
 
-/** Whether replacing the whole region could lose input or an error message. @param {Element} region */
-export const isInUse = (region) => [...region.querySelectorAll("*")].some((one) => pinned.has(one) || one.matches(`form, details, ${FIELDS}`));
+/** Whether replacing the whole region could lose input, a scroll position or an error message. @param {Element} region */
+export const isInUse = (region) => [...region.querySelectorAll("*")].some((one) => pinned.has(one) || one.matches(`form, details, .scroll, [data-holds], ${FIELDS}`));
 
 /** @param {Element} element */
 function identity(element) {
