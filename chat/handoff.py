@@ -1,7 +1,6 @@
 """Passing a conversation between the agent and staff."""
 
 from datetime import datetime, timedelta
-from typing import Any
 
 from django.db.models import Q
 from django.utils import timezone
@@ -15,7 +14,7 @@ from chat import blocking, feed, turns
 from chat.lifetimes import GUEST_IDLE, GUEST_WAITING
 from chat.models import Channel, Conversation, EventType, Mode, Priority, Visitor
 from chat.search import CONVERSATION_INDEX
-from jobs import broadcast, notices, queue, webhooks
+from jobs import notices, queue, webhooks
 from jobs.leases import Lease
 from jobs.models import Topic
 

@@ -28,7 +28,11 @@ def usual_times() -> dict[str, datetime]:
         midnight = datetime.combine(day, time(), hours.zone)
         shift = hours.shift_at(midnight)
         is_after_midnight = shift and shift.opens > midnight
-        return shift.opens if shift and is_after_midnight else datetime.combine(day, MORNING, hours.zone)
+        return (
+            shift.opens
+            if shift and is_after_midnight
+            else datetime.combine(day, MORNING, hours.zone)
+        )
 
     return {
         "hour": now + timedelta(hours=1),

@@ -12,12 +12,17 @@ from runs.engine import lifecycle
 from runs.models import Status, StopReason
 
 
-def block(conversation_id: UUID, *, by: Member) -> None:
-    """Hide this conversation and the sender's other open ones. Their requests go on as before."""
+def block(conversation_id: UUID, *, by: Member, seen_email: str | None = None) -> None:
+    """Hide this conversation and the sender's other open ones. Their requests go on as before.
+
+    `seen_email` is the address that staff were asked about, or empty for a guest.
+    """
     members.require_role(by, Role.STAFF)
     found = Conversation.find(pk=conversation_id, mode=Mode.LIVE)
     if found.erased_at:
         raise Conflict("This conversation has been erased.")
+    if seen_email not in (None, blocking.sender_email(found)):
+        raise Conflict("The sender has signed in since you opened this, so nobody was blocked.")
     scope.lock("blocked-senders")
     sender, is_new = BlockedSender.objects.get_or_create(
         **blocking.identify(found), defaults={"by": by}
@@ -39,7 +44,9 @@ def unblock(sender_id: UUID, *, by: Member) -> None:
     hidden = blocking.conversations_of(sender).filter(is_blocked=True).values_list("id", flat=True)
     for conversation in [feed.lock(one) for one in sorted(hidden)]:
         feed.update(conversation, is_blocked=False)
-        is_unanswered = conversation.preview_author == Author.CUSTOMER and not conversation.resolved_at
+        is_unanswered = (
+            conversation.preview_author == Author.CUSTOMER and not conversation.resolved_at
+        )
         # A chat that has closed may have a newer one, which must stay the only one open.
         if is_unanswered and (conversation.channel == Channel.EMAIL or not conversation.closed_at):
             closing.reopen(conversation)

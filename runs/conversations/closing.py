@@ -56,7 +56,9 @@ def reopen(conversation: Conversation) -> None:
 
 def has_open_work(conversation: Conversation) -> bool:
     is_handled_elsewhere = conversation.trial_id or handoff.is_with_helpdesk(conversation)
-    is_with_staff = conversation.handed_off_at or conversation.needs_person or conversation.snoozed_until
+    is_with_staff = (
+        conversation.handed_off_at or conversation.needs_person or conversation.snoozed_until
+    )
     return (
         bool(is_with_staff and not is_handled_elsewhere)
         or conversation.actions.filter(state__in=OPEN).exists()

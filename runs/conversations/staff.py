@@ -84,7 +84,9 @@ def resolve(conversation_id: UUID, *, by: Member, seen_seq: int | None = None) -
         feed.mark_answered(conversation, conversation.last_seq)
 
 
-def snooze(conversation_id: UUID, until: datetime, *, by: Member, seen_seq: int | None = None) -> None:
+def snooze(
+    conversation_id: UUID, until: datetime, *, by: Member, seen_seq: int | None = None
+) -> None:
     conversation = _lock(conversation_id, by)
     _require_seen(conversation, seen_seq, "snoozed")
     snoozing.snooze(conversation, until)
@@ -134,7 +136,10 @@ def _require_seen(conversation: Conversation, seen_seq: int | None, outcome: str
     """A message that the agent has answered counts only if the customer waits for a person."""
     if seen_seq is None or conversation.customer_seq <= seen_seq:
         return
-    if conversation.needs_person or feed.since_last_reply(conversation).filter(seq__gt=seen_seq).exists():
+    if (
+        conversation.needs_person
+        or feed.since_last_reply(conversation).filter(seq__gt=seen_seq).exists()
+    ):
         raise Conflict(f"The customer has just written again, so it was not {outcome}.")
 
 

@@ -98,7 +98,7 @@ def _variants(page):
     if 'name="q"' in page.text:
         yield from ((f"{widest}q=<{what}>", f"{widest}q={q}") for what, q in SEARCHES.items())
         for name, options in re.findall(
-            r'<select name="(\w+)"(.*?)</select>', page.text, re.DOTALL
+            r'<select\s+name="(\w+)"(.*?)</select>', page.text, re.DOTALL
         ):
             for n, value in enumerate(re.findall(r'value="([^"]+)"', options)):
                 label = value if len(value) < 36 else f"<{n}>"

@@ -9,8 +9,8 @@ from django.http import QueryDict
 from django.utils import timezone
 
 from accounts.search import queries
-from chat import feed, identity, inbox, languages
-from chat.models import Conversation, Customer, Event, Visitor
+from chat import feed, identity, inbox, languages, tags
+from chat.models import Conversation, Customer, Event, Tag, Visitor
 from chat.search import CONVERSATIONS
 from operations import search_index
 from tests.support.reading import rows_read
@@ -52,6 +52,10 @@ def year():
                 last_message_at=now - timedelta(hours=n),
                 closed_at=now if n >= 10 else None,
                 resolved_at=now if n % 500 == 499 else None,
+                channel="email" if n % 500 == 499 else "widget",
+                topic="refund" if n % 500 == 499 else "other",
+                priority=1 if n % 500 == 499 else 3,
+                needs_person=n < 5,
                 was_helpful=n % 500 != 499,
                 assignee=shop.owner if n % 500 == 499 else None,
             )
@@ -68,9 +72,12 @@ def year():
             )
             for one, seq, text in said
         )
+        Tag.objects.bulk_create(Tag(conversation=one, name="common") for one in shop.rows[::2])
+        Tag.objects.bulk_create(Tag(conversation=one, name="rare") for one in shop.rows[499::500])
         search_index.rebuild()
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE accounts_word, chat_conversation, chat_customer, chat_event")
+        cursor.execute("VACUUM ANALYZE chat_tag")
     return shop
 
 
@@ -113,7 +120,15 @@ def test_each_tab_and_filter_reads_little(year):
         lists = {name: everything.filter(which) for name, (_, which) in inbox.STATUSES.items()}
         lists |= {
             "all": everything,
-            "unclaimed": inbox.unclaimed(),
+            "waiting": inbox.needing_a_person(),
+            "unassigned": inbox.unassigned(),
+            "snoozed": inbox.snoozed(),
+            "blocked": inbox.blocked(),
+            "mail": everything.filter(channel="email"),
+            "topic": everything.filter(topic="refund"),
+            "urgent": everything.filter(priority=1),
+            "a rare tag": everything.filter(tags__name="rare"),
+            "a common tag": everything.filter(tags__name="common"),
             "mine": inbox.assigned_to(year.owner),
             "theirs": everything.filter(assignee=year.owner),
             "nobody's": everything.filter(assignee=None),
@@ -122,6 +137,8 @@ def test_each_tab_and_filter_reads_little(year):
             name: rows_read(partial(paging.page_for, QueryDict(), rows))
             for name, rows in lists.items()
         }
+        read["the tags in use"] = rows_read(tags.in_use)
+        assert tags.in_use() == ["common", "rare"]
     assert {name: count for name, count in read.items() if count > 300} == {}
 
 

@@ -34,7 +34,7 @@ def test_staff_take_over_write_a_note_and_resolve(shop, chat_as, new_browser):
     box = staff.get_by_label("Your message")
     expect(box).to_be_focused()
     chat.write("Where is 1002?")
-    expect(staff.get_by_text("Where is 1002?")).to_be_visible()
+    expect(staff.locator("#transcript").get_by_text("Where is 1002?")).to_be_visible()
     box.press_sequentially("On its way.")
     expect(chat.frame.locator("#typing")).to_be_visible()
     box.press("Enter")
@@ -46,7 +46,10 @@ def test_staff_take_over_write_a_note_and_resolve(shop, chat_as, new_browser):
     staff.get_by_role("button", name="Add the note").click()
     expect(staff.locator(".private")).to_contain_text("She is a regular")
     expect(staff.get_by_label("Private note")).to_be_checked()
-    staff.get_by_role("button", name="Resolve").click()
+    here = staff.url
+    staff.get_by_role("button", name="Resolve", exact=True).click()
+    expect(staff.get_by_text("Nobody is waiting for a person")).to_be_visible()
+    staff.goto(here)
     chat.press("Yes")
     expect(staff.get_by_text("Rated: solved")).to_be_visible()
     chat.write("Where is 1002?")
@@ -173,7 +176,7 @@ def test_an_admin_drafts_a_return_that_the_policy_bars(shop, chat_as, new_browse
     shop.set_policy(excluded_items=["Lamp"])
     chat = chat_as(ALICE)
     chat.write("Hello")
-    page = open_desk(new_browser(), shop, "conversations/")
+    page = open_desk(new_browser(), shop, "conversations/?view=all")
     page.get_by_role("link", name="Alice Amsel").click()
     page.get_by_role("link", name="Edit order #1001").click()
     expect(page.get_by_label("Shipping address")).to_be_visible()
@@ -238,7 +241,7 @@ def test_a_hidden_tab_fetches_nothing_and_its_search_catches_up_when_shown(shop,
         )
 
     shop.api.say("My kettle is fine")
-    page, visible = (open_desk(new_browser(), shop, "conversations/") for _ in range(2))
+    page, visible = (open_desk(new_browser(), shop, "conversations/?view=all") for _ in range(2))
     page.get_by_role("searchbox").fill("kessel")
     with page.expect_response(
         lambda sent: "q=" in sent.url and "makegood-live" in sent.request.headers

@@ -44,6 +44,7 @@ NOT_REPEATED = {
     "notifications/settings/slack/", "restored/finish/", "setup/privacy/customer/",
     "setup/privacy/delete/", "setup/privacy/export/", "setup/team/invite/", "setup/webhooks/add/",
     "tools/<name>/remove/", "tools/<name>/test/", "returns/<return_id>/label/change/",
+    "conversations/change/",
 }  # fmt: skip
 NOT_OURS = re.compile("accounts/(google|oidc)/")  # Their forms lead to another site.
 FIELDS = "form :is(textarea, select, input:not([type=hidden], [type=submit])):enabled"
@@ -128,7 +129,9 @@ def pages(cast):
     case = shop.api.send("POST", "/agents/support/cases", CASE)["key"]
     visitor = shop.api.say("Hello", email=None)["conversation_id"]
     shop.desk().post(f"conversations/{visitor}/link/", email=cast.ids["email"])
+    spam = shop.api.say("Buy now", "spam@example.com")["conversation_id"]
     first = [
+        f"conversations/{spam}/",  # Blocking a sender takes their composer away.
         f"conversations/{visitor}/",
         "agents/support/authority/?kind=refund",
         f"evals/{running.id}/",

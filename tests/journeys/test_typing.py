@@ -24,6 +24,14 @@ SUBMIT_TWICE = """async (button) => {
 }"""
 
 
+def resolve_and_come_back(page):
+    here = page.url.partition("#")[0]
+    page.get_by_role("button", name="Resolve", exact=True).click()
+    expect(page.get_by_text("Resolved the conversation with")).to_be_visible()
+    page.goto(here)
+    expect(page.locator("#who").get_by_text("Resolved")).to_be_visible()
+
+
 def slow_down(page):
     page.context.new_cdp_session(page).send("Network.emulateNetworkConditions", SLOW)
 
@@ -90,8 +98,7 @@ def test_the_composer_keeps_what_is_typed_while_a_reply_is_on_its_way(shop, conv
     page.wait_for_load_state()
     box.focus()
     page.keyboard.type("One\n\nTwo\nTwo\nand $12")
-    page.get_by_role("button", name="Resolve").click()
-    expect(page.locator("#who").get_by_text("Resolved")).to_be_visible()
+    resolve_and_come_back(page)
     expect(box).to_have_value("and $12")
     assert shop.api.replies(run)[-3:] == ["One", "Two", "Two"]
 
@@ -167,9 +174,13 @@ def test_no_other_button_wipes_a_private_note_or_makes_it_a_reply(conversation):
     expect(page.locator(".private")).to_contain_text("A first note")
     page.wait_for_load_state()
     box.fill("She is a regular")
-    for button, result in (("Take over", "With staff"), ("Resolve", "Resolved")):
-        page.get_by_role("button", name=button).click()
-        expect(page.locator("#who").get_by_text(result)).to_be_visible()
+
+    def take_over(page):
+        page.get_by_role("button", name="Take over").click()
+        expect(page.locator("#who").get_by_text("With staff")).to_be_visible()
+
+    for press in (take_over, resolve_and_come_back):
+        press(page)
         expect(box).to_have_value("She is a regular")
         expect(is_note).to_be_checked()
 

@@ -16,7 +16,7 @@ from agents.models import Crawl
 from agents.own_models import Wanted
 from approvals import return_labels
 from chat import identity
-from chat.models import EmailMessage, Photo
+from chat.models import BlockedSender, EmailMessage, Photo
 from evals.models import EvalRun
 from jobs import webhook_secrets
 from jobs.models import Webhook
@@ -77,6 +77,9 @@ def assemble(site, models):
             hash=uuid4().hex,
             by=shop.owner,
             expires_at=timezone.now(),
+        ),
+        "sender_id": lambda: BlockedSender.objects.create(
+            email=f"{uuid4()}@example.com", by=shop.owner
         ),
         "site_id": lambda: Crawl.objects.create(url=f"{models.address}/{uuid4()}"),
     }

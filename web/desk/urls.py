@@ -19,8 +19,7 @@ from web.desk.approvals import views as approvals
 from web.desk.billing import views as billing
 from web.desk.connections import imports
 from web.desk.connections import views as connections
-from web.desk.conversations import composer, customer, drafting, memory, set_aside
-from web.desk.conversations import triage
+from web.desk.conversations import composer, customer, drafting, memory, set_aside, triage
 from web.desk.conversations import settings as inbox_settings
 from web.desk.conversations import views as conversations
 from web.desk.customers import views as customers

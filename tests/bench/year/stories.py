@@ -1,11 +1,15 @@
 """What customers and staff do. Each story is played once for real, and then copied."""
 
 from dataclasses import dataclass
+from datetime import timedelta
+
+from django.utils import timezone
 
 from accounts import scope
 from approvals import returns
 from approvals.review import decisions
 from chat import feed
+from chat.models import Priority
 from runs.conversations import closing, staff
 from tests.bench import turn
 from tests.simulators.models import call
@@ -83,9 +87,24 @@ def is_helped_by_a_person(story):
     waits_for_a_person(story)
     with story.shop.scope():
         staff.add_note(story.id, REASON, by=story.team[0])
+        staff.add_tag(story.id, "helped", by=story.team[0])
         staff.reply(story.id, FOLLOW_UP, by=story.team[0])
         staff.resolve(story.id, by=story.team[0])
     story.close()
+
+
+def is_urgent(story):
+    waits_for_a_person(story)
+    with story.shop.scope():
+        staff.set_priority(story.id, Priority.URGENT, by=story.team[0])
+        staff.add_tag(story.id, "chargeback", by=story.team[0])
+        staff.assign(story.id, story.shop.owner, by=story.shop.owner)
+
+
+def is_snoozed(story):
+    waits_for_a_person(story)
+    with story.shop.scope():
+        staff.snooze(story.id, timezone.now() + timedelta(days=7), by=story.team[0])
 
 
 def is_refunded_at_once(story):
@@ -159,5 +178,7 @@ UNFINISHED = {
     has_a_return_open: 200,
     waits_for_approval: 100,
     is_promised_a_refund: 100,
-    waits_for_a_person: 200,
+    waits_for_a_person: 120,
+    is_urgent: 30,
+    is_snoozed: 50,
 }

@@ -13,7 +13,7 @@ SUPPORT = {"time_zone": "Europe/Paris", "escalate_minutes": "5"}
 
 
 def rows(desk, path):
-    return re.findall(r"<span>\s*<strong>(.*?)</strong>", desk.get(path).text)
+    return re.findall(r"<span[^>]*>\s*<strong>(.*?)</strong>", desk.get(path).text)
 
 
 def test_the_queue_filters_by_kind_and_by_what_one_may_approve(shop):

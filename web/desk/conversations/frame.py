@@ -17,7 +17,9 @@ from web.desk.conversations.queue import Queue
 
 def render_list(request: HttpRequest, member: Member, status: int = 200) -> HttpResponse:
     context = _frame_context(request, member, None)
-    return pages.render_page(request, member, "desk/conversations/list.html", status=status, **context)
+    return pages.render_page(
+        request, member, "desk/conversations/list.html", status=status, **context
+    )
 
 
 def render_detail(
@@ -59,7 +61,9 @@ def render_refusal(
     return render_list(request, member, error.status)
 
 
-def _frame_context(request: HttpRequest, member: Member, conversation_id: UUID | None) -> dict[str, Any]:
+def _frame_context(
+    request: HttpRequest, member: Member, conversation_id: UUID | None
+) -> dict[str, Any]:
     queue, looking = Queue(request, member), pages.other_viewers(member)
     return queue.context(looking) | {
         "here": queue.url(conversation_id),  # Every live region's URL, so one request serves all.

@@ -113,12 +113,21 @@ class Queue:
         page = pages.paginate(self.request, self.rows(), CONVERSATIONS)
         prefetch_related_objects(page.rows, "tags")
         new = unread.among(page, self.member)
-        kept = {name: value for name, value in self.params.items() if name not in ("after", "before")}
+        kept = {
+            name: value for name, value in self.params.items() if name not in ("after", "before")
+        }
         return {
             "queue": self,
             "queue_views": VIEWS,
             "queue_rows": [
-                Row(one, CHANNELS[one.channel], tags.names_on(one), one.id in new, handoff.is_with_helpdesk(one), looking.get(one.id, ""))
+                Row(
+                    one,
+                    CHANNELS[one.channel],
+                    tags.names_on(one),
+                    one.id in new,
+                    handoff.is_with_helpdesk(one),
+                    looking.get(one.id, ""),
+                )
                 for one in page
             ],
             "queue_pages": [
@@ -144,9 +153,13 @@ def next_url(request: HttpRequest, member: Member, conversation_id: UUID) -> str
     string, so a form's action needs `{{ queue.query }}`. What a colleague has open is passed over.
     """
     queue, current = Queue(request, member), Conversation.find(pk=conversation_id)
-    open_ones = [one for one, who in presence.viewers(member.tenant_id).items() if who - {member.id}]
+    open_ones = [
+        one for one, who in presence.viewers(member.tenant_id).items() if who - {member.id}
+    ]
     others = paging.with_tiebreak(queue.rows().exclude(pk__in=[current.id, *open_ones]))
-    current.needs_person = True  # A reply has moved it to the end of "Mine". Go on from where it was.
+    current.needs_person = (
+        True  # A reply has moved it to the end of "Mine". Go on from where it was.
+    )
     key = [getattr(current, str(name).lstrip("-")) for name in others.query.order_by]
     for rows in [others] if None in key else [paging.rows_after(others, key), others]:
         for following in CONVERSATIONS.filter(rows, pages.search_text(request), 1)[:1]:

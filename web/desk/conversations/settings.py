@@ -7,8 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from accounts import tenants
+from accounts.errors import Invalid
 from accounts.models import Member, Role
 from chat import blocking, round_robin
+from chat.models import Conversation
 from runs.conversations import blocks
 from web.desk import pages
 from web.desk.access import desk_view
@@ -35,7 +37,10 @@ def save(request: HttpRequest, member: Member) -> HttpResponse:
 
 @desk_view(Role.STAFF, "POST")
 def block(request: HttpRequest, member: Member, conversation_id: UUID) -> HttpResponse:
-    blocks.block(conversation_id, by=member)
+    Conversation.find(pk=conversation_id)
+    if (sender := request.POST.get("sender")) is None:
+        raise Invalid("Say which sender to block.")
+    blocks.block(conversation_id, by=member, seen_email=sender)
     messages.success(request, "Blocked. You can undo it under Inbox settings.")
     # Afterwards, since the next in the queue may have been from the same sender.
     return redirect(queue.next_url(request, member, conversation_id))

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.db import transaction
-from django.forms import DateTimeField, ModelChoiceField, UUIDField, ValidationError
+from django.forms import DateTimeField, ModelChoiceField, ValidationError
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.template.defaultfilters import date, pluralize
@@ -123,12 +123,16 @@ def _assigning(form: QueryDict, by: Member) -> Change:
         to = ModelChoiceField(Member.objects.all(), required=False).clean(form.get("to"))
     except ValidationError:
         raise Invalid("Choose someone on the team.") from None
-    return Change(lambda one, _: staff.assign(one, to, by=by), "Assigned {}." if to else "Unassigned {}.")
+    return Change(
+        lambda one, _: staff.assign(one, to, by=by), "Assigned {}." if to else "Unassigned {}."
+    )
 
 
 def _snooze_time(form: QueryDict) -> datetime:
     try:
-        return snoozing.usual_times().get(form.get("snooze") or "") or DateTimeField().clean(form.get("until"))
+        return snoozing.usual_times().get(form.get("snooze") or "") or DateTimeField().clean(
+            form.get("until")
+        )
     except ValidationError:
         raise Invalid("Choose a date and a time to snooze until.") from None
 
