@@ -4,7 +4,7 @@ from django.db.models import Q, QuerySet
 
 from accounts import emails
 from accounts.errors import Conflict
-from chat.models import BlockedSender, Channel, Conversation, Mode
+from chat.models import BlockedSender, Channel, Conversation, Customer, Mode
 
 
 def is_blocked(address: str) -> bool:
@@ -37,10 +37,13 @@ def identify(conversation: Conversation) -> dict[str, object]:
 
 
 def is_from_blocked(conversation: Conversation) -> bool:
+    if conversation.mode != Mode.LIVE:
+        return False
+    if conversation.customer_id:  # One query, since it is made for every message.
+        email = Customer.objects.filter(pk=conversation.customer_id).values("email")
+        return BlockedSender.objects.exclude(email="").filter(email__in=email).exists()
     return (
-        conversation.mode == Mode.LIVE
-        and can_block(conversation)
-        and BlockedSender.objects.filter(**identify(conversation)).exists()
+        can_block(conversation) and BlockedSender.objects.filter(**identify(conversation)).exists()
     )
 
 

@@ -1,5 +1,15 @@
 from chat.channels.email import bounces, replies, set_aside
-from chat import attachments, handoff, helpdesk, identity, parked, photos, round_robin, snoozing, turns
+from chat import (
+    attachments,
+    handoff,
+    helpdesk,
+    identity,
+    parked,
+    photos,
+    round_robin,
+    snoozing,
+    turns,
+)
 from chat.channels.widget import missed_messages
 from jobs import lanes, parking
 

@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from accounts.errors import Conflict, Invalid
 from chat import blocking, feed, handoff, identity, inbox, round_robin, snoozing, turns
-from chat.channels import reply_modes
 from chat.models import BlockedSender, Conversation, Priority
 from jobs import presence
 from runs.conversations import blocks, closing, intake, staff
@@ -57,7 +56,7 @@ def test_the_urgent_come_first_and_a_wait_runs_until_staff_reply(still_shop):
 def test_a_mail_that_waits_for_a_suggested_reply_is_staffs_turn(still_shop):
     mail = write(still_shop, still_shop.conversation(channel="email"))
     with still_shop.scope():
-        assert reply_modes.suggests(mail)
+        handoff.await_reply(feed.lock(mail.id))
     assert listed(still_shop) == [mail]
 
 

@@ -26,10 +26,9 @@ def test_the_queue_is_cleared_by_keyboard(shop, new_browser):
     until(lambda: presence.present(shop.id) == {shop.owner.id})
     press(page, "j", "Enter")
     is_open(page, "ann")
-    with page.expect_navigation():
-        press(page, "l", "v", "i", "p", "Control+Enter")
-    with page.expect_navigation():
-        press(page, "p", "ArrowDown", "Enter")
+    for keys in (("l", "v", "i", "p", "Control+Enter"), ("p", "ArrowDown", "Enter")):
+        with page.expect_event("load"):
+            press(page, *keys)
     assert names(desk, "tag=vip&priority=high") == ["ann"]
     press(page, "e", "Control+Enter")
     is_open(page, "ben")

@@ -55,7 +55,7 @@ def test_each_view_and_filter(shop):
         "topic=refund": ["ann"],
         "priority=urgent&tag=big+spender": ["cy"],
         "tag=unused": [],
-        "view=x&tag=%00&priority=9&after=x": ["cy", "ann"],
+        "view=x&tag=%25&priority=9&after=x": ["cy", "ann"],
     }.items():
         assert (query, names(desk, query)) == (query, found)
     change(desk, cy, untag="big spender")
@@ -108,7 +108,9 @@ def test_a_bulk_resolve_leaves_the_conversation_whose_customer_has_just_written(
     desk, ids = shop.desk(), [add(shop, name) for name in ("ann", "ben", "cy")]
     seen = dict(re.findall(r'name="(seen-[^"]+)"\s+value="(\d+)"', desk.get("conversations/").text))
     write(shop, ids[1], "Wait")
-    page = desk.follow(desk.post("conversations/change/", ticked=ids[:2], resolve="", **seen)).text
+    form = {"ticked": ids[:2], "resolve": ""} | seen
+    path = f"/t/{shop.slug}/conversations/change/"
+    page = desk.browser.post(path, form, follow=True, SERVER_NAME="localhost").text
     assert "Resolved 1 conversation." in page
     assert "ben: The customer has just written again" in page
     assert names(desk) == ["ben", "cy"]

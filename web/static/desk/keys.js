@@ -19,7 +19,7 @@ function controlFor(key) {
 const rows = () => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(".list > li > a")]);
 /** The row that has the focus, or else the one that is open. */
 const currentRow = () => rows().find((row) => row.parentElement?.contains(document.activeElement)) ?? rows().find((row) => row.ariaCurrent);
-const currentTick = () => /** @type {HTMLElement | null | undefined} */ (currentRow()?.parentElement?.querySelector("[type=checkbox]"));
+const currentTick = () => /** @type {HTMLElement | null | undefined} */ ((currentRow() ?? rows()[0])?.parentElement?.querySelector("[type=checkbox]"));
 
 /** @param {number} step */
 function moveAlongList(step) {
@@ -88,6 +88,7 @@ addEventListener("keyup", (event) => event.key === " " && event.target === contr
 addEventListener("keydown", (event) => {
   const { key } = event;
   if (event.isComposing || document.activeElement?.closest("dialog")) return;
+  if (key === "Escape") typedAt = -Infinity;
   const note = document.querySelector("textarea#note");
   const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
   const before = stopWaiting();
@@ -105,7 +106,7 @@ addEventListener("keydown", (event) => {
   if (!note && (isTyping || (!isShortcut && /^\p{L}$/u.test(key)))) {
     // A letter that is no shortcut begins a sentence. Nothing in it is one, nor is its Enter.
     event.preventDefault();
-    typedAt = event.timeStamp;
+    if (!isShortcut) typedAt = event.timeStamp;
   } else if (isShortcut) {
     event.preventDefault();
     followedAt = event.timeStamp;

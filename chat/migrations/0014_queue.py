@@ -10,7 +10,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("accounts", "0009_round_robin"),
-        ("chat", "0012_email_messages"),
+        ("chat", "0013_attachments"),
     ]
 
     operations = [
