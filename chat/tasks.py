@@ -1,4 +1,3 @@
-from chat.channels.email import bounces, replies, set_aside
 from chat import (
     attachments,
     handoff,
@@ -10,6 +9,7 @@ from chat import (
     snoozing,
     turns,
 )
+from chat.channels.email import bounces, replies, set_aside
 from chat.channels.widget import missed_messages
 from jobs import lanes, parking
 

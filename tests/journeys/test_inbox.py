@@ -95,7 +95,7 @@ def test_a_phone_shows_one_pane_at_a_time(shop, new_browser):
     expect(panes).to_have_id("thread")
     expect(page.get_by_label("Your message")).to_be_in_viewport()
     page.get_by_role("link", name="Details").tap()
-    expect(panes).to_have_id("customer")
+    expect(panes).to_have_id("details")
     page.get_by_role("link", name="Conversation", exact=True).tap()
     page.get_by_role("link", name="Back to the queue").tap()
     expect(panes).to_have_class("queue")

@@ -1,12 +1,13 @@
 """The queue that a request's query string describes, and the way through it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.db.models import Q, QuerySet, prefetch_related_objects
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 from django.urls import reverse
 from django.utils.http import urlencode
 
@@ -17,7 +18,8 @@ from chat import handoff, inbox, tags, unread
 from chat.models import Channel, Conversation, ConversationTopic, Priority
 from chat.search import CONVERSATIONS
 from jobs import presence
-from web.desk import pages, paging
+from web.desk import paging
+from web.forms import expired_session
 
 VIEWS = {
     "waiting": "Needs a person",
@@ -50,8 +52,10 @@ class Queue:
 
     @cached_property
     def params(self) -> dict[str, str]:
-        names = ("view", "q", *FILTERS, "after", "before")
-        return {name: value for name in names if (value := self.request.GET.get(name))}
+        names, given = ("view", "q", *FILTERS, "after", "before"), self.request.GET
+        if self.request.method == "POST" and not given:  # Those of the page that sent the form.
+            given = QueryDict(urlsplit(expired_session.referring_page(self.request)).query)
+        return {name: value for name in names if (value := given.get(name, "").replace("\0", ""))}
 
     @property
     def query(self) -> str:
@@ -63,6 +67,10 @@ class Queue:
         if (name := self.params.get("view")) in VIEWS:
             return str(name)
         return "all" if any(name in self.params for name in WIDENING) else "waiting"
+
+    @property
+    def text(self) -> str:
+        return self.params.get("q", "").strip()[:200]
 
     def url(self, conversation_id: UUID | None = None) -> str:
         slug = self.member.tenant.slug
@@ -110,7 +118,8 @@ class Queue:
         return found.filter(*(condition for _label, condition in self.applied))
 
     def context(self, looking: dict[UUID, str]) -> dict[str, Any]:
-        page = pages.paginate(self.request, self.rows(), CONVERSATIONS)
+        search = partial(CONVERSATIONS.filter, text=self.text)
+        page = paging.page_for(QueryDict(urlencode(self.params)), self.rows(), search)
         prefetch_related_objects(page.rows, "tags")
         new = unread.among(page, self.member)
         kept = {
@@ -149,8 +158,8 @@ class Queue:
 def next_url(request: HttpRequest, member: Member, conversation_id: UUID) -> str:
     """Where to go when done with a conversation: the next in the view, or else the view itself.
 
-    Call it before changing the conversation, which may move it. The view is read from the query
-    string, so a form's action needs `{{ queue.query }}`. What a colleague has open is passed over.
+    Call it before changing the conversation, which may move it. What a colleague has open is
+    passed over.
     """
     queue, current = Queue(request, member), Conversation.find(pk=conversation_id)
     open_ones = [
@@ -162,7 +171,7 @@ def next_url(request: HttpRequest, member: Member, conversation_id: UUID) -> str
     )
     key = [getattr(current, str(name).lstrip("-")) for name in others.query.order_by]
     for rows in [others] if None in key else [paging.rows_after(others, key), others]:
-        for following in CONVERSATIONS.filter(rows, pages.search_text(request), 1)[:1]:
+        for following in CONVERSATIONS.filter(rows, queue.text, 1)[:1]:
             return queue.url(following.id)
     return queue.url()
 

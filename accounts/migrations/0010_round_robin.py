@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("accounts", "0008_reply_modes"),
+        ("accounts", "0009_shop_customer_words"),
     ]
 
     operations = [

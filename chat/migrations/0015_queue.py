@@ -9,8 +9,8 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("accounts", "0009_round_robin"),
-        ("chat", "0013_attachments"),
+        ("accounts", "0010_round_robin"),
+        ("chat", "0014_staff_and_customers"),
     ]
 
     operations = [

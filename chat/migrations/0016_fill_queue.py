@@ -30,6 +30,6 @@ FILL = """
 
 
 class Migration(migrations.Migration):
-    dependencies = [("chat", "0014_queue")]
+    dependencies = [("chat", "0015_queue")]
 
     operations = [migrations.RunSQL(FILL, migrations.RunSQL.noop)]
