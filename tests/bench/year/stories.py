@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from uuid import uuid4
 
 from django.utils import timezone
 
@@ -10,7 +11,7 @@ from approvals import returns
 from approvals.review import decisions
 from chat import feed
 from chat.models import Priority
-from runs.conversations import closing, staff
+from runs.conversations import closing, email_intake, staff
 from tests.bench import turn
 from tests.simulators.models import call
 from tests.support.parcels import parcel, shipped
@@ -93,6 +94,23 @@ def is_helped_by_a_person(story):
     story.close()
 
 
+def sends_a_mail(story):
+    mail = (
+        f"From: {story.email}\nMessage-ID: <{uuid4().hex}@example.com>\nSubject: Help\n\n{QUESTION}"
+    )
+    story.shop.model.replies[:] = [ANSWER]
+    story.id = email_intake.receive(story.shop.id, mail.encode())
+    turn.wait_until_idle(story.shop)
+
+
+def is_answered_by_mail(story):
+    sends_a_mail(story)
+    with story.shop.scope():
+        staff.reply(story.id, FOLLOW_UP, by=story.team[0])
+        staff.resolve(story.id, by=story.team[0])
+    story.close()
+
+
 def is_urgent(story):
     waits_for_a_person(story)
     with story.shop.scope():
@@ -161,7 +179,8 @@ def returns_an_item(story):
 
 # How many there are in a year of 100,000 conversations. They make 30,000 actions.
 FINISHED = {
-    asks_where: 30_000,
+    asks_where: 20_000,
+    is_answered_by_mail: 10_000,
     asks_twice_and_is_content: 17_000,
     chats_as_a_guest: 11_000,
     finds_no_article: 5_000,
@@ -178,7 +197,8 @@ UNFINISHED = {
     has_a_return_open: 200,
     waits_for_approval: 100,
     is_promised_a_refund: 100,
-    waits_for_a_person: 120,
+    waits_for_a_person: 70,
+    sends_a_mail: 50,
     is_urgent: 30,
     is_snoozed: 50,
 }
