@@ -142,8 +142,8 @@ def relative(moment: datetime) -> str:
 def age(moment: datetime) -> str:
     """Such as "5m" or "3d", for a narrow column."""
     minutes = (timezone.now() - moment) // timedelta(minutes=1)
-    for unit, length in (("d", 1440), ("h", 60), ("m", 1)):
-        if minutes >= length:
+    for unit, length, least in (("d", 1440, 2), ("h", 60, 1), ("m", 1, 1)):
+        if minutes >= least * length:
             return f"{minutes // length}{unit}"
     return "now"
 

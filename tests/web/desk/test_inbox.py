@@ -104,6 +104,14 @@ def test_resolving_and_snoozing_open_the_next_in_the_view_that_no_colleague_has_
     ] == [f"{root}{last}/{query}", f"{root}{first}/{query}", f"{root}{query}"]
 
 
+def test_giving_a_conversation_to_a_colleague_opens_the_next_that_is_not_theirs(shop):
+    desk, clerk = shop.desk(), shop.member()
+    first, _theirs, free = add(shop, "a"), add(shop, "b", assignee=clerk), add(shop, "c")
+    for to, shown in ((shop.owner, first), (clerk, free)):
+        answer = desk.post(f"conversations/{first}/assign/", to=str(to.id))
+        assert answer.headers["Location"].endswith(f"/{shown}/")
+
+
 def test_a_bulk_resolve_leaves_the_conversation_whose_customer_has_just_written(shop):
     desk, ids = shop.desk(), [add(shop, name) for name in ("ann", "ben", "cy")]
     seen = dict(re.findall(r'name="(seen-[^"]+)"\s+value="(\d+)"', desk.get("conversations/").text))

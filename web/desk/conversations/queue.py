@@ -159,16 +159,17 @@ def next_url(request: HttpRequest, member: Member, conversation_id: UUID) -> str
     """Where to go when done with a conversation: the next in the view, or else the view itself.
 
     Call it before changing the conversation, which may move it. What a colleague has open is
-    passed over.
+    passed over, and so is what they have been assigned, in the queue that everyone shares.
     """
     queue, current = Queue(request, member), Conversation.find(pk=conversation_id)
     open_ones = [
         one for one, who in presence.viewers(member.tenant_id).items() if who - {member.id}
     ]
     others = paging.with_tiebreak(queue.rows().exclude(pk__in=[current.id, *open_ones]))
-    current.needs_person = (
-        True  # A reply has moved it to the end of "Mine". Go on from where it was.
-    )
+    if queue.view == "waiting" and "assignee" not in queue.params:
+        others = others.filter(Q(assignee=None) | Q(assignee=member))
+    # A reply has moved it to the end of "Mine", so go on from where it was.
+    current.needs_person = True
     key = [getattr(current, str(name).lstrip("-")) for name in others.query.order_by]
     for rows in [others] if None in key else [paging.rows_after(others, key), others]:
         for following in CONVERSATIONS.filter(rows, queue.text, 1)[:1]:

@@ -123,8 +123,11 @@ def _assigning(form: QueryDict, by: Member) -> Change:
         to = ModelChoiceField(Member.objects.all(), required=False).clean(form.get("to"))
     except ValidationError:
         raise Invalid("Choose someone on the team.") from None
+    name = str(to or "nobody").replace("{", "{{").replace("}", "}}")
     return Change(
-        lambda one, _: staff.assign(one, to, by=by), "Assigned {}." if to else "Unassigned {}."
+        lambda one, _: staff.assign(one, to, by=by),
+        f"Assigned {{}} to {name}.",
+        opens_next=to not in (None, by),
     )
 
 

@@ -30,6 +30,7 @@ function moveAlongList(step) {
 /** @param {string} key */
 function follow(key) {
   const control = controlFor(key);
+  if (key === "*") return document.getElementById("tick-all")?.click();
   if (!(control instanceof HTMLElement)) return key === "x" ? currentTick()?.click() : moveAlongList(key === "j" ? 1 : -1);
   if (control.matches("a, [data-opens]")) return control.click();
   if (control.matches("button")) reached = key;
@@ -101,7 +102,7 @@ addEventListener("keydown", (event) => {
 
   const target = document.activeElement;
   if (target instanceof HTMLElement && target.matches("textarea, select, input:not([type=radio], [type=checkbox])")) return void (key === "Escape" && target.blur());
-  const isShortcut = controlFor(key) || (!note && (key === "j" || key === "k" || (key === "x" && currentTick())));
+  const isShortcut = controlFor(key) || (!note && (key === "j" || key === "k" || ((key === "x" || key === "*") && currentTick())));
   const isTyping = event.timeStamp < typedAt + SENTENCE_MS && (key.length === 1 || key === "Enter");
   if (!note && (isTyping || (!isShortcut && /^\p{L}$/u.test(key)))) {
     // A letter that is no shortcut begins a sentence. Nothing in it is one, nor is its Enter.
