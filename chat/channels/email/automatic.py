@@ -85,6 +85,7 @@ def kind_of(message: Message) -> Kind:
         or mime.keyword(message, "x-auto-response-suppress") == "all"
         or _has_no_return_path(message)
         or _is_from_daemon(message)
+        or phrases.COMPLAINT_SUBJECT.match(subject)
         or any(NO_REPLY.match(address) for _name, address in mime.addresses(message, "from"))
         or any(one.get_content_type() == "message/feedback-report" for one in _parts(message))
     ):
@@ -121,8 +122,10 @@ def _is_bounce(message: Message, subject: str) -> bool:
         return report_type == "delivery-status"
     if "x-failed-recipients" in message or "x-ms-exchange-message-is-ndr" in message:
         return True
-    if phrases.AUTO_REPLY_SUBJECT.match(subject) or subject.startswith("complaint about"):
+    if phrases.AUTO_REPLY_SUBJECT.match(subject):
         return False
+    if phrases.SERVER_SUBJECT.match(subject):
+        return True
     is_automatic = _has_no_return_path(message) or "auto-submitted" in message
     is_automatic &= mime.keyword(message, "auto-submitted") != "no"
     says_so = phrases.BOUNCE_SUBJECT.search(subject) and not phrases.REPLY_SUBJECT.match(subject)

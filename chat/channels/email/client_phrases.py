@@ -106,3 +106,9 @@ BOUNCE_SUBJECT = _any(
     "mail (?:delivery|system error|failure)|(?:could not|couldn't) be delivered|non-?delivery",
     "unzustellbar|no se puede entregar|non remis|配信不能|配信エラー|送信エラー|غير قابل للتسليم",
 )
+# A customer may call a parcel undeliverable, but only a server writes these.
+SERVER_SUBJECT = _any(
+    "delivery status notification|mail delivery failed|undelivered mail returned|returned mail:"
+)
+# Outlook.com's abuse reports have no header to tell them by.
+COMPLAINT_SUBJECT = _any(r"complaint about message from [\d.:]{7}")

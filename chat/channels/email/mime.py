@@ -28,6 +28,7 @@ MAX_PARTS = 200
 MAX_DEPTH = 15
 MAX_HEADERS = 1000  # In one part.
 MAX_HEADER_LENGTH = 4000  # The rest is ignored.
+MAX_PARAMETERS = 50
 MAX_TEXT_BYTES = 2**20  # Of one body. The rest is ignored.
 # Mail uses these, and browsers do not.
 MAIL_ONLY_CHARSETS = {"utf-7", "unicode-1-1-utf-7", "iso-2022-kr", "hz-gb-2312", "cp932", "cp850"}
@@ -42,6 +43,8 @@ DIRECTION_OVERRIDES = re.compile("[\u202a-\u202e\u2066-\u2069]")
 class RawHeaders(Compat32):
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
         name, value = super().header_source_parse(sourcelines)
+        if name.lower().startswith("content-"):  # Reading parameters takes quadratic time.
+            value = ";".join(value.split(";", MAX_PARAMETERS)[:MAX_PARAMETERS])
         is_newest_last = name.lower() == "references"
         return name, value[-MAX_HEADER_LENGTH:] if is_newest_last else value[:MAX_HEADER_LENGTH]
 
@@ -165,7 +168,7 @@ def content(part: Message) -> bytes:
     payload = part.get_payload(decode=True)
     if any(isinstance(one, email.errors.InvalidBase64LengthDefect) for one in part.defects):
         with suppress(binascii.Error):  # It was cut short, one character into a group.
-            return binascii.a2b_base64(bytes(payload).rstrip(b"=")[:-1])  # type: ignore[arg-type]
+            return binascii.a2b_base64(bytes(payload).rstrip(b"=")[:-1])
     return payload if isinstance(payload, bytes) else b""
 
 

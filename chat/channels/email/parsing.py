@@ -80,7 +80,7 @@ def _sender(message: Message) -> tuple[str, str]:
     found = mime.addresses(message, "from")
     # An unquoted "Lee, Ann <ann@example.com>" reads as two, of which only one has an address.
     is_one = sum(value.count("@") for value in message.get_all("from", [])) == 1
-    if len(found) == 1 or (found and is_one):
+    if len({address for _name, address in found}) == 1 or (found and is_one):
         return found[-1]
     return "", ""
 

@@ -16,10 +16,13 @@ from chat.files import File
 MIN_PHOTO_SIDE = 100
 MIN_PHOTO_PIXELS = 60_000
 MAX_LOGO_BYTES = 100_000  # Some people write their whole mail inside their signature.
+CHARACTERS_PER_TAG = 100  # A tag takes about as long to read.
 NOT_FILES = re.compile(
     r"application/(?:x-)?(?:pkcs7|pgp)-signature|application/applefile|text/x-amp-html"
     r"|text/watch-html|message/(?:global-)?delivery-status"
 )
+# The plain part of some mail is empty, or only says that the mail is in HTML.
+STAND_IN = re.compile(r"|.{0,150}(?<![./])\bHTML\b.{0,150}", re.DOTALL)
 IMAGE_MARKER = re.compile(r"\[cid:[^\]\s]{1,200}\]|\ufffc")
 
 
@@ -47,7 +50,9 @@ def _collect(part: Message, room: list[int]) -> Contents:
         found = [_collect(child, room) for child in mime.children(part)]
         texts, pages = [one.text for one in found], [one.html for one in found]
         if type == "multipart/alternative":  # The plainest comes first, and the richest last.
-            texts = [text for text in texts if "".join(text).strip()][:1]
+            texts = [text for text in texts if not STAND_IN.fullmatch("".join(text).strip())][
+                :1
+            ] or texts[-1:]
             pages = [page for page in pages if page][-1:]
         return Contents(
             text=[piece for text in texts for piece in text],
@@ -62,7 +67,7 @@ def _collect(part: Message, room: list[int]) -> Contents:
     if not is_text or is_attached or room[0] <= 0:
         return Contents(files=[part])
     text = mime.text(part)
-    room[0] -= len(text)
+    room[0] -= max(len(text), CHARACTERS_PER_TAG * text.count("<"))
     if type == "text/html":
         return Contents(text=[html_bodies.to_text(text)], html=[text])
     return Contents(text=[text])

@@ -14,6 +14,7 @@ from tests.support import outside
 from tests.support.records import picture
 
 FROM = "From: Ann <ann@example.com>"
+HTML_PART = "Content-Type: text/html\r\n\r\n<p>Hello"
 DAEMON = "From: MAILER-DAEMON@mx.example"
 
 
@@ -101,12 +102,13 @@ def test_text_survives_its_charset_and_a_wrong_label(text, codec, label):
             "壊れた",
         ),
         (mail(FROM, body=b"Hel\0lo"), "Hello"),
+        (multipart("\r\nUse an HTML viewer.", HTML_PART, type="alternative"), "Hello"),
         (mail(FROM, "Content-Transfer-Encoding: base64", body="SGVsbG8hI"), "Hello!"),
         (mail(FROM, "Content-Type: multipart/mixed; boundary=lost"), "Hello"),
         (mail(FROM, "Content-Type: multipart/mixed"), "Hello"),
         (multipart("\r\nHello").removesuffix(b"--b--\r\n"), "Hello"),
         (
-            multipart("\r\n ", "Content-Type: text/html\r\n\r\n<p>Hello", type="alternative"),
+            multipart("\r\n ", HTML_PART, type="alternative"),
             "Hello",
         ),
         (multipart("\r\nAbove", "Content-Type: image/heic\r\n\r\nx", "\r\nBelow"), "Above\nBelow"),
@@ -152,6 +154,7 @@ def test_photos_in_the_text_are_files_and_logos_are_not():
     ("header", "kind"),
     [
         ("Auto-Submitted: no", Kind.PERSON),
+        ("Subject: Undelivered Mail Returned to Sender", Kind.BOUNCE),
         ("Subject: Out of office chairs? Mine is undeliverable", Kind.PERSON),
         ("Subject: Re: Automatic reply: Lamp", Kind.PERSON),
         ("X-Auto-Response-Suppress: DR, OOF, AutoReply", Kind.PERSON),

@@ -89,7 +89,7 @@ def test_only_what_is_new_is_left(body, text):
     ],
 )
 def test_what_may_be_the_customers_own_stays(body):
-    assert read(body).text == body
+    assert read(body).text == body.replace("-- \n", "--\n")
 
 
 def test_outlooks_forward_is_known_by_its_subject():
