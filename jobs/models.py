@@ -92,6 +92,7 @@ class Topic(models.TextChoices):
     HANDOFF = "handoff", "A customer asks for a person"
     ASSIGNED = "assigned", "A conversation is assigned to me"
     REPLY = "reply", "A customer replies in my conversation"
+    MENTION = "mention", "A colleague mentions me in a note"
     OVERDUE = "overdue", "Something has waited too long"
     DELIVERY = "delivery", "Email, Slack or a webhook has stopped working"
     BILLING = "billing", "A limit is near, or a payment has failed"

@@ -66,8 +66,12 @@ def notify(members: Iterable[Member], topic: Topic, title: str, detail: str, pat
 
 
 def resolve(path: str, *topics: Topic) -> None:
-    """Close everyone's notices about `path`, because somebody has dealt with it."""
-    open_notices = Notice.objects.filter(path=path, is_over=False, topic__in=topics or Topic)
+    """Close everyone's notices about `path`, because somebody has dealt with it.
+
+    A mention stays until its member has read it.
+    """
+    topics = topics or tuple(set(Topic) - {Topic.MENTION})
+    open_notices = Notice.objects.filter(path=path, is_over=False, topic__in=topics)
     open_notices.update(is_over=True, is_read=True)
 
 
