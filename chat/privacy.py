@@ -52,6 +52,7 @@ FIELDS: Declarations = {
     models.Note: Fields(personal="text"),
     models.Photo: Fields(personal="key"),
     models.Attachment: Fields(personal="name", other="content_type"),
+    models.SavedReply: Fields(other="name text"),
 }
 
 

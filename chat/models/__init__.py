@@ -4,6 +4,7 @@ from chat.models.customer_links import CustomerLink
 from chat.models.customers import Customer, Proof, SignInCode, Visitor
 from chat.models.emails import Bounce, EmailKind, EmailMessage
 from chat.models.events import Author, Event, EventType, Note, Photo
+from chat.models.saved_replies import SavedReply
 from chat.models.triage import BlockedSender, ReadMark, Tag
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "Priority",
     "Proof",
     "ReadMark",
+    "SavedReply",
     "SignInCode",
     "Tag",
     "Visitor",
