@@ -1,10 +1,10 @@
-"""Files that are made as they are sent."""
+"""Files to save: those that are made as they are sent, and those that somebody uploaded."""
 
 from collections.abc import AsyncIterator, Iterator
 from functools import partial
 from uuid import UUID
 
-from django.http import StreamingHttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from accounts.thread_pool import FairThreadPool
@@ -27,3 +27,13 @@ def stream(
     response["Content-Disposition"] = str(content_disposition_header(True, name))
     response["X-Accel-Buffering"] = "no"
     return response
+
+
+def untrusted_file(content: bytes, name: str) -> HttpResponse:
+    """Its bytes are somebody else's, so no browser may display them."""
+    headers = {
+        "Content-Disposition": str(content_disposition_header(True, name)),
+        "Content-Security-Policy": "default-src 'none'; sandbox",
+        "X-Content-Type-Options": "nosniff",
+    }
+    return HttpResponse(content, content_type="application/octet-stream", headers=headers)

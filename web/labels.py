@@ -1,17 +1,11 @@
-"""Sends a return label's file. Its bytes are somebody else's, so no browser may display them."""
+"""Sends a return label's file."""
 
 from django.http import HttpResponse
-from django.utils.http import content_disposition_header
 
 from approvals import return_labels
 from approvals.models import Action
+from web import downloads
 
 
 def download(action: Action) -> HttpResponse:
-    content, name = return_labels.read(action), action.label_name
-    headers = {
-        "Content-Disposition": str(content_disposition_header(True, name)),
-        "Content-Security-Policy": "default-src 'none'; sandbox",
-        "X-Content-Type-Options": "nosniff",
-    }
-    return HttpResponse(content, content_type="application/octet-stream", headers=headers)
+    return downloads.untrusted_file(return_labels.read(action), action.label_name)

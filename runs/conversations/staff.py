@@ -1,5 +1,6 @@
 """What staff do to a conversation. Whenever a person steps in, the run in flight is dropped."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -12,7 +13,7 @@ from accounts.models import Member, Role
 from agents import versions
 from agents.models import Agent
 from approvals.drafting.drafts import Origin
-from chat import channels, feed, handoff, notes, snoozing, tags
+from chat import attachments, channels, feed, handoff, notes, snoozing, tags
 from chat.models import Author, Conversation, Mode, Priority
 from runs.conversations import closing
 from runs.engine import lifecycle
@@ -45,10 +46,17 @@ def take_over(conversation_id: UUID, *, by: Member) -> Conversation:
     return conversation
 
 
-def reply(conversation_id: UUID, text: str, *, by: Member) -> None:
+def reply(
+    conversation_id: UUID, text: str, *, attachment_ids: Sequence[UUID] = (), by: Member
+) -> None:
     conversation = take_over(conversation_id, by=by)
+    files = attachments.attach_uploads(conversation, attachment_ids, by=by)
     feed.post_message(
-        conversation, Author.STAFF, feed.clean_message(text), name=by.user.name.partition(" ")[0]
+        conversation,
+        Author.STAFF,
+        feed.clean_message(text),
+        name=by.user.name.partition(" ")[0],
+        **files,
     )
     feed.mark_answered(conversation, conversation.last_seq)
     channels.deliver(conversation)

@@ -12,12 +12,13 @@ from accounts import scope
 from approvals import cards
 from approvals.models import Action
 from approvals.review import decisions, withdrawals
-from chat import feed, handoff, identity, photos, pickers
+from chat import attachments, feed, handoff, identity, photos, pickers
 from chat.channels.widget import missed_messages
-from chat.models import Photo
+from chat.models import Attachment, Photo
 from chat.visitor_page import VisitorPage
 from runs.conversations import closing, guest_merge, intake, ratings
 from stores.parsing import Id, Name
+from web import downloads
 from web.api.paging import Position
 from web.jsonapi import Body
 from web.widget import auth_routes, sessions, theme, throttle
@@ -115,6 +116,17 @@ def get_photo(request: HttpRequest, key: str, photo_id: UUID) -> HttpResponse:
     with as_visitor(request, key) as visitor:
         photo = Photo.find(pk=photo_id, conversation__in=identity.conversation_ids(visitor))
     return HttpResponse(photos.read(photo), content_type="image/jpeg")
+
+
+@router.get("/{key}/attachments/{uuid:attachment_id}")
+def get_attachment(request: HttpRequest, key: str, attachment_id: UUID) -> HttpResponse:
+    """Only what staff sent. Anyone can mail a file in a customer's name."""
+    with as_visitor(request, key) as visitor:
+        theirs = identity.conversation_ids(visitor)
+        found = Attachment.find(
+            pk=attachment_id, conversation__in=theirs, member__isnull=False, is_sent=True
+        )
+    return downloads.untrusted_file(attachments.read(found), found.name)
 
 
 @router.post("/{key}/actions/{uuid:action_id}", response=cards.Card)

@@ -1,5 +1,5 @@
 // What a conversation shows besides text: orders, products, sources, photos, requests and pickers.
-/** @import { Card, Host, Item, Order, Photo, Pick, Picker, Source } from "./types" */
+/** @import { Attachment, Card, Host, Item, Order, Photo, Pick, Picker, Source } from "./types" */
 import { button, make, onSubmit, translate, formatDate } from "./dom.js";
 
 const TONES = { unfulfilled: "", payment_failed: "bad", shipped: "busy", delivered: "good", cancelled: "" };
@@ -46,6 +46,16 @@ export function photoFrame({ id, width, height }, host) {
     () => {},
   );
   return make("div", "photo", image);
+}
+
+/** A file from staff. It is only ever saved, never opened here. @param {Attachment} file @param {Host} host */
+export function fileButton({ id, name }, host) {
+  const form = make("form", "", make("button", "file", make("bdi", "", `↓ ${name}`)), Object.assign(make("p", "error"), { role: "alert" }));
+  onSubmit(form, async () => {
+    const href = URL.createObjectURL(await host.call(`attachments/${id}`));
+    Object.assign(make("a", ""), { href, download: name }).click();
+  });
+  return form;
 }
 
 /** @param {Card} card @param {Host} host */

@@ -1,6 +1,6 @@
 // Draws a conversation from its events.
 /** @import { Card, FeedEvent, Frame, Handoff, Host, Message, Picker } from "./types" */
-import { actionCard, orderCard, photoFrame, pickerCard, productsCard, sourceNote } from "./cards.js";
+import { actionCard, fileButton, orderCard, photoFrame, pickerCard, productsCard, sourceNote } from "./cards.js";
 import { arrived, choose } from "./composer.js";
 import { button, byId, make, onSubmit, translate, setup, formatDate } from "./dom.js";
 
@@ -177,6 +177,7 @@ export class Thread {
     // The server renders Markdown, with no raw HTML, images or script links.
     if (message.html !== undefined) bubble.innerHTML = message.html;
     if (message.author === "staff") bubble.prepend(make("p", "author", message.name || translate("team")));
+    if (message.author === "staff") bubble.append(...(message.files ?? []).map((file) => fileButton(file, this.host)));
     bubble.append(...(message.sources ?? []).map(sourceNote));
     bubble.dir = "auto";
     log.append(bubble);

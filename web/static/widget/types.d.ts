@@ -79,6 +79,11 @@ export interface Source {
   html: string;
 }
 
+export interface Attachment {
+  id: string;
+  name: string;
+}
+
 export interface Message {
   author: "customer" | "agent" | "staff";
   text: string;
@@ -92,6 +97,7 @@ export interface Message {
   instead?: string[];
   picker?: Picker | null;
   sources?: Source[];
+  files?: Attachment[];
 }
 
 export interface Picker {
