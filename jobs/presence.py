@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from uuid import UUID
+from uuid import UUID, uuid5
 
 from accounts import valkey
 
@@ -14,6 +14,11 @@ TTL_SECONDS = 75  # An open page renews its entry at least twice in this time.
 Viewers = dict[UUID, set[UUID]]
 
 _preloaded: ContextVar[tuple[UUID, Viewers] | None] = ContextVar("viewers", default=None)
+
+
+def reply_box(conversation_id: UUID) -> UUID:
+    """The subject of those who are writing a reply there."""
+    return uuid5(conversation_id, "reply")
 
 
 def join(tenant_id: UUID, subject: UUID, member_id: UUID, tab: str) -> None:

@@ -44,6 +44,7 @@ class Pace:
 class PresenceUpdate(BaseModel):
     on: UUID | None  # The request or conversation that the page shows, unless it is hidden.
     typing: bool = False
+    replying: bool = False  # The reply box has text in it.
     hidden: bool = False
     active: bool = False  # The person has just come back to it or sent something, and is waiting.
 
@@ -52,6 +53,7 @@ class DeskSocket(PushSocket):
     """Sends no data, only "changed". The page then refetches, with the usual access checks."""
 
     subject: UUID | None = None
+    _present_at: frozenset[UUID] = frozenset()
     is_hidden = False
     _watching: asyncio.Task[None] | None = None
 
@@ -119,7 +121,8 @@ class DeskSocket(PushSocket):
             self._is_urgent.set()
         if not update.hidden:
             await asyncio.to_thread(presence.mark_present, self.member.tenant_id, self.member.id)
-        await self._set_presence(update.on)
+        is_replying = update.replying and self.member.is_at_least(Role.STAFF)
+        await self._set_presence(update.on, is_replying=is_replying)
         if update.on and update.typing and self.member.is_at_least(Role.STAFF):
             found = await scope.run(self.member.tenant_id, Conversation.first, pk=update.on)
             if found:
@@ -130,16 +133,18 @@ class DeskSocket(PushSocket):
         if self.subject:
             await self._set_presence(None)
 
-    async def _set_presence(self, subject: UUID | None) -> None:
+    async def _set_presence(self, subject: UUID | None, *, is_replying: bool = False) -> None:
         before, self.subject = self.subject, subject
         if before != subject:
             await self._watch_subject()
         tenant_id, whose = self.member.tenant_id, (self.member.id, str(id(self)))
-        if before and before != subject:
-            await asyncio.to_thread(presence.leave, tenant_id, before, *whose)
-        if subject:
-            await asyncio.to_thread(presence.join, tenant_id, subject, *whose)
-        if before != subject:
+        box = presence.reply_box(subject) if subject and is_replying else None
+        was_at, self._present_at = self._present_at, frozenset(filter(None, (subject, box)))
+        for place in was_at - self._present_at:
+            await asyncio.to_thread(presence.leave, tenant_id, place, *whose)
+        for place in self._present_at:
+            await asyncio.to_thread(presence.join, tenant_id, place, *whose)
+        if was_at != self._present_at:
             await broadcast.send(broadcast.desk_group(tenant_id), {"type": "changed"})
 
     async def _watch_subject(self) -> None:

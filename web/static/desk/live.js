@@ -30,7 +30,8 @@ function connect() {
 export function reportPresence(typing = false, active = false) {
   const { hidden } = document;
   const on = (!hidden && document.body.dataset.subject) || null;
-  if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ on, typing, hidden, active }));
+  const replying = Boolean(document.querySelector("[data-replying]"));
+  if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ on, typing, replying, hidden, active }));
 }
 
 /** Each region's last HTML. An unchanged region is not replaced, so it keeps its focus, scroll and selection. */
