@@ -149,6 +149,14 @@ def age(moment: datetime) -> str:
 
 
 @register.filter
+def when(moment: datetime) -> str:
+    """In the shop's time zone, with as much of the date as differs from today's."""
+    at, today = timezone.localtime(moment), timezone.localdate()
+    day = f"{at.day} {at:%b}" + (f" {at.year}" if at.year != today.year else "")
+    return f"{'Today' if at.date() == today else day}, {at:%H:%M}"
+
+
+@register.filter
 def span(length: timedelta) -> str:
     return format_timedelta(length, threshold=2, locale="en")
 

@@ -15,7 +15,7 @@ from accounts.errors import Busy, NotFound, RateLimited, RequestError, Suspended
 from accounts.uploads import DiskFull
 from agents.knowledge import extraction
 from approvals import return_labels
-from chat import photos
+from chat import attachments, photos
 from chat.languages import texts
 from stores.imports import files
 from web.desk import errors as desk_errors
@@ -33,6 +33,7 @@ EXTRA_BODY_BYTES = {
     re.compile(r"/api/v1/articles/upload|/t/[\w-]+/knowledge/upload/"): 5 * extraction.MAX_BYTES,
     re.compile(r"/api/v1/articles.*|/t/[\w-]+/knowledge/.*"): 2 * 2**20,
     re.compile(r"/widget/api/[\w-]+/photos"): photos.MAX_BYTES,
+    re.compile(r"/t/[\w-]+/conversations/[\w-]+/attach/"): attachments.MAX_REPLY_BYTES,
     re.compile(r"/(api/v1|t/[\w-]+)/returns/[\w-]+/label/.+"): return_labels.MAX_BYTES,
 }
 JSON_PATHS = ("/api/", "/hooks/")

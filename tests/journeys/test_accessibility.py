@@ -21,6 +21,8 @@ SCREENS = {
     "phone, dark": {"viewport": {"width": 375, "height": 700}, "color_scheme": "dark"},
 }
 NO_PAGES = ("counts/", "/orders/", "/order/", "/matches/", "photos/", ".csv", "/export/", "/label/")
+# An original mail is sandboxed, so axe cannot run in it.
+NO_PAGES += ("attachments/", "originals/", ".json")
 PAGES = [
     route
     for method, route, _role, status in DESK

@@ -156,7 +156,7 @@ def test_resolving_behind_a_slow_reply_misses_no_message_and_brings_no_text_back
     way.fulfill(response=response)
     expect(page.locator("#sending")).to_be_hidden()
     box.press("Enter")
-    page.get_by_role("button", name="Resolve").click()
+    page.get_by_role("button", name="Resolve", exact=True).click()
     way, response = answer()
     shop.api.say("Wait, another problem", after=run)
     way.fulfill(response=response)

@@ -15,7 +15,7 @@ from agents.knowledge import articles
 from agents.models import Crawl
 from agents.own_models import Wanted
 from approvals import return_labels
-from chat import identity
+from chat import attachments, feed, identity, saved_replies
 from chat.models import BlockedSender, EmailMessage, Photo
 from evals.models import EvalRun
 from jobs import webhook_secrets
@@ -51,9 +51,12 @@ def assemble(site, models):
     sent_back = shop.confirm(shop.request("return", order_number="1001", item_ids=["mug"]))
     shop.api.reaches({"id": sent_back.id}, "verified")
     alice.attach(picture()).raise_for_status()
+    attachment = attachments.upload(alice.conversation_id, "a.txt", b"Heirloom", by=shop.owner)
     with shop.scope():
         photo = Photo.find()
         bounce = EmailMessage.objects.create(kind="bounce", message_id="<a>", subject="Heirloom")
+        attachments.attach_uploads(feed.lock(photo.conversation_id), [attachment.id], by=shop.owner)
+        original = EmailMessage.objects.create(key="original", kind="customer", text="Heirloom")
         upload = Upload.objects.create(name="Heirloom.csv", by=shop.owner, stage="done")
         model = own_models.save(
             Wanted(provider="compatible", model="m", address=models.address), by=shop.owner
@@ -72,6 +75,9 @@ def assemble(site, models):
     fresh = {
         "article_id": lambda: articles.save(None, "Heirloom", "Its care.", by=shop.owner),
         "webhook_id": _webhook,
+        "reply_id": lambda: saved_replies.save(
+            None, uuid4().hex, "Heirloom {{order_number}}", by=shop.owner
+        ),
         "invitation_id": lambda: Invitation.objects.create(
             email=f"{uuid4().hex}@example.com",
             hash=uuid4().hex,
@@ -86,6 +92,8 @@ def assemble(site, models):
     ids = {
         "email_id": str(bounce.id),
         "photo_id": str(photo.id),
+        "attachment_id": str(attachment.id),
+        "original_id": str(original.id),
         "member_id": str(members["staff"].id),
         "table": "conversations",
         "version": "0",

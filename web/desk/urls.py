@@ -19,7 +19,16 @@ from web.desk.approvals import views as approvals
 from web.desk.billing import views as billing
 from web.desk.connections import imports
 from web.desk.connections import views as connections
-from web.desk.conversations import composer, customer, drafting, memory, set_aside, triage
+from web.desk.conversations import (
+    composer,
+    customer,
+    drafting,
+    memory,
+    originals,
+    saved_replies,
+    set_aside,
+    triage,
+)
 from web.desk.conversations import settings as inbox_settings
 from web.desk.conversations import views as conversations
 from web.desk.customers import views as customers
@@ -66,6 +75,8 @@ CONVERSATION_ROUTES = [
     path("matches/", customer.matches, name="customer_matches"),
     path("link/", customer.link, name="link_customer"),
     path("reply/", composer.reply, name="reply"),
+    path("attach/", composer.upload, name="upload_attachment"),
+    path("saved-replies.json", composer.saved_replies, name="saved_replies_for"),
     path("take/", conversations.take_over, name="take_over"),
     path("hand-back/", conversations.hand_back, name="hand_back"),
     path("resolve/", triage.resolve, name="resolve"),
@@ -105,6 +116,15 @@ urlpatterns = [
     path("blocked/<uuid:sender_id>/remove/", inbox_settings.unblock, name="unblock_sender"),
     path("conversations/<uuid:conversation_id>/", include(CONVERSATION_ROUTES)),
     path("photos/<uuid:photo_id>/", conversations.photo, name="photo"),
+    path("attachments/<uuid:attachment_id>/", originals.attachment, name="attachment"),
+    path("originals/<uuid:original_id>/", originals.email, name="original_email"),
+    path("mentions.json", composer.mentions, name="mentions"),
+    path("saved-replies/", saved_replies.index, name="saved_replies"),
+    path("saved-replies/new/", saved_replies.detail, name="new_saved_reply"),
+    path("saved-replies/new/save/", saved_replies.save, name="add_saved_reply"),
+    path("saved-replies/<uuid:reply_id>/", saved_replies.detail, name="saved_reply"),
+    path("saved-replies/<uuid:reply_id>/save/", saved_replies.save, name="save_saved_reply"),
+    path("saved-replies/<uuid:reply_id>/remove/", saved_replies.remove, name="remove_saved_reply"),
     path("reports/", reports.index, name="reports"),
     path("reports/<slug:table>.csv", exports.download, name="export"),
     path("notifications/", notifications.index, name="notifications"),

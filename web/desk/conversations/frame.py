@@ -8,8 +8,9 @@ from django.http import HttpRequest, HttpResponse
 
 from accounts.errors import RequestError
 from accounts.models import Member, Role
-from chat import blocking, handoff, languages, snoozing, tags, unread
+from chat import attachments, blocking, handoff, languages, snoozing, tags, unread
 from chat.models import Conversation, Mode, Priority
+from jobs import presence
 from web.desk import pages
 from web.desk.conversations import customer, transcripts
 from web.desk.conversations.queue import Queue
@@ -45,6 +46,7 @@ def render_detail(
         can_block=blocking.can_block(conversation),
         sender_email=blocking.sender_email(conversation),
         own_tags=tags.names_on(conversation),
+        max_reply_bytes=attachments.MAX_REPLY_BYTES,
         transcript=transcripts.transcript_for(conversation),
         **_frame_context(request, member, conversation_id),
         **customer.sidebar_context(member, conversation),
@@ -68,6 +70,7 @@ def _frame_context(
     return queue.context(looking) | {
         "here": queue.url(conversation_id),  # Every live region's URL, so one request serves all.
         "looking": conversation_id and looking.get(conversation_id),
+        "replying": conversation_id and looking.get(presence.reply_box(conversation_id)),
         "priorities": Priority.choices,
         "snooze_times": snoozing.usual_times(),
     }

@@ -1,84 +1,43 @@
-// Sends replies and notes in order, without leaving the page, so that typing is never interrupted.
-// A message keeps its form token until the server answers, so a retry never posts it twice.
-import { outbox, receiptFor } from "./drafts.js";
-import { newToken } from "./forms.js";
-import { refresh } from "./live.js";
+// The reply box of a conversation: its keys, and its modules. Only a page that has one loads this.
+import "./composer/collisions.js";
+import { box, form, isNote, part, setMode } from "./composer/parts.js";
+import { handleKey } from "./composer/picker.js";
+import "./composer/sending.js";
 
-/** @typedef {{ text: string, as: string, form_token: string }} Message */
+/** A mail has paragraphs, and a phone has no Shift+Enter. */
+const entersNewLine = () => part("reply-hint").dataset.channel === "email" || matchMedia("(pointer: coarse)").matches;
 
-const form = /** @type {HTMLFormElement | null} */ (document.querySelector("form.composer"));
-/** @param {string} id */
-const part = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-const box = /** @type {HTMLTextAreaElement} */ (part("text"));
-const [sending, unsent] = [part("sending"), part("unsent")];
-/** @type {Message[]} */
-let queue = form ? outbox(form.action) : [];
-/** Another form's submit, held back until the queue is empty. @type {{ form: HTMLFormElement, button: HTMLElement | null } | undefined} */
-let deferred;
-
-/** @param {boolean} isSending */
-function show(isSending) {
-  outbox(form?.action ?? "", queue);
-  sending.hidden = !isSending;
-  unsent.hidden = isSending || !queue.length;
-  part("unsent-text").textContent = queue.map((one) => (one.as === "note" ? `Private note: ${one.text}` : one.text)).join("\n");
-  if (isSending || !deferred) return;
-  const { form: other, button } = deferred;
-  deferred = undefined;
-  other.removeAttribute("aria-busy");
-  if (!queue.length) other.requestSubmit(button);
+function showPlaceholder() {
+  const keys = matchMedia("(pointer: coarse)").matches ? "" : entersNewLine() ? " Ctrl+Enter sends." : " Enter sends.";
+  box.placeholder = isNote() ? "Type @ to notify a colleague." : `Type / for a saved reply.${keys}`;
 }
 
-function sendNext() {
-  show(queue.length > 0);
-  if (!queue.length) return;
-  sending.dataset.token = queue[0].form_token;
-  // `forms.js` reports a failure. htmx takes the next request only once this one has ended.
-  const next = () => setTimeout(() => sending.hidden || sendNext());
-  Reflect.get(window, "htmx").ajax("POST", form?.action, { source: sending, values: queue[0], swap: "none" }).then(next, () => {});
-}
-
-function putBack() {
-  box.value = [...queue.map((one) => one.text), box.value].filter(Boolean).join("\n");
-  // A note must never come back as a reply.
-  const note = /** @type {HTMLInputElement} */ (form?.querySelector("[value=note]"));
-  note.checked ||= queue.some((one) => one.as === "note");
-  queue = [];
-  deferred?.form.removeAttribute("aria-busy");
-  deferred = undefined;
-  show(false);
-}
-
-/** @param {SubmitEvent} event */
-function submit(event) {
-  const { target, submitter } = event;
-  if (!form || !(target instanceof HTMLFormElement) || (target !== form && sending.hidden)) return;
-  event.preventDefault();
-  if (target !== form) {
-    // Mark it busy, so that a live update cannot change the form while it waits.
-    deferred?.form.removeAttribute("aria-busy");
-    deferred = { form: target, button: submitter };
-    target.ariaBusy = "true";
-    return;
+/** @param {KeyboardEvent} event @returns {boolean} Whether the key was handled. */
+function onKey(event) {
+  if (handleKey(event)) return true;
+  const isDeliberate = event.ctrlKey || event.metaKey;
+  if (event.key === "Enter" && (isDeliberate || !(event.shiftKey || entersNewLine()))) {
+    if (box.value && !event.repeat) form.requestSubmit(part(event.shiftKey && !isNote() ? "send-and-resolve" : "send"));
+    return true;
   }
-  queue.push({ text: box.value, as: String(new FormData(form).get("as")), form_token: newToken() });
-  box.value = "";
-  box.focus();
-  if (sending.hidden) sendNext();
-  else show(true);
+  // A Mac types letters with Option, such as ñ and å, and those are left alone.
+  if (!event.altKey || event.metaKey || event.getModifierState("AltGraph")) return false;
+  if (event.key === "n") setMode(isNote() ? "reply" : "note");
+  else if (event.key === "a" && !isNote()) part("attach").click();
+  else return false;
+  return true;
 }
 
-if (form) {
-  show(false);
-  addEventListener("submit", submit, true);
-  sending.addEventListener("htmx:beforeOnLoad", (event) => {
-    const { status } = /** @type {CustomEvent} */ (event).detail.xhr;
-    if (status === 204 || receiptFor(queue[0].form_token)) queue.shift(), show(true), refresh();
-    else if (status >= 500) show(false); // It may have been saved, so keep its token.
-    else putBack();
-  });
-  for (const name of ["sendError", "timeout"]) sending.addEventListener(`htmx:${name}`, () => show(false));
-  part("send-again").onclick = sendNext;
-  part("edit-unsent").onclick = () => (putBack(), box.focus());
-  addEventListener("beforeunload", (event) => sending.hidden || !queue.length || event.preventDefault());
-}
+box.addEventListener("keydown", (event) => {
+  // An input method uses Enter to pick a word. Safari shows that only by the key code.
+  if (event.isComposing || event.keyCode === 229 || !onKey(event)) return;
+  event.preventDefault();
+  event.stopPropagation();
+});
+
+// These are what R and N follow. What was typed as a note does not become a reply by one key.
+part("write-reply").onclick = () => (box.value || setMode("reply"), box.focus(), false);
+part("write-note").onclick = () => (setMode("note"), box.focus(), false);
+form.addEventListener("change", showPlaceholder);
+addEventListener("load", showPlaceholder); // A saved draft may have changed the mode.
+showPlaceholder();
