@@ -10,7 +10,7 @@ from django.utils import timezone
 from accounts import audit, members, scope, secrets
 from accounts.errors import Invalid
 from accounts.models import Member, Role
-from jobs import notices
+from jobs import broadcast, notices
 from jobs.mail_sockets import Credentials, MailServerError, SignInRefused
 from jobs.models import MailServer, Topic
 
@@ -99,16 +99,19 @@ def record_success(server: MailServer) -> None:
     healthy = {"worked_at": timezone.now(), "problem": "", "failing_since": None}
     if MailServer.objects.filter(pk=server.pk).update(**healthy) and server.problem:
         notices.resolve(_notice_path(server.protocol))
+        broadcast.notify_desk(server.tenant_id)
 
 
-def record_failure(server: MailServer, error: MailServerError) -> None:
+def record_failure(server: MailServer, error: MailServerError, *, is_lasting: bool = False) -> None:
     scope.lock(LOCK)
     if (stored := MailServer.first(pk=server.pk)) is None:
         return
     now = timezone.now()
     stored.problem, stored.failing_since = str(error), stored.failing_since or now
     stored.save(update_fields=["problem", "failing_since"])
-    if isinstance(error, SignInRefused) or now - stored.failing_since >= NOTIFY_AFTER:
+    if stored.problem != server.problem:
+        broadcast.notify_desk(server.tenant_id)
+    if is_lasting or isinstance(error, SignInRefused) or now - stored.failing_since >= NOTIFY_AFTER:
         admins, title = members.with_min_role(Role.ADMIN), FAILURE_TITLES[Protocol(server.protocol)]
         notices.notify(admins, Topic.DELIVERY, title, str(error), _notice_path(server.protocol))
 

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 
 from accounts.errors import Unavailable
 from jobs import outbound
@@ -38,6 +39,12 @@ class Credentials:
 
 def tls_context() -> ssl.SSLContext:
     """It verifies the certificate and the host's name, which imaplib and smtplib would not."""
+    return _tls_context(ssl.get_default_verify_paths())
+
+
+@cache
+def _tls_context(_authorities: ssl.DefaultVerifyPaths) -> ssl.SSLContext:
+    """Reading the authorities' certificates costs more than the rest of a poll."""
     return ssl.create_default_context()
 
 
@@ -62,7 +69,7 @@ def connect(credentials: Credentials, *, seconds: float) -> Iterator[socket.sock
                 secured = tls_context().wrap_socket(connected, server_hostname=host)
                 connected = stack.enter_context(secured)
             yield connected
-        except (ssl.SSLError, ConnectionError, TimeoutError) as error:
+        except OSError as error:
             cause = TimeoutError() if timed_out.is_set() else error
             raise MailServerError(_describe(host, cause)) from None
 

@@ -56,6 +56,7 @@ class EmailAccount(TenantModel):
     test_code = models.CharField(max_length=16, blank=True)
     test_started_at = models.DateTimeField(null=True)
     test_arrived_at = models.DateTimeField(null=True)
+    test_is_unsent = models.BooleanField(default=False)
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("tenant",), name="one_email_account"),)

@@ -20,9 +20,12 @@ MIN_RETRY_DELAY, MAX_RETRY_DELAY = timedelta(seconds=5), timedelta(minutes=5)
 def deliver(lease: Lease) -> None:
     with scope.tenant(lease.tenant_id):
         account, loaded = EmailAccount.first(), mail_servers.load(Protocol.SMTP)
-        # After a restore, the server may be one that the shop has removed since the backup.
-        if not (account and loaded) or tenants.current_tenant().awaits_review:
+        if not (account and loaded):
             _pass_to_operator(lease)
+            return
+        # After a restore, the server may be one that the shop has removed since the backup.
+        if tenants.current_tenant().awaits_review:
+            _retry_or_fall_back(lease)
             return
     server, credentials = loaded
     try:
@@ -44,7 +47,8 @@ def _retry_or_fall_back(lease: Lease) -> None:
     if (email := Email.first(pk=lease.subject)) is None:
         return
     waited = timezone.now() - email.created_at
-    if waited >= FALL_BACK_AFTER and settings.MAKEGOOD_HAS_MAIL_SERVER:
+    can_fall_back = waited >= FALL_BACK_AFTER and settings.MAKEGOOD_HAS_MAIL_SERVER
+    if can_fall_back or email.give_up_at < timezone.now():  # That job reports an expired one.
         _pass_to_operator(lease)
     else:
         delay = min(max(waited, MIN_RETRY_DELAY), MAX_RETRY_DELAY)

@@ -1,5 +1,6 @@
 """Sending by a shop's own SMTP server."""
 
+import binascii
 import smtplib
 import socket
 from collections.abc import Iterator
@@ -98,7 +99,7 @@ def _session(credentials: Credentials, seconds: float) -> Iterator[smtplib.SMTP]
             raise MailServerError(f"{host} answered with an error ({error.smtp_code}).") from None
         except smtplib.SMTPServerDisconnected:
             raise ConnectionError from None
-        except (smtplib.SMTPException, ValueError):
+        except (smtplib.SMTPException, binascii.Error):
             raise MailServerError(
                 f"{host} offers no encrypted sign-in with a password on port {credentials.port}."
             ) from None

@@ -53,6 +53,7 @@ class Migration(migrations.Migration):
                 ("test_code", models.CharField(blank=True, max_length=16)),
                 ("test_started_at", models.DateTimeField(null=True)),
                 ("test_arrived_at", models.DateTimeField(null=True)),
+                ("test_is_unsent", models.BooleanField(default=False)),
                 (
                     "tenant",
                     models.ForeignKey(
