@@ -9,7 +9,7 @@ from chat import (
     snoozing,
     turns,
 )
-from chat.channels.email import bounces, replies, set_aside
+from chat.channels.email import bounces, replies, round_trips, set_aside
 from chat.channels.widget import missed_messages
 from jobs import lanes, parking
 
@@ -23,6 +23,7 @@ lanes.SHORT_TASKS.task(handoff.BOUNCE, helpdesk.handle_bounce)
 lanes.SHORT_TASKS.task(snoozing.WAKE, snoozing.wake_if_due)
 lanes.SHORT_TASKS.task(turns.ASSIGN_NEXT, round_robin.assign_next)
 lanes.SHORT_TASKS.task(identity.FORGET, identity.delete_unused_visitor)
+lanes.SHORT_TASKS.task(round_trips.MARK_UNSENT, round_trips.mark_unsent)
 lanes.FILE_DELETIONS.task(photos.DELETE_IF_UNUSED, photos.delete_if_unused)
 lanes.FILE_DELETIONS.task(attachments.DELETE_IF_UNUSED, attachments.delete_if_unused)
 

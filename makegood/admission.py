@@ -21,7 +21,8 @@ MAX_TOTAL = 256
 WAIT_SECONDS = 5
 
 PARTY_IN_PATH = re.compile(
-    r"/(?:t|chat|widget/api|widget|hooks/stripe)/([^/]+)|/(static|widget\.js|hooks|readyz|metrics)"
+    r"/(?:t|chat|widget/api|widget|hooks/stripe|hooks/email)/([^/]+)"
+    r"|/(static|widget\.js|hooks|readyz|metrics)"
 )
 
 

@@ -4,6 +4,7 @@ from chat.models.customer_links import CustomerLink
 from chat.models.customers import Customer, Proof, SignInCode, Visitor
 from chat.models.emails import Bounce, EmailKind, EmailMessage
 from chat.models.events import Author, Event, EventType, Note, Photo
+from chat.models.mailboxes import InboundWebhook, Mailbox, MailboxMessage
 from chat.models.saved_replies import SavedReply
 from chat.models.triage import BlockedSender, ReadMark, Tag
 
@@ -21,6 +22,9 @@ __all__ = [
     "EmailMessage",
     "Event",
     "EventType",
+    "InboundWebhook",
+    "Mailbox",
+    "MailboxMessage",
     "Mode",
     "Note",
     "Photo",

@@ -38,6 +38,7 @@ NOT_EXPORTED = {
     "visitor",
     "signincode",
     "email",
+    "mailboxmessage",
     "job",
     "passage",
     "keyword",

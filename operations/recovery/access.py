@@ -8,8 +8,9 @@ from uuid import UUID
 
 from accounts import invitations, keys, members, secrets, tenants
 from accounts.models import Member, Role
+from chat.models import InboundWebhook
 from jobs import notices
-from jobs.models import Webhook
+from jobs.models import MailServer, Webhook
 from stores.money import Money
 
 
@@ -20,6 +21,8 @@ class AccessKind(StrEnum):
     WEBHOOK = "webhook"
     SLACK = "slack"
     HELPDESK = "helpdesk"
+    MAIL_SERVER = "mail_server"
+    INBOUND_WEBHOOK = "inbound_webhook"
     IDENTITY = "identity"
 
 
@@ -38,7 +41,12 @@ class AccessItem:
 
 def items() -> list[AccessItem]:
     team = list(members.with_min_role(Role.VIEWER))
-    return [*map(_member_item, team), *_credential_items(), *_recipient_items(team)]
+    return [
+        *map(_member_item, team),
+        *_credential_items(),
+        *_recipient_items(team),
+        *_email_items(),
+    ]
 
 
 def _member_item(member: Member) -> AccessItem:
@@ -75,3 +83,14 @@ def _recipient_items(team: list[Member]) -> Iterator[AccessItem]:
             address,
             "Your helpdesk, which receives handed-off chats",
         )
+
+
+def _email_items() -> Iterator[AccessItem]:
+    for server in MailServer.objects.order_by("protocol"):
+        label = f"{server.username} at {server.host}"
+        is_mailbox = server.protocol == MailServer.Protocol.IMAP
+        detail = "Your mailbox" if is_mailbox else "Your sending server"
+        yield AccessItem(AccessKind.MAIL_SERVER, server.id, label, detail)
+    for webhook in InboundWebhook.objects.all():
+        label, detail = f"{webhook.get_provider_display()} webhook", "It posts customers' emails"
+        yield AccessItem(AccessKind.INBOUND_WEBHOOK, webhook.id, label, detail)

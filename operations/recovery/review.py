@@ -11,8 +11,9 @@ from approvals import ledger
 from approvals.execution import pauses
 from approvals.models import Action
 from approvals.states import State
-from jobs import broadcast, notices, outbox, queue, restore_holds, webhooks
-from jobs.models import Email
+from chat.channels.email import inbound_webhooks, mailboxes
+from jobs import broadcast, mail_servers, notices, outbox, queue, restore_holds, webhooks
+from jobs.models import Email, MailServer
 from operations import credentials, team
 from operations.recovery import access, lockout
 from operations.recovery.access import AccessItem, AccessKind
@@ -81,10 +82,21 @@ def _remove(item: AccessItem, by: Member) -> None:
         case AccessKind.HELPDESK:
             _cancel_emails_to(tenants.current_profile().helpdesk_email)
             Profile.objects.update(helpdesk_email="")
+        case AccessKind.MAIL_SERVER:
+            _disconnect(MailServer.find(pk=item.id), by)
+        case AccessKind.INBOUND_WEBHOOK:
+            inbound_webhooks.remove(by=by)
         case AccessKind.IDENTITY:
             credentials.replace_identity_secret(by=by)
         case _:
             assert_never(item.kind)
+
+
+def _disconnect(server: MailServer, by: Member) -> None:
+    if server.protocol == MailServer.Protocol.IMAP:
+        mailboxes.disconnect(by=by)
+    else:
+        mail_servers.remove(MailServer.Protocol.SMTP, by=by)
 
 
 def _cancel_emails_to(address: str) -> None:

@@ -1,10 +1,10 @@
-"""The shop's support address, and the server by which it sends."""
+"""The shop's support address, which customers write and reply to."""
 
 from accounts import audit, emails, members, scope, tenants
 from accounts.errors import Invalid
 from accounts.models import Member, Role
 from jobs import mail_servers
-from jobs.models import EmailAccount
+from jobs.models import EmailAccount, MailServer
 
 
 def current() -> EmailAccount | None:
@@ -40,3 +40,12 @@ def set_address(address: str, *, by: Member) -> EmailAccount:
         account.save()
         audit.record("email.address_changed", by, address=address)
     return account
+
+
+def remove_address(*, by: Member) -> None:
+    members.require_role(by, Role.ADMIN)
+    scope.lock(mail_servers.LOCK)
+    if MailServer.objects.exists():
+        raise Invalid("Disconnect your mailbox and your sending server first.")
+    if EmailAccount.objects.all().delete()[0]:
+        audit.record("email.address_removed", by)

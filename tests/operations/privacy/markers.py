@@ -12,7 +12,15 @@ from agents import versions
 from agents.spec import Spec
 from approvals.models import Action
 from chat import attachments
-from chat.models import BlockedSender, Bounce, Conversation, EmailMessage, Tag
+from chat.models import (
+    BlockedSender,
+    Bounce,
+    Conversation,
+    EmailMessage,
+    Mailbox,
+    MailboxMessage,
+    Tag,
+)
 from chat.search import CONVERSATION_INDEX
 from evals.models import EvalRun
 from jobs.models import Delivery, Email, Webhook
@@ -253,6 +261,8 @@ def _where_it_is_brief_or_slow_to_come(shop, widget):
         words = dict.fromkeys(("subject", "body", "html"), MARKER)
         words |= {"headers": {"References": MARKER}, "attachments": [["a", MARKER, "image/png"]]}
         Email(to=ZORA, reply_to=ZORA, give_up_at=timezone.now(), **words).save()
+        place = {"mailbox": Mailbox.objects.create(uid_validity=1), "uid_validity": 1, "uid": 1}
+        MailboxMessage.objects.create(**place, state="too_large", sender=ZORA)
 
 
 def in_tables(shop, word=MARKER):
