@@ -16,6 +16,7 @@ from accounts.uploads import DiskFull
 from agents.knowledge import extraction
 from approvals import return_labels
 from chat import attachments, photos
+from chat.channels.email import inbound_webhooks, mime
 from chat.languages import texts
 from stores.imports import files
 from web.desk import errors as desk_errors
@@ -32,6 +33,9 @@ EXTRA_BODY_BYTES = {
     re.compile(r"/api/v1/shop|/t/[\w-]+/imports/upload/"): files.MAX_BYTES,
     re.compile(r"/api/v1/articles/upload|/t/[\w-]+/knowledge/upload/"): 5 * extraction.MAX_BYTES,
     re.compile(r"/api/v1/articles.*|/t/[\w-]+/knowledge/.*"): 2 * 2**20,
+    re.compile(r"/api/v1/emails"): mime.MAX_BYTES,
+    re.compile(r"/hooks/email/.+"): inbound_webhooks.MAX_BYTES,
+    re.compile(r"/demo/mail/"): photos.MAX_BYTES,
     re.compile(r"/widget/api/[\w-]+/photos"): photos.MAX_BYTES,
     re.compile(r"/t/[\w-]+/conversations/[\w-]+/attach/"): attachments.MAX_REPLY_BYTES,
     re.compile(r"/(api/v1|t/[\w-]+)/returns/[\w-]+/label/.+"): return_labels.MAX_BYTES,

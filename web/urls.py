@@ -21,6 +21,7 @@ urlpatterns = [
     path("t/<slug:slug>/", include("web.desk.urls")),
     path("api/v1/", api.urls),
     path("hooks/stripe/<uuid:tenant_id>", hooks.stripe, name="stripe_hook"),
+    path("hooks/email/<uuid:tenant_id>/<str:secret>/mime", hooks.email, name="email_hook"),
     path("hooks/billing", hooks.billing),
     path("chat/<str:key>/", widget_pages.hosted),
     path("chat/<str:key>/requests/<str:token>/", request_page.page),

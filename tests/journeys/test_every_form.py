@@ -45,6 +45,7 @@ NOT_REPEATED = {
     "setup/privacy/delete/", "setup/privacy/export/", "setup/team/invite/", "setup/webhooks/add/",
     "tools/<name>/remove/", "tools/<name>/test/", "returns/<return_id>/label/change/",
     "conversations/change/",
+    "setup/email/servers/<protocol>/save/",
 }  # fmt: skip
 NOT_OURS = re.compile("accounts/(google|oidc)/")  # Their forms lead to another site.
 FIELDS = "form :is(textarea, select, input:not([type=hidden], [type=submit])):enabled"
@@ -77,7 +78,7 @@ TYPE = """(fields, { secret, address }) => fields.forEach((field) => {
         const files = new DataTransfer();
         files.items.add(new File(["{}"], "typed.md"));
         field.files = files.files;
-    } else if (/url|^address$/.test(field.name)) field.value = `${address}/typed`;
+    } else if (/url|^address$|host$/.test(field.name)) field.value = `${address}/typed`;
     else if (field.type === "email" || /email/.test(field.name)) field.value = "typed@example.com";
     else if (field.matches("[name=notes]")) field.value = "typed: yes";
     else if (/^(text|note|name|title|model|reason|shop|instructions|consent|slug)$/.test(field.name)
@@ -126,6 +127,7 @@ def pages(cast):
         tool = Endpoint.find(name="heirloom")
         Endpoint.objects.update(definition=tool.definition | {"url": f"{address}/tool"})
         cast.ids["webhook_id"] = str(Webhook.objects.create(url=f"{address}/hook", events=[]).id)
+    shop.api.send("PUT", "/channels/email", {"address": "help@shop.example"})
     case = shop.api.send("POST", "/agents/support/cases", CASE)["key"]
     visitor = shop.api.say("Hello", email=None)["conversation_id"]
     shop.desk().post(f"conversations/{visitor}/link/", email=cast.ids["email"])

@@ -111,6 +111,9 @@ API = [
     ("POST", "exports", "admin", 200, 404, {"email": "zelda@example.com"}),
     ("POST", "erasures", "admin", 404, 404, {"email": "nobody@example.com"}),
     ("GET", "erasures/<customer_id>", "admin", 404, 404, None),
+    ("POST", "emails", "staff", 422, 422, None),
+    ("GET", "channels/email", "admin", 200, 200, None),
+    ("PUT", "channels/email", "admin", 200, 200, {"replies": "suggested"}),
     ("GET", "webhooks", "admin", 200, 200, None),
     ("POST", "webhooks", "admin", 422, 422, {"url": "ftp://none", "events": []}),
     ("GET", "webhooks/<webhook_id>/deliveries", "admin", 200, 404, None),
@@ -250,6 +253,13 @@ DESK = [
     ("GET", "setup/widget/preview/", "admin", 200),
     ("GET", "setup/support/", "admin", 200),
     ("POST", "setup/support/save/", "admin", 422),
+    ("GET", "setup/email/", "admin", 200),
+    ("POST", "setup/email/save/", "admin", 422),
+    ("GET", "setup/email/servers/<protocol>/", "admin", 200),
+    ("POST", "setup/email/servers/<protocol>/save/", "admin", 422),
+    ("GET", "setup/email/webhook/", "admin", 200),
+    ("POST", "setup/email/webhook/save/", "admin", 422),
+    ("POST", "setup/email/change/", "admin", 422),
     ("GET", "setup/team/", "admin", 200),
     ("POST", "setup/team/<member_id>/limits/", "admin", 302),
     ("POST", "setup/team/<member_id>/role/", "admin", 422),
@@ -300,6 +310,7 @@ PUBLIC = {
     "readyz": 200,
     "metrics": 404,
     "hooks/stripe/<tenant_id>": 405,
+    "hooks/email/<tenant_id>/<secret>/mime": 405,
     "hooks/billing": 405,
     "new-shop/": 302,
     "join/<slug>/<token>/": 404,
@@ -351,7 +362,8 @@ OPERATORS = "operator/"
 # What a key needs besides its member's role. Any other GET needs `read`, and the rest `configure`.
 SCOPES = {
     "privacy": r"\w+ (exports|erasures.*)",
-    "converse": r"POST (runs.*|actions/.*/(confirm|decline|withdraw))|PUT conversations/.*/rating"
+    "converse": r"POST (emails|runs.*|actions/.*/(confirm|decline|withdraw))"
+    r"|PUT conversations/.*/rating"
     r"|POST conversations/.*/(reply|hand-back|resolve)",
     "approve": r"POST (actions|returns)/.*",
     "read": r"GET .*",

@@ -112,6 +112,8 @@ def assemble(site, models):
         "return_id": str(sent_back.id),
         "upload_id": str(upload.id),
         "service": "shopify",
+        "protocol": "imap",
+        "secret": "none",
         "slug": "support",
         "conversation_id": alice.conversation_id,
         "run_id": tab.of("run")[0]["run_id"],

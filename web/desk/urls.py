@@ -38,7 +38,17 @@ from web.desk.reports import exports
 from web.desk.reports import views as reports
 from web.desk.returns import views as returns
 from web.desk.runs import views as runs
-from web.desk.setup import audit, branding, checklist, privacy, support, team, webhooks
+from web.desk.setup import (
+    audit,
+    branding,
+    checklist,
+    email,
+    mail_servers,
+    privacy,
+    support,
+    team,
+    webhooks,
+)
 from web.desk.setup import views as setup
 
 AGENT_ROUTES = [
@@ -180,6 +190,13 @@ urlpatterns = [
     path("setup/widget/preview/", branding.preview, name="preview_widget"),
     path("setup/support/", support.index, name="support"),
     path("setup/support/save/", support.save, name="save_support"),
+    path("setup/email/", email.index, name="email"),
+    path("setup/email/save/", email.save, name="save_email"),
+    path("setup/email/servers/<slug:protocol>/", mail_servers.index, name="mail_server"),
+    path("setup/email/servers/<slug:protocol>/save/", mail_servers.save, name="save_mail_server"),
+    path("setup/email/webhook/", email.webhook, name="email_webhook"),
+    path("setup/email/webhook/save/", email.save_webhook, name="save_email_webhook"),
+    path("setup/email/change/", email.change, name="change_email"),
     path("setup/team/", team.index, name="team"),
     path("setup/team/<uuid:member_id>/limits/", team.set_limits, name="set_limits"),
     path("setup/team/<uuid:member_id>/role/", team.change_role, name="change_role"),

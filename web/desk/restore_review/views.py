@@ -40,6 +40,11 @@ SECTIONS = (
         "Anything that is queued will be sent to those that you keep.",
         [AccessKind.WEBHOOK, AccessKind.SLACK, AccessKind.HELPDESK],
     ),
+    (
+        "Email",
+        "Until the review ends, new email waits, and your own server sends nothing.",
+        [AccessKind.MAIL_SERVER, AccessKind.INBOUND_WEBHOOK],
+    ),
 )
 
 

@@ -51,7 +51,7 @@ class SupportForm(forms.ModelForm):  # type: ignore[type-arg]
         help_texts: ClassVar = {
             "helpdesk_email": "Each hand-off is emailed there, with its transcript.",
             "sender_name": "By default, the shop's name.",
-            "reply_to": "Where a customer's answer to an email goes.",
+            "reply_to": "Where answers go until you give a support address under Email.",
         }
 
     def __init__(self, data: QueryDict | None = None, *, instance: Profile) -> None:

@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("accounts", "0008_reply_modes"),
-        ("chat", "0016_fill_queue"),
+        ("chat", "0017_saved_replies"),
     ]
 
     operations = [
