@@ -16,7 +16,7 @@ from makegood import data_dir
 class Backend(BaseEmailBackend):
     def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
         for message in email_messages:
-            _folder().add(message.message().as_bytes())
+            add(message.message().as_bytes())
         return len(email_messages)
 
     def delete(self, matches: Callable[[MimeMessage], bool]) -> None:
@@ -24,6 +24,10 @@ class Backend(BaseEmailBackend):
         for path in (*data_dir.MAIL.glob("new/*"), *data_dir.MAIL.glob("cur/*")):
             if (message := _read(path)) and matches(message):
                 path.unlink(missing_ok=True)
+
+
+def add(raw: bytes) -> None:
+    _folder().add(raw)
 
 
 def newest(count: int) -> list[MimeMessage]:

@@ -11,9 +11,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from accounts import scope, secrets
 from accounts.models import Tenant
-from jobs import outbox
-from makegood import mailfolder
-from makegood.demo import logins
+from makegood.demo import logins, mail_page
 from stores import connections
 from stores.samples import SHOPS, Product, Shop, Shopper
 
@@ -27,18 +25,6 @@ PICTURE = (
 def index(request: HttpRequest) -> HttpResponse:
     shops = [(shop, logins.emails_for(shop)) for shop in SHOPS.values()]
     return render(request, "demo/index.html", {"shops": shops, "password": logins.PASSWORD})
-
-
-@require_GET
-def mail(request: HttpRequest) -> HttpResponse:
-    emails = [
-        {name.lower(): message[name] for name in ("From", "To", "Subject")}
-        | {"body": body.get_content()}
-        for message in mailfolder.newest(50)
-        # The data folder may hold real tenants too, and their codes and reset links are private.
-        if message[outbox.TENANT_HEADER] in SHOPS and (body := message.get_body(["plain"]))
-    ]
-    return render(request, "demo/mail.html", {"emails": emails})
 
 
 @require_http_methods(["GET", "POST"])
@@ -101,7 +87,7 @@ def _sign(tenant: Tenant, shopper: Shopper | None) -> str:
 
 urlpatterns = [
     path("", index, name="demo"),
-    path("mail/", mail, name="demo_mail"),
+    path("mail/", mail_page.index, name="demo_mail"),
     path("<slug:slug>/", storefront, name="storefront"),
     path("<slug:slug>/products/<slug:sku>/", storefront, name="demo_product"),
     path("<slug:slug>/products/<slug:sku>.svg", picture, name="demo_picture"),

@@ -13,7 +13,8 @@ from agents.knowledge import articles
 from agents.models import Agent
 from approvals.kinds import DRAFTABLE
 from approvals.policy.rules import Authority, Limits, Rules
-from makegood.demo import history, logins
+from chat.channels.email import accounts
+from makegood.demo import history, logins, mailbox
 from operations import provisioning, search_index
 from stores import samples
 from stores.imports import files
@@ -66,6 +67,7 @@ def _create_shop(shop: samples.Shop) -> None:
             members.add(logins.email_for(shop, role), role, TEAM[role])
         weekdays = [[day, "09:00", "17:00"] for day in range(5)]
         Profile.objects.update(time_zone="America/New_York", hours=weekdays, colour=shop.colour)
+        accounts.set_address(mailbox.support_address(shop), by=provisioned.owner)
         for title, text in ARTICLES.items():
             articles.save(None, title, text, by=provisioned.owner)
         analyst = editing.create("analyst", "analyst", by=provisioned.owner)

@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from stores.samples import SHOPS
 from tests.journeys.pages import Chat
 from tests.support.clients import Api
 from tests.support.installation import Installation
+from tests.support.records import picture
 from tests.support.waiting import until
 
 PARTS = ("postgres", "valkey", "web", "scheduler", "worker-1")
@@ -163,3 +165,35 @@ def test_the_data_outlives_a_stop_but_the_demos_logins_do_not(own_demo):
         assert not demo_login(demo.http)
         demo.http.cookies = cookies
         assert demo.http.get("/t/tarn/approvals/").is_redirect
+
+
+def test_a_shopper_emails_a_photo_and_replies_in_the_thread_with_no_mail_server(demo, new_browser):
+    owner = sign_in_to_desk(new_browser(), demo, "owner@tarn.example")
+    owner.goto(f"{demo.address}/t/tarn/setup/email/")
+    owner.get_by_label("The AI agent answers customers itself").check()
+    owner.get_by_role("button", name="Save").click()
+    expect(owner.get_by_text("Saved.")).to_be_visible()
+
+    page = visit(new_browser(), f"{demo.address}/demo/mail/")
+    page.get_by_text("Write to a shop").click()
+    form = page.locator("details[open]")
+    form.get_by_label("From").select_option(f"tarn {SHOPS['tarn'].shoppers[-1].email}")
+    form.get_by_label("Subject").fill("Scratched lid")
+    form.get_by_label("Message").fill("Where is my order?")
+    photo = {"name": "lid.jpg", "mimeType": "image/jpeg", "buffer": picture()}
+    form.get_by_label("Photo").set_input_files(photo)
+    form.get_by_role("button", name="Send").click()
+    expect(page.get_by_text("Attached: lid.jpg")).to_be_visible()
+
+    until(lambda: "Re: Scratched lid" in page.reload().text())
+    answer = page.get_by_role("article").filter(has_text="Re: Scratched lid")
+    answer.locator("summary").click()
+    answer.get_by_label("Message").fill("The lid is the blue one.")
+    answer.get_by_role("button", name="Send the reply").click()
+    expect(page.get_by_text("Sent. It is now")).to_be_visible()
+
+    owner.goto(f"{demo.address}/t/tarn/conversations/?view=all&q=blue+lid")
+    owner.locator("a[href*='/conversations/'][href*='-']").first.click()
+    expect(owner.get_by_text("Where is my order?").last).to_be_visible()
+    expect(owner.get_by_text("The lid is the blue one.").last).to_be_visible()
+    expect(owner.locator("img[src*='/photos/']").first).to_be_visible()
