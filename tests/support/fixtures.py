@@ -23,11 +23,14 @@ from makegood.local import processes
 from makegood.local.processes import Process
 from makegood.local.supervisor import MAKEGOOD
 from tests.simulators.backend import Backend
+from tests.simulators.dovecot import PROGRAM as DOVECOT
+from tests.simulators.dovecot import Dovecot
 from tests.simulators.langfuse import Langfuse
 from tests.simulators.models import Models
 from tests.simulators.oidc import IdentityProvider
 from tests.simulators.receiver import Receiver
 from tests.simulators.shopify.server import Shopify
+from tests.simulators.smtp import SmtpServer
 from tests.simulators.stripe import Stripe
 from tests.simulators.woocommerce import WooCommerce
 from tests.support import held_connections, migrating
@@ -226,3 +229,29 @@ def account(real_shop, stripe):
 def receiver(woocommerce):
     with Receiver(woocommerce.tls) as simulator:
         yield simulator
+
+
+@pytest.fixture
+def authority(woocommerce, monkeypatch):
+    """The simulators' certificate authority, which this process's mail connections now trust."""
+    monkeypatch.setenv("SSL_CERT_FILE", woocommerce.environment["SSL_CERT_FILE"])
+    return woocommerce.authority
+
+
+@pytest.fixture(scope="session")
+def dovecot(woocommerce):
+    if not DOVECOT:
+        pytest.skip("It needs Dovecot 2.3, from Debian's dovecot-imapd.")
+    with Dovecot(woocommerce.authority) as server:
+        yield server
+
+
+@pytest.fixture
+def imap_mailbox(dovecot, authority):
+    return dovecot.mailbox()
+
+
+@pytest.fixture
+def smtp_server(authority):
+    with SmtpServer(authority) as server:
+        yield server

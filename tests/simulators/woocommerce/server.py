@@ -23,6 +23,7 @@ from tests.simulators.woocommerce.calls import Error
 class WooCommerce(Server):
     def __init__(self, folder):
         authority, self.shops = trustme.CA(), {}
+        self.authority = authority  # The site trusts only this, so mail servers use it too.
         self.tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
         authority.issue_cert("127.0.0.1").configure_cert(self.tls)
         # The process has one outbound client, which must trust a contributor's shop too.
