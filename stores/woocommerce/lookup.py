@@ -20,7 +20,7 @@ BRIEF: dict[str, object] = fields.FULL_PRECISION | {
 def search(client: Client, text: str, limit: int) -> SearchResults:
     # A number is usually the id, which is read at once. A search goes through the whole shop.
     key = match_key(text)
-    given = client.get(f"orders/{key}", **BRIEF) if fields.is_id(key) else None
+    given: Any = client.get(f"orders/{key}", **BRIEF) if fields.is_id(key) else None
     if customers.is_visible(given) and match_key(str(given["number"])) == key:
         found = [given]
     else:

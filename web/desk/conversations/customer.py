@@ -131,4 +131,4 @@ def _waiting(conversation: Conversation) -> Action | None:
     # Filtered here, as a filter on the state lets PostgreSQL read that state's whole index.
     states = conversation.actions.order_by("reserved_at").values_list("id", "state")
     first = next((action_id for action_id, state in states if state in DECIDED_HERE), None)
-    return first and decision_panel.load(first)
+    return decision_panel.load(first) if first else None

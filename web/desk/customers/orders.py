@@ -17,7 +17,7 @@ BUTTONS = {
     "Cancel": ("cancellation",),
     "Discount": ("discount",),
 }
-MAX_PRELOADED = 5
+MAX_PRELOADED = 3
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,9 @@ def orders_for(store: Store, email: str, limit: int, *, focus: str, can_draft: b
 def row_for(store: Store, email: str, number: str, *, can_draft: bool) -> Row | None:
     """None if the store does not give it."""
     try:
-        order = store.order(number, email)
-        return order and _loaded_rows(store, [order], number, can_draft=can_draft)[order.key]
+        if (order := store.order(number, email)) is None:
+            return None
+        return _loaded_rows(store, [order], number, can_draft=can_draft)[order.key]
     except (StoreUnavailable, StoreRefused):
         return None
 
