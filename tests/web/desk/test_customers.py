@@ -47,9 +47,7 @@ def test_an_order_allows_only_what_its_state_and_its_holds_leave(still_shop):
     assert kinds("10") == set()
 
 
-def test_the_pane_opens_the_order_in_question_and_fetches_others_when_asked(
-    open_shop, open_shopify
-):
+def test_the_pane_opens_the_order_in_question_and_fetches_others_later(open_shop, open_shopify):
     shop = open_shop(sandbox=False)
     books = shop.connect(
         open_shopify(), order("#7", address=HOME), order("#8", items={"Rug": "80"})
@@ -133,12 +131,7 @@ def test_erasure_takes_a_linked_conversation_and_a_customers_own_cannot_be_linke
 
 
 def told_by_mail(shop, text):
-    def arrived():
-        for job in shop.jobs("chat.mail_unseen"):
-            shop.hurry(job.task)
-        return [mail for mail in mail_to(BOB, shop.slug) if text in text_of(mail)]
-
-    return until(arrived)
+    return until(lambda: [mail for mail in mail_to(BOB, shop.slug) if text in text_of(mail)])
 
 
 def test_a_refund_agreed_by_phone_goes_through_the_ledger(shop):
@@ -181,3 +174,12 @@ def test_a_first_message_is_mailed_and_only_to_a_customer(shop):
     assert len(told_by_mail(shop, "held at customs")) == 1
     with shop.scope():
         assert list(Conversation.objects.values_list("channel", "proof")) == [("email", "staff")]
+
+
+def test_staff_are_warned_before_acting_on_a_mail_that_may_be_forged(shop):
+    desk, form = shop.desk(), {"amount": "5", "category": "late", "reason": "Late"}
+    path = f"conversations/{shop.conversation(channel='email').id}/draft/send/?order=1001"
+    assert "can be forged" not in desk.post(path, **form).text
+    with shop.scope():
+        Conversation.objects.update(proof="sender")
+    assert "can be forged" in desk.post(path, **form).text
