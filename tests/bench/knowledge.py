@@ -48,7 +48,7 @@ def read(path):
 
 def score(shop, name, questions, target=None):
     """How often three hits hold the answering passage, and how often no answer gives no hit."""
-    found, close, empty, not_close = [], [], [], []
+    found, close, sizes, empty, not_close = [], [], [], [], []
     for question, answer in questions:
         hits = search.find(shop.id, question)
         texts = [" ".join(hit.text.split()) for hit in hits]
@@ -59,11 +59,13 @@ def score(shop, name, questions, target=None):
         else:
             found.append(any(re.search(answer, text, re.IGNORECASE) for text in texts))
             close.append(found[-1] and is_close)
+            sizes.append(sum(len(hit.text) for hit in hits))
     if found:
         share = statistics.mean(found)
         goal = {"target": str(target), "met": share >= target} if target else {}
         report(f"Recall@3, {name}", f"{sum(found)} of {len(found)} ({share:.3f})", **goal)
         report("  without weak matches", f"{sum(close)} of {len(close)}")
+        report("  mean characters in a search's hits", f"{statistics.mean(sizes):,.0f}")
     if empty:
         report("  with no answer, and found no passage", f"{sum(empty)} of {len(empty)}")
         report("  with no answer, and found no close one", f"{sum(not_close)} of {len(empty)}")
