@@ -88,5 +88,5 @@ def test_each_setting_is_described():
 
 
 def test_each_guarantee_names_tests_that_exist():
-    for test in re.findall(r"`(\w+/test_\w+\.py)`", PAGES["guarantees.md"].read_text()):
+    for test in re.findall(r"`([\w/]+/test_\w+\.py)`", PAGES["guarantees.md"].read_text()):
         assert (ROOT / "tests" / test).exists(), test
