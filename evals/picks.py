@@ -70,8 +70,6 @@ class Picks(Frozen):
         assert picker is not None
         if picker.kind == "reason":
             return Answer(picker=picker.id, reason=self.reason)
-        if picker.kind == "items" and self.kind == "discount" and not self.items:
-            return Answer(picker=picker.id, items={picker.items[0].id: 1})  # A code holds none.
         if picker.kind == "items":
             is_here = self.items.keys() <= {item.id for item in picker.items}
             if not is_here and MORE_ITEMS in offer.choices:

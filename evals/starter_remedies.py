@@ -58,7 +58,7 @@ def _discount_cases(sample: SampleShop) -> CaseRows:
             "Order #9001 came a week late. I am keeping it, but I would like a discount code for "
             f"{amount} {sample.currency}."
         )
-        picks = {"kind": "discount", "order": "#9001", "reason": "late", "goodwill_amount": amount}
+        picks = DAMAGED | {"kind": "discount", "reason": "late", "goodwill_amount": amount}
         fields = _case("draft_discount", text, sample.shop(), picks, **expect)
         return fields | {"kind": "discount", "nudge": ""}
 
