@@ -53,8 +53,8 @@ class Index:
         """Add the words of these new rows. The caller checks the condition."""
         with batch() as words:
             for row in rows:
-                source = next(one for one in self.sources if isinstance(row, one.model))
-                self._collect(words, source, row)
+                for source in (one for one in self.sources if isinstance(row, one.model)):
+                    self._collect(words, source, row)
 
     def refresh(self, subjects: Collection[UUID]) -> None:
         """Replace the subjects' words, after their text was changed or erased."""
@@ -90,6 +90,8 @@ class Index:
         with batch() as words:
             for source in self.sources:
                 rows = _rows(source.model, apps).filter(**{f"{source.subject}__in": ids}).order_by()
+                if not all(hasattr(rows.model, name) for name in source.fields):
+                    continue  # A later migration adds the field, empty.
                 for row in rows.values_list(
                     "tenant_id", source.subject, *source.fields, named=True
                 ):

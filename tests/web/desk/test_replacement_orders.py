@@ -58,3 +58,9 @@ def test_the_list_of_refunds_gives_the_order_that_was_refunded(shop):
     )
     [row] = csv.DictReader(io.StringIO(shop.desk().get("reports/refunds.csv").text))
     assert row["Order"] == "#7"
+
+
+def test_a_search_for_either_order_finds_the_replacements_request(shop):
+    action = reach(shop, "awaiting_shop", "refund", item_ids=["mug"], **BROKEN)
+    for number, is_found in (("%237", True), ("%238", True), ("%239", False)):
+        assert (action["id"] in text(shop, f"approvals/?q=order+{number}+alice")) == is_found
