@@ -48,6 +48,13 @@ class Transition(TenantModel):
         )
 
     @property
+    def wait_ended(self) -> str:
+        """How a promise stopped waiting, if it did here. That is no approval: it had one."""
+        if (self.source, self.target) != (State.SCHEDULED, State.APPROVED):
+            return ""
+        return "Brought forward" if self.member_id else "Due"
+
+    @property
     def reasons(self) -> list[Text]:
         return list(self.remark.reasons) if hasattr(self, "remark") else []
 

@@ -36,6 +36,7 @@ class Entry(BaseModel):
     by: str
     reasons: list[EnglishText]
     note: str  # What that person wrote, such as why they rejected it.
+    wait_ended: SkipJsonSchema[str] = Field("", exclude=True)  # The desk shows it for the state.
 
 
 class Decision(BaseModel):
@@ -276,7 +277,8 @@ def _approvals(history: list[Transition]) -> list[Transition]:
 def _is_approval(entry: Transition) -> bool:
     if entry.event:
         return entry.event == HistoryEvent.OFFER_APPROVED
-    return entry.target == State.APPROVED or entry.source == entry.target == State.AWAITING_STAFF
+    is_first_of_two = entry.source == entry.target == State.AWAITING_STAFF
+    return is_first_of_two or (entry.target == State.APPROVED and not entry.wait_ended)
 
 
 def _decision(action: Action, entry: Transition) -> Decision | None:
@@ -291,7 +293,13 @@ def _entry(entry: Transition) -> Entry:
     state, note = State(entry.target), entry.note if entry.source else ""
     event = HistoryEvent(entry.event) if entry.event else None
     return Entry(
-        at=entry.created_at, state=state, event=event, by=by, reasons=entry.reasons, note=note
+        at=entry.created_at,
+        state=state,
+        event=event,
+        by=by,
+        reasons=entry.reasons,
+        note=note,
+        wait_ended=entry.wait_ended,
     )
 
 

@@ -104,6 +104,9 @@ def test_a_promises_receipt_has_its_date_and_when_its_approval_runs_out(shop):
     after = shop.api.get(f"/actions/{action['id']}/receipt")
     assert (after["due_at"], after["lapses_at"]) == (receipt["due_at"], receipt["lapses_at"])
     assert receipt["brought_forward_at"] is None
+    assert after["approvals"] == receipt["approvals"]
+    for path in ("", "receipt/"):
+        assert "Brought forward <span" in text(shop, f"approvals/{action['id']}/{path}")
     page = text(shop, f"approvals/{action['id']}/receipt/")
     for label, name in (("Promised for", "due_at"), ("Brought forward to", "brought_forward_at")):
         assert f"{label}</dt> <dd> {datetime.fromisoformat(after[name]):%-d %b %Y}" in page
