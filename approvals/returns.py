@@ -19,10 +19,13 @@ from approvals.kinds import kinds_with, payout
 from approvals.kinds.base import Trait
 from approvals.models import AWAITED_UNITS, Action, ReturnUnit
 from approvals.states import State
+from jobs import queue
 from stores import connections
 from stores.changes import CloseReturn, OpenReturn
 from stores.interface import Store, StoreUnavailable
 from stores.orders import Order, ReturnStatus
+
+CLOSE_IN_STORE = "approvals.close_return_in_store"
 
 Outcome = ReturnUnit.Outcome
 
@@ -160,6 +163,9 @@ def _close(
         change = CloseReturn(return_key=leg.key, amounts=amounts)
         closing = ChangeHandler(store, leg, change).instruction()
         store.record_manual_change(replace(closing, key=uuid4().hex), outcome)
+        is_left_open = store.pays_returns and leg.route and not action.terms.store_pays
+        if is_left_open and not action.units.filter(outcome="").exists():
+            queue.schedule(CLOSE_IN_STORE, action.id)
     if outcome == Outcome.CANCELLED:
         freed = sum(max(0, amount) for amount in amounts.values())
         action.legs.filter(Q(weight__gt=0)).update(weight=Greatest(F("weight") - freed, 0))

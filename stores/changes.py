@@ -124,6 +124,7 @@ class CloseReturn(BaseChange):
     type: Literal["close_return"] = "close_return"
     return_key: str
     amounts: dict[int, int]  # By each unit's position in the return.
+    has_arrived: bool = True  # Sent to a store, False cancels the return.
 
 
 class CallEndpoint(BaseChange):

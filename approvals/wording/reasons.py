@@ -151,6 +151,7 @@ class Reason:
     )
     SHOP_MUST_ADD_BONUS = StaffWording("Add a bonus of {amount} to the store credit.")
     SHOP_MUST_PAY = StaffWording("No connection can pay {amount} to {method}, so the shop has to.")
+    RETURN_LEFT_OPEN = StaffWording("This return is finished here. Close it in the store too.")
     SENT_AGAIN = StaffWording("The store had no record of it, so it is sent again.")
     UNCONFIRMED = StaffWording("The store has not confirmed it.")
     SLOW = StaffWording("It is taking longer than it should.")

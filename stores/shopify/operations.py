@@ -192,6 +192,12 @@ CANCEL = """mutation ($id: ID!, $note: String!) {
 SET_ADDRESS = """mutation ($id: ID!, $address: MailingAddressInput!) {
   result: orderUpdate(input: { id: $id, shippingAddress: $address }) { userErrors { message } }
 }"""
+CLOSE_RETURN = """mutation ($id: ID!) {
+  result: returnClose(id: $id) { userErrors { message } }
+}"""
+CANCEL_RETURN = """mutation ($id: ID!) {
+  result: returnCancel(id: $id) { userErrors { message } }
+}"""
 CREATE_RETURN = """mutation ($input: ReturnInput!) {
   result: returnCreate(returnInput: $input) { userErrors { message } }
 }"""

@@ -6,7 +6,7 @@ from typing import Any
 
 from stores import remote
 from stores.catalog import STORE_CREDIT
-from stores.changes import OpenReturn, Swap
+from stores.changes import CloseReturn, OpenReturn, Swap
 from stores.interface import ChangeInstruction, Outcome, StoreRefused
 from stores.money import Money
 from stores.orders import RefundStatus, Return, ReturnStatus
@@ -70,6 +70,16 @@ def create(api: Api, order: ChangeInstruction, change: OpenReturn) -> None:
     if change.fee:
         request["returnShippingFee"] = {"amount": money_input(Money(change.fee, order.currency))}
     api.mutate(operations.CREATE_RETURN, order, input=request)
+
+
+def close(api: Api, order: ChangeInstruction, change: CloseReturn) -> None:
+    """It neither refunds nor restocks. One that has ended already is left as it is."""
+    if api.query(operations.STATE, id=order_gid(order))["order"] is None:
+        raise StoreRefused("Shopify no longer shows the order to this app.")
+    mutation = operations.CLOSE_RETURN if change.has_arrived else operations.CANCEL_RETURN
+    for node in fetch(api, order_gid(order)):
+        if (entry := read(node)).key == change.return_key and entry.status == ReturnStatus.OPEN:
+            api.mutate(mutation, order, id=node["id"])
 
 
 def exchanged(order: Any, return_nodes: list[Any]) -> Exchanged:

@@ -19,11 +19,12 @@ from stores.interface import (
     StoreUnavailable,
 )
 from stores.models import Platform
-from stores.orders import Order, Refund, RefundStatus, match_key
+from stores.orders import Order, Refund, RefundStatus, Status, match_key
 from stores.shopify import (
     access,
     cancelled_items,
     discounts,
+    fulfillment,
     lookup,
     operations,
     orders,
@@ -157,9 +158,10 @@ class ShopifyStore(remote.RemoteStore):
             raise StoreRefused("Makegood cannot charge a customer in Shopify.")
         match change := order.change:
             case changes.OpenReturn():
-                if change.swaps:
-                    self._require_swappable(Ability.EXCHANGE, change.swaps)
+                self._require_swappable(Ability.EXCHANGE, change.swaps)
                 returns.create(self.api, order, change)
+            case changes.CloseReturn():
+                returns.close(self.api, order, change)
             case changes.SwapItems(is_exchange=False):
                 self._require_swappable(Ability.ITEM_CHANGE, change.swaps)
                 swaps.swap(self.api, order, change)
@@ -197,7 +199,8 @@ class ShopifyStore(remote.RemoteStore):
             raise StoreRefused(f"For that, the Shopify connection needs {missing}.")
 
     def _require_swappable(self, ability: Ability, wanted: tuple[changes.Swap, ...]) -> None:
-        self._require(ability)
+        if wanted:
+            self._require(ability)
         if any(swap.extra > 0 for swap in wanted):
             raise StoreRefused("Makegood cannot charge a customer in Shopify.")
 
@@ -223,9 +226,15 @@ class ShopifyStore(remote.RemoteStore):
         return replace(order, replacements=replacements.read(node, answer["replacements"]["nodes"]))
 
     def _summary(self, node: Any) -> Order:
-        # It takes the full order to tell units that an edit removed from refunded ones.
+        # It takes the full order to tell removed or cancelled units from refunded ones. Many old
+        # orders have a refund, so of those that have shipped only the edited ones are read.
         has_fewer = any(x["currentQuantity"] < x["quantity"] for x in node["lineItems"]["nodes"])
-        if node["edited"] and has_fewer and (whole := self._fetch_order(node["id"])):
+        is_to_come = fulfillment.status_for(node) == Status.UNFULFILLED
+        if (
+            has_fewer
+            and (node["edited"] or is_to_come)
+            and (whole := self._fetch_order(node["id"]))
+        ):
             return whole
         # A refund does not say whether Makegood opened its return, so the returns are read too.
         has_paid_one = any(refund["return"] for refund in node["refunds"])

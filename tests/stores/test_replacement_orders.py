@@ -6,6 +6,7 @@ import pytest
 
 from approvals import cards, returns
 from approvals.drafting.quotes import CannotQuote
+from approvals.execution import store_returns
 from approvals.wording import Risk
 from stores.interface import Ability
 from tests.stores import refunding, tills
@@ -110,6 +111,29 @@ def test_a_return_holds_the_first_orders_money_and_is_paid_when_it_arrives(case)
     assert case.till.cash(case.sale) == 0
     case.receive(action)
     case.check_made_good(case.second)
+
+
+@pytest.mark.parametrize("till", ["shopify"], indirect=True)
+@pytest.mark.parametrize(
+    ("end", "status"), [(returns.receive, "done"), (returns.cancel, "cancelled")]
+)
+def test_its_return_ends_in_shopify_with_its_last_unit(till, end, status):
+    case, shop = Case(till, units=2), till.shop
+    till.deliver(case.second)
+    action = case.decide(case.ask("return", case.second, 2))
+    for position in (0, 1):
+        assert shop.jobs(returns.CLOSE_IN_STORE) == []
+        shop.advance(end(action.id, [position], by=shop.owner))
+    [job] = shop.jobs(returns.CLOSE_IN_STORE)
+    for _twice in range(2):
+        shop.do_job(job.task, job.subject, store_returns.close)
+    assert [one.status for one in case.order(case.second).returns] == [status]
+    assert (till.cash(case.sale), shop.inbox()) == (2 * EACH * (status == "done"), [])
+    if status == "done":
+        with pytest.raises(CannotQuote, match="already refunded"):
+            case.ask("refund", case.second)
+    else:
+        case.decide(case.ask("return", case.second, 2))
 
 
 def test_a_chain_of_replacements_carries_the_worth_to_its_end(case):

@@ -164,6 +164,20 @@ class Graph(OrderEdits, Selling):
         order["returns"].append(made)
         return {"userErrors": []}
 
+    def returnClose(self, _info, id):  # noqa: N802
+        return self._end_return(id, "CLOSED")
+
+    def returnCancel(self, _info, id, **_options):  # noqa: N802
+        return self._end_return(id, "CANCELED")
+
+    def _end_return(self, id, status):
+        self._need("write_returns")
+        [entry] = (r for one in self.books.orders.values() for r in one["returns"] if r["id"] == id)
+        if entry["status"] != "OPEN":
+            return refused("Return status is invalid.")
+        entry |= {"status": status, "is_refunded": False}
+        return {"userErrors": []}
+
     def metafieldsSet(self, _info, metafields):  # noqa: N802
         self._need("write_orders")
         [given] = metafields
