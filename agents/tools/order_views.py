@@ -16,8 +16,9 @@ from agents.tools.contract import Caller, Observation, Shown
 from approvals import holds, originals
 from approvals.holds import Holds
 from approvals.kinds.delivery_date import available_options
+from stores import cancelled_units
 from stores.catalog import STORE_CREDIT
-from stores.orders import Line, Order, Refund, Status, local_date
+from stores.orders import Order, Refund, Status, local_date
 
 MAX_CARD_ITEMS = 4
 MAX_LISTED_ITEMS = 10
@@ -105,7 +106,7 @@ def order_card(order: Order, zone: tzinfo) -> View:
     names = _item_names(order)
     return _heading(order, zone) | {
         "status": "payment_failed" if order.payment_failed else order.status.value,
-        "total": str(order.money(order.paid)),
+        "total": str(order.money(cancelled_units.total_without(order))),
         "items": names[:MAX_CARD_ITEMS],
         "more_items": len(names[MAX_CARD_ITEMS:]),
         "tracking": list(order.tracking[:MAX_CARD_ITEMS]),
@@ -158,12 +159,14 @@ def _items(order: Order, held: Holds, skip: int) -> Iterator[View]:
 
 
 def _heading(order: Order, zone: tzinfo) -> View:
+    total = cancelled_units.total_without(order)
     return {
         "number": order.number,
         "status": order.status.value,
         "placed_at": parcel_views.day(order.placed_at, zone),
         "currency": order.currency,
         "paid": str(order.money(order.paid).decimal),
+        **({"total_now": str(order.money(total).decimal)} if total != order.paid else {}),
         "refunded": str(order.money(order.refunded).decimal),
     } | ({"payment_failed": True} if order.payment_failed else {})
 
@@ -182,19 +185,7 @@ def _refund(refund: Refund, order: Order, zone: tzinfo) -> View:
 
 def _item_names(order: Order) -> list[str]:
     """Without the units that have been taken off the order, unless that is all of them."""
-    counts = [(line, line.quantity - _taken_off(order, line)) for line in order.lines]
+    counts = [(line, line.quantity - cancelled_units.count(order, line)) for line in order.lines]
     left = [(line, units) for line, units in counts if units]
     shown = left or [(line, line.quantity) for line in order.lines]
     return [line.name if units == 1 else f"{units} × {line.name}" for line, units in shown]
-
-
-def _taken_off(order: Order, line: Line) -> int:
-    """Most stores count a cancelled unit as one that is refunded and was never shipped."""
-    if order.status == Status.CANCELLED:
-        return 0
-    shipped = (
-        line.quantity * (order.status != Status.UNFULFILLED)
-        if line.shipped is None
-        else line.shipped
-    )
-    return min(line.quantity, max(line.cancelled, min(line.refunded, line.quantity - shipped)))

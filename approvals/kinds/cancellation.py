@@ -8,6 +8,7 @@ from approvals.drafting.quotes import CannotQuote, Difference, Effect, Quote, Ro
 from approvals.kinds import items, methods
 from approvals.kinds.base import Kind, OrderRequest, QuoteContext, ReasonText, Trait
 from approvals.wording import Done, Label, Noun, Refusal, Title
+from stores import cancelled_units
 from stores.changes import Cancel, CancelItems
 from stores.interface import Ability
 from stores.orders import Order, Status, options_label
@@ -95,10 +96,12 @@ def _quote_items(item_ids: list[str], context: QuoteContext) -> Quote:
 
 def _contents(order: Order) -> Iterator[Row]:
     """So that the customer can tell one order from another."""
-    for line in order.lines[:MAX_LINES_SHOWN]:
-        label = line.name if line.quantity == 1 else f"{line.quantity} × {line.name}"
+    counts = ((line, line.quantity - cancelled_units.count(order, line)) for line in order.lines)
+    left = [(line, units) for line, units in counts if units]
+    for line, units in left[:MAX_LINES_SHOWN]:
+        label = line.name if units == 1 else f"{units} × {line.name}"
         yield Row(label=label, detail=options_label(line.options))
-    if len(order.lines) > MAX_LINES_SHOWN:
+    if len(left) > MAX_LINES_SHOWN:
         yield Row(label="…")
 
 

@@ -52,7 +52,8 @@ def _agent_message(data: dict[str, Any], offer: Offer) -> dict[str, Any]:
 def _order(order: dict[str, Any], translator: Translator, is_in_list: bool) -> dict[str, Any]:
     """In a list, only an order that is still to come takes the room for its parcels."""
     shown = {key: value for key, value in order.items() if key != "shipments"}
-    shown["total"] = translator.money(Decimal(order["paid"]), order["currency"])
+    total = Decimal(order.get("total_now", order["paid"]))
+    shown["total"] = translator.money(total, order["currency"])
     if not order.get("shipments") or (is_in_list and order["status"] != Status.SHIPPED):
         return shown
     numbers = {parcel["number"] for parcel in order["shipments"]}
