@@ -153,6 +153,7 @@ class Menu:
     TOO_LATE_TO_CANCEL = Wording("It can no longer be cancelled.")
     NOTHING_TO_RETURN = Wording("There is nothing to send back.")
     NOTHING_LEFT = Wording("Order {order} has nothing left to refund that isn't already requested.")
+    USED_UP = Wording("Already refunded, replaced, returned or part of an open request: {items}.")
     CANCEL_ALL = Wording("Would you like to cancel the whole order?")
     REST_CAN_BE_CANCELLED = Wording("Only the items that have not been sent can be cancelled.")
     WHAT_TO_CANCEL = Wording("What would you like to cancel from order {order}?")

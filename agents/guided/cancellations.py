@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from agents.guided import items, orders, requests, state
+from agents.guided import availability, items, orders, requests, state
 from agents.guided.intents import Intent
 from agents.guided.state import (
     CANCEL,
@@ -29,13 +29,12 @@ def next_reply(menu_state: MenuState, order: ToolResult, tools: Tools) -> Reply:
             raise ToolRequest(TOOL, arguments | {"item_ids": [*Counter(picked.items).elements()]})
         if menu_state.asked == "items" or not picked.items:
             return requests.ask_for_items(menu_state, order, tools)
-        return _ask_to_go_ahead(menu_state, order)
+        return _ask_to_go_ahead(menu_state, order, tools)
     if order["status"] != "unfulfilled":
         if not can_split:
-            return orders.too_late_reply(order, Menu.TOO_LATE_TO_CANCEL())
-        return orders.too_late_reply(order, Menu.REST_CAN_BE_CANCELLED()).with_buttons(
-            state.CANCEL_SOME
-        )
+            return orders.too_late_reply(order, Menu.TOO_LATE_TO_CANCEL(), tools)
+        reply = orders.too_late_reply(order, Menu.REST_CAN_BE_CANCELLED(), tools)
+        return reply.with_buttons(state.CANCEL_SOME)
     if picked.cancellation and not picked.only_some:
         raise ToolRequest(TOOL, arguments)
     return ask_how_much(menu_state, order, tools)
@@ -43,6 +42,10 @@ def next_reply(menu_state: MenuState, order: ToolResult, tools: Tools) -> Reply:
 
 def ask_how_much(menu_state: MenuState, order: ToolResult, tools: Tools) -> Reply:
     """Items that were picked for a refund need not be picked again."""
+    found, can_split = availability.obstacles(order), _can_cancel_some(order, tools)
+    refusal = found.refusal("cancellation")
+    if refusal and not can_split:
+        return orders.with_buttons(refusal, order, tools)
     picked = Selection(items=menu_state.picked.items)
     some = state.CANCEL_PICKED if picked.items else state.CANCEL_SOME
     next_state = MenuState(
@@ -52,24 +55,24 @@ def ask_how_much(menu_state: MenuState, order: ToolResult, tools: Tools) -> Repl
         picked=picked,
         rest=menu_state.rest,
     )
-    choices = (CANCEL, *[some] * _can_cancel_some(order, tools), KEEP_ORDER, TALK_TO_PERSON)
+    choices = (*[CANCEL] * (not refusal), *[some] * can_split, KEEP_ORDER, TALK_TO_PERSON)
+    if refusal:
+        return Reply(join(refusal, Menu.CHOOSE()), choices, next_state)
     return Reply(join(orders.state_of(order), Menu.CANCEL_ALL()), choices, next_state)
 
 
 def _can_cancel_some(order: ToolResult, tools: Tools) -> bool:
-    units = sum(line["returnable_quantity"] for line in items.unshipped(order)["items"])
-    if order["status"] == "unfulfilled":
-        return tools.takes(TOOL, "item_ids") and (units > 1 or not items.has_all_items(order))
-    return tools.takes(TOOL, "item_ids") and units > 0
+    units = sum(availability.units(Intent.CANCEL, order, line) for line in order["items"])
+    is_unshipped, has_more = order["status"] == "unfulfilled", not availability.has_all_items(order)
+    is_divisible = (units > 1 or has_more) if is_unshipped else units > 0
+    return tools.takes(TOOL, "item_ids") and is_divisible
 
 
-def _ask_to_go_ahead(menu_state: MenuState, order: ToolResult) -> Reply:
-    left = items.picker(items.unshipped(order), menu_state.picked, is_return=True)
-    can_add = bool(left.answers) or not items.has_all_items(order)
+def _ask_to_go_ahead(menu_state: MenuState, order: ToolResult, tools: Tools) -> Reply:
+    can_add = items.can_add(order, menu_state, tools)
     menu_state.asked = "cancellation"
     choices = (state.CANCEL_PICKED, *[state.ADD_ITEM] * can_add, KEEP_ORDER, TALK_TO_PERSON)
-    names = {line["item_id"]: line["name"] for line in order["items"]}
-    picked = menu_state.picked.items
+    names, picked = items.labels(order, Intent.CANCEL), menu_state.picked.items
     # The order's card stands under the question, with all of its items.
     listed = [f"{count} × {names[id]}" for id, count in picked.items() if id in names]
     listed = listed if len(listed) == len(picked) else []  # Some are on a long order's later pages.

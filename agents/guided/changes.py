@@ -1,11 +1,12 @@
 """The requests that are drafted from a list of options: another variant, date or payment method."""
 
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 
-from agents.guided import orders, requests
+from agents.guided import availability, orders, requests
 from agents.guided.intents import Intent
 from agents.guided.questions import ask_for_option
 from agents.guided.state import (
@@ -20,18 +21,17 @@ from agents.guided.state import (
 from agents.wording import Menu
 from approvals.kinds import methods
 from approvals.wording import Refusal
-from chat.languages.texts import Day, Text, join
+from chat.languages.texts import Day, Text, join, paragraphs
 from chat.pickers import Option
 from stores.money import Money
 
 
 def exchange_reply(menu_state: MenuState, order: ToolResult, tools: Tools) -> Reply:
-    """Before it ships, the order's items are changed. Afterwards they are sent back."""
     is_unshipped = order["status"] == "unfulfilled"
     if not (is_unshipped or order["can_be_sent_back"]):
-        return orders.too_late_reply(order, Menu.CANNOT_EXCHANGE())
-    if (tool := "draft_item_change" if is_unshipped else "draft_exchange") not in tools:
-        return orders.too_late_reply(order, Menu.PERSON_CAN())
+        return orders.too_late_reply(order, Menu.CANNOT_EXCHANGE(), tools)
+    if (tool := availability.swap_tool(order)) not in tools:
+        return orders.too_late_reply(order, Menu.PERSON_CAN(), tools)
     if not menu_state.picked.items:
         return requests.ask_for_items(menu_state, order, tools)
     if isinstance(swaps := picked_swaps(menu_state, order, tools), Reply):
@@ -52,10 +52,10 @@ def picked_swaps(
     return {"item_ids": units, "new_item_ids": [new_ids[unit] for unit in units]}
 
 
-def delivery_reply(menu_state: MenuState, order: ToolResult, _tools: Tools) -> Reply:
+def delivery_reply(menu_state: MenuState, order: ToolResult, tools: Tools) -> Reply:
     number = order["number"]
     if order["status"] not in ("unfulfilled", "shipped"):
-        return orders.too_late_reply(order, Refusal.CANNOT_RESCHEDULE())
+        return orders.too_late_reply(order, Refusal.CANNOT_RESCHEDULE(), tools)
     if picked := menu_state.picked.options:
         raise ToolRequest("draft_delivery_date", {"order_number": number, "date": picked[0]})
     # A draft takes the cheapest service of its day, which is the last one here.
@@ -70,14 +70,15 @@ def delivery_reply(menu_state: MenuState, order: ToolResult, _tools: Tools) -> R
         for day, one in sorted(by_day.items())
     ]
     if not options:
-        return orders.with_buttons(Refusal.NO_DATES(order=number), order)
-    return ask_for_option(Menu.WHICH_DATE(order=number), options, menu_state)
+        return orders.with_buttons(Refusal.NO_DATES(order=number), order, tools)
+    refusals = availability.obstacles(order).refusals.get("delivery_date", {})
+    return _ask(Menu.WHICH_DATE(order=number), options, refusals, menu_state, order, tools)
 
 
 def payment_reply(menu_state: MenuState, order: ToolResult, tools: Tools) -> Reply:
     number = order["number"]
     if order["status"] != "unfulfilled":
-        return orders.too_late_reply(order, Refusal.CANNOT_CHANGE_PAYMENT())
+        return orders.too_late_reply(order, Refusal.CANNOT_CHANGE_PAYMENT(), tools)
     if picked := menu_state.picked.options:
         arguments = {"order_number": number, "payment_method_id": picked[0]}
         raise ToolRequest("draft_payment_change", arguments)
@@ -91,7 +92,23 @@ def payment_reply(menu_state: MenuState, order: ToolResult, tools: Tools) -> Rep
     ]
     if not options:
         return Reply(Menu.NO_OTHER_METHOD(), (TALK_TO_PERSON,))
-    return ask_for_option(Menu.WHICH_METHOD(order=number), options, menu_state)
+    refusals = availability.obstacles(order).refusals.get("payment_change", {})
+    return _ask(Menu.WHICH_METHOD(order=number), options, refusals, menu_state, order, tools)
+
+
+def _ask(
+    question: Text,
+    options: list[Option],
+    refusals: Mapping[str, Text],
+    menu_state: MenuState,
+    order: ToolResult,
+    tools: Tools,
+) -> Reply:
+    """The options that would be refused are left out, each with its reason."""
+    why = availability.explain((one.label, refusals.get(one.id, "")) for one in options)
+    if not (possible := [one for one in options if not refusals.get(one.id)]):
+        return orders.with_buttons(why, order, tools)
+    return ask_for_option(paragraphs(why, question), possible, menu_state)
 
 
 def _ask_for_variant(item_id: str, menu_state: MenuState, order: ToolResult, tools: Tools) -> Reply:
@@ -105,6 +122,7 @@ def _ask_for_variant(item_id: str, menu_state: MenuState, order: ToolResult, too
     is_unshipped, name = order["status"] == "unfulfilled", line["name"][:120]
     # A price in another currency would mislead. The card shows what the change costs.
     has_prices = product.get("currency") == order["currency"]
+    tried = availability.obstacles(order).swaps.get(item_id)
     options = [
         Option(
             id=variant["item_id"],
@@ -117,13 +135,15 @@ def _ask_for_variant(item_id: str, menu_state: MenuState, order: ToolResult, too
         )
         for variant in product.get("variants", ())
         if variant["available"] and not (is_unshipped and variant["item_id"] == item_id)
+        if tried is None or variant["item_id"] in tried
     ]
     if not options:
-        instead = ORDER_BUTTONS[Intent.CANCEL if is_unshipped else Intent.RETURN]
+        instead = Intent.CANCEL if is_unshipped else Intent.RETURN
+        buttons = [ORDER_BUTTONS[instead]] * availability.allows(instead, order, tools)
         text = Menu.NO_VARIANTS(item=name, order=order["number"])
-        return Reply(text, (instead, TALK_TO_PERSON), MenuState(order=order["number"]))
+        return Reply(text, (*buttons, TALK_TO_PERSON), MenuState(order=order["number"]))
     current = join(name, ", ".join(line["options"].values())[:120], separator=" · ")
-    return ask_for_option(Menu.WHICH_VARIANT(item=current), options, menu_state)
+    return _ask(Menu.WHICH_VARIANT(item=current), options, tried or {}, menu_state, order, tools)
 
 
 def price_text(amount: str, currency: str) -> Text:

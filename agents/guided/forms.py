@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from agents.guided import orders, requests, state
+from agents.guided import availability, orders, requests, state
 from agents.guided.intents import Intent
 from agents.guided.questions import ask_for_form, ask_for_option
 from agents.guided.state import MenuState, Reply, ToolResult, Tools
@@ -29,7 +29,9 @@ FIELD_TYPES = {"whole number": "integer", "number": "number", "date": "date"}
 
 def order_address_reply(menu_state: MenuState, order: ToolResult, tools: Tools) -> Reply:
     if order["status"] != "unfulfilled":
-        return orders.too_late_reply(order, Refusal.CANNOT_REDIRECT())
+        return orders.too_late_reply(order, Refusal.CANNOT_REDIRECT(), tools)
+    if refusal := availability.obstacles(order).refusal("address_change"):
+        return orders.with_buttons(refusal, order, tools)
     number, current = order["number"], order.get("address")
     question = Menu.NEW_ADDRESS(order=number)
     return _address_reply(

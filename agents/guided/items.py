@@ -1,25 +1,29 @@
-"""The item picker. It offers only the units that can still be refunded or returned."""
+"""The item picker. It offers only the units that the request can still be for."""
 
 from collections import Counter
 from collections.abc import Collection
 from decimal import Decimal
 
-from agents.guided.state import BUTTONS, Selection, ToolResult
+from agents.guided import availability
+from agents.guided.availability import clean_name, has_all_items
+from agents.guided.intents import Intent
+from agents.guided.state import BUTTONS, MenuState, Selection, ToolResult, Tools
 from approvals.policy.rules import Category
 from chat.pickers import MAX_UNITS, SHIPPING, ItemOption, Pick, Picker
 from stores.money import Money
 from stores.shipments import Progress
 
 MAX_QUANTITY_CHOICES = 4  # Other quantities are reached by adding the item again.
-MAX_NAME_LENGTH = 120
 EVERYTHING, ONLY_SHIPPING = "Everything", "Only the shipping"
 RESERVED = (*BUTTONS, EVERYTHING, ONLY_SHIPPING, SHIPPING)
 HELD_UP = (Progress.LATE, Progress.STALLED)
 
 
-def picker(order: ToolResult, picked: Selection, *, is_return: bool) -> Picker:
+def picker(order: ToolResult, menu_state: MenuState, tools: Tools) -> Picker:
     """`order` is a `get_order` result, and may be one page of many."""
-    items = _options(order, picked, is_return=is_return)
+    intent, picked = menu_state.intent, menu_state.picked
+    assert intent is not None
+    items = _options(order, picked, intent)
     if picked.category == Category.NOT_RECEIVED and not (picked.items or picked.shipping):
         for item in items:
             item.ticked = min(item.quantity, _units_held_up(order, item.id))
@@ -35,7 +39,8 @@ def picker(order: ToolResult, picked: Selection, *, is_return: bool) -> Picker:
             answers[unique(choice, answers)] = Pick(items={item.id: count})
 
     shipping = None
-    if order["shipping_refundable"] and not (is_return or picked.shipping):
+    has_shipping = intent == Intent.REFUND and availability.refunds_shipping(order, tools)
+    if has_shipping and not picked.shipping:
         left = order.get("shipping_left_to_refund") or order["shipping"]
         shipping = Money.from_decimal(Decimal(left), order["currency"])
         answers[SHIPPING if picked.items else ONLY_SHIPPING] = Pick(shipping=True)
@@ -44,30 +49,22 @@ def picker(order: ToolResult, picked: Selection, *, is_return: bool) -> Picker:
     return Picker(kind="items", items=items, shipping=shipping, answers=answers)
 
 
-def exchangeable(order: ToolResult) -> ToolResult:
-    """The order with only the items whose product is known. Before shipping, any unit counts."""
-    lines = [line for line in order["items"] if line["product_id"]]
-    if order["status"] == "unfulfilled":
-        lines = [line | {"returnable_quantity": line["refundable_quantity"]} for line in lines]
-    return order | {"items": lines}
+def can_add(order: ToolResult, menu_state: MenuState, tools: Tools) -> bool:
+    return bool(picker(order, menu_state, tools).answers) or not has_all_items(order)
 
 
-def unshipped(order: ToolResult) -> ToolResult:
-    """The order as a return's picker reads it, offering the units that have not left."""
-    left = "refundable_quantity" if order["status"] == "unfulfilled" else "not_shipped_quantity"
-    lines = [line | {"returnable_quantity": line.get(left, 0)} for line in order["items"]]
-    return order | {"items": lines}
+def labels(order: ToolResult, intent: Intent) -> dict[str, str]:
+    """By id, as the picker tells the items apart."""
+    return {item.id: item.label for item in _options(order, Selection(), intent)}
 
 
-def has_all_items(order: ToolResult) -> bool:
-    return len(order["items"]) >= int(order.get("item_count", 0))
-
-
-def _options(order: ToolResult, picked: Selection, *, is_return: bool) -> list[ItemOption]:
+def _options(order: ToolResult, picked: Selection, intent: Intent) -> list[ItemOption]:
     lines: dict[str, ToolResult] = {}
     left, closed = Counter[str](), set[str]()  # One item can be on several lines.
-    for line in (one for one in order["items"] if is_return or Decimal(one["refund_each"])):
-        item_id, units = line["item_id"], line["refundable_quantity"]
+    for line in order["items"]:
+        if availability.item_refusal(intent, order, line):
+            continue
+        item_id = line["item_id"]
         if not left[item_id]:
             lines[item_id] = line
         # A draft takes an id's units in line order. So if a later line has the same id but another
@@ -75,17 +72,17 @@ def _options(order: ToolResult, picked: Selection, *, is_return: bool) -> list[I
         if any(line[field] != lines[item_id][field] for field in ("name", "options", "unit_price")):
             closed.add(item_id)
         if item_id not in closed:
-            left[item_id] += line.get("returnable_quantity", units) if is_return else units
-    names = Counter(_clean_name(line["name"]) for line in lines.values())
+            left[item_id] += availability.units(intent, order, line)
+    names = Counter(clean_name(line["name"]) for line in lines.values())
 
     options, labels = [], set[str]()
     for item_id, line in lines.items():
         name, price = (
-            _clean_name(line["name"]),
+            clean_name(line["name"]),
             Money.from_decimal(Decimal(line["refund_each"]), order["currency"]),
         )
         detail = ", ".join(line["options"].values())[:200]
-        label = f"{name} ({_clean_name(detail) or price})" if names[name] > 1 else name
+        label = f"{name} ({clean_name(detail) or price})" if names[name] > 1 else name
         labels.add(label := unique(label, labels))
         if (quantity := left[item_id] - picked.items.get(item_id, 0)) > 0:
             options.append(
@@ -110,10 +107,6 @@ def _units_held_up(order: ToolResult, item_id: str) -> int:
         return sum(line.get("returnable_quantity", line["refundable_quantity"]) for line in lines)
     taken = sum(line["quantity"] - line["refundable_quantity"] for line in lines)
     return max(0, sum(counts) - int(taken))
-
-
-def _clean_name(text: str) -> str:
-    return " ".join(text[:MAX_NAME_LENGTH].split())
 
 
 def unique(label: str, taken: Collection[str]) -> str:

@@ -86,5 +86,6 @@ def _tool_results(
             call, observation = guided_calls.get(part.tool_call_id), observed[part.tool_call_id]
             if call or (observation.action_id and not observation.failed):
                 request = ToolRequest(part.tool_name, call.args_as_dict() if call else {})
-                used.append((request, observation.result | {"message": observation.message}))
+                for_menu = {"message": observation.message, "obstacles": observation.obstacles}
+                used.append((request, observation.result | for_menu))
     return used

@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+from agents.guided import availability
 from agents.guided.intents import Intent
 from agents.guided.state import (
     ORDER_BUTTONS,
@@ -66,29 +67,19 @@ def state_of(order: ToolResult) -> Text:
     return ORDER_STATES[order["status"]](order=order["number"])
 
 
-def with_buttons(text: Text, order: ToolResult) -> Reply:
+def with_buttons(text: Text, order: ToolResult, tools: Tools) -> Reply:
     """A reply with a button for each request that this order allows."""
-    is_unshipped, has_arrived = order["status"] == "unfulfilled", order["can_be_sent_back"]
-    is_under_way = order["status"] in ("unfulfilled", "shipped")
-    allowed = {
-        Intent.REFUND: order["status"] not in ("unfulfilled", "cancelled"),
-        Intent.RETURN: has_arrived and not is_unshipped,
-        Intent.CANCEL: is_unshipped,
-        Intent.EXCHANGE: (is_unshipped or has_arrived) and has_products(order),
-        Intent.ADDRESS: is_unshipped,
-        Intent.DELIVERY: is_under_way and "delivery_options" in order,
-    }
-    buttons = [ORDER_BUTTONS[intent] for intent, is_allowed in allowed.items() if is_allowed]
+    is_to_refund = order["status"] not in ("unfulfilled", "cancelled")  # Else it is to cancel.
+    buttons = [
+        button
+        for intent, button in ORDER_BUTTONS.items()
+        if (is_to_refund or intent != Intent.REFUND) and availability.allows(intent, order, tools)
+    ]
     return Reply(text, (*buttons, TALK_TO_PERSON), MenuState(order=order["number"]))
 
 
-def too_late_reply(order: ToolResult, consequence: Text) -> Reply:
-    return with_buttons(join(state_of(order), consequence), order)
-
-
-def has_products(order: ToolResult) -> bool:
-    """Whether the store knows the product of any item, without which it has no variants."""
-    return any(item["product_id"] for item in order["items"])
+def too_late_reply(order: ToolResult, consequence: Text, tools: Tools) -> Reply:
+    return with_buttons(join(state_of(order), consequence), order, tools)
 
 
 def account_failure(result: ToolResult) -> Reply:
@@ -114,7 +105,9 @@ def _ask_for_order(
             number=order["number"],
             status="payment_failed" if order.get("payment_failed") else order["status"],
             placed_at=order["placed_at"],
-            total=Money.from_decimal(Decimal(order["paid"]), order["currency"]),
+            total=Money.from_decimal(
+                Decimal(order.get("total_now", order["paid"])), order["currency"]
+            ),
             items=[name[:80] for name in order["items"][:MAX_ITEMS_LISTED]],
             more_items=order.get("item_count", len(order["items"]))
             - len(order["items"][:MAX_ITEMS_LISTED]),

@@ -4,7 +4,16 @@ from collections import Counter
 from dataclasses import replace
 
 from agents.context import RunBrief
-from agents.guided import cancellations, changes, discounts, order_numbers, orders, requests, state
+from agents.guided import (
+    availability,
+    cancellations,
+    changes,
+    discounts,
+    order_numbers,
+    orders,
+    requests,
+    state,
+)
 from agents.guided.earlier_requests import WITHDRAW
 from agents.guided.intents import Intent
 from agents.guided.reading import Reading
@@ -51,11 +60,11 @@ def offer_again(brief: RunBrief, before: MenuState, typed: Reading) -> Reply | N
 def next_reply(brief: RunBrief, menu_state: MenuState, order: ToolResult, tools: Tools) -> Reply:
     picked = menu_state.picked
     if menu_state.intent == Intent.RETURN and not order["can_be_sent_back"]:
-        return orders.too_late_reply(order, Menu.NOTHING_TO_RETURN())
+        return orders.too_late_reply(order, Menu.NOTHING_TO_RETURN(), tools)
     if menu_state.asked in (None, "order", "items") or not (picked.items or picked.shipping):
         return requests.ask_for_items(menu_state, order, tools)
     if picked.category is None:
-        return requests.ask_for_reason(menu_state, order)
+        return requests.ask_for_reason(menu_state, order, tools)
     is_no_fault = picked.category == Category.CHANGED_MIND
     if is_no_fault and order["status"] == "unfulfilled" and "draft_cancellation" in tools:
         return cancellations.ask_how_much(menu_state, order, tools)
@@ -65,7 +74,12 @@ def next_reply(brief: RunBrief, menu_state: MenuState, order: ToolResult, tools:
     picked.remedy = picked.remedy if picked.remedy in offered else offered[0]
     if photo_request := requests.ask_for_photo(brief, menu_state, tools):
         return photo_request
-    others = tuple(REMEDY_BUTTONS[remedy] for remedy in offered if remedy != picked.remedy)
+    # The first is drafted even if it will be refused, so that the customer hears why.
+    others = tuple(
+        REMEDY_BUTTONS[remedy]
+        for remedy in offered
+        if remedy != picked.remedy and not _would_be_refused(remedy, menu_state, order, tools)
+    )
     return _too_late_to_switch(brief, menu_state) or _draft(brief, menu_state, order, tools, others)
 
 
@@ -127,6 +141,17 @@ def _is_possible(remedy: Remedy, menu_state: MenuState, order: ToolResult, tools
             known = {line["item_id"] for line in order["items"] if line["product_id"]}
             has_variants = "get_product" in tools and picked.items.keys() <= known
             return tool in tools and has_items and has_variants
+
+
+def _would_be_refused(
+    remedy: Remedy, menu_state: MenuState, order: ToolResult, tools: Tools
+) -> bool:
+    item_ids, found = menu_state.picked.items, availability.obstacles(order)
+    if remedy == Remedy.EXCHANGE:
+        lines = (line for line in order["items"] if line["item_id"] in item_ids)
+        return any(availability.item_refusal(Intent.EXCHANGE, order, line) for line in lines)
+    kind = _tool_for(remedy, menu_state, order, tools).removeprefix("draft_")
+    return any(found.refusal(kind, item_id) for item_id in item_ids)
 
 
 def _tool_for(remedy: Remedy, menu_state: MenuState, order: ToolResult, tools: Tools) -> str:

@@ -1,12 +1,9 @@
 """Asking for items, a reason and a photo, and saying what was drafted."""
 
-from decimal import Decimal
-
 from agents.context import RunBrief, SystemNotice
-from agents.guided import items, orders, state
+from agents.guided import availability, items, orders, state
 from agents.guided.intents import Intent
 from agents.guided.state import (
-    CANCEL,
     TALK_TO_PERSON,
     MenuState,
     Reply,
@@ -35,7 +32,6 @@ WHICH_ITEMS = {
     Intent.EXCHANGE: Menu.WHAT_TO_EXCHANGE,
     Intent.CANCEL: Menu.WHAT_TO_CANCEL,
 }
-NARROWED = {Intent.EXCHANGE: items.exchangeable, Intent.CANCEL: items.unshipped}
 
 
 def draft_reply(menu_state: MenuState, tool: str, result: ToolResult) -> Reply:
@@ -66,25 +62,25 @@ def ask_for_items(menu_state: MenuState, order: ToolResult, tools: Tools) -> Rep
     page = orders.read(number, tools, menu_state.skip) if menu_state.skip else order
     if "error" in page:
         return orders.UNREACHABLE
-    offered = NARROWED[intent](page) if intent in NARROWED else page
-    picker = items.picker(offered, menu_state.picked, is_return=intent != Intent.REFUND)
+    picker, left_out = items.picker(page, menu_state, tools), availability.left_out(intent, page)
     menu_state.shown = len(page["items"])
     has_more = menu_state.skip + menu_state.shown < page.get("item_count", 0)
     if has_more and not picker.answers:
         menu_state.skip += menu_state.shown
         return ask_for_items(menu_state, order, tools)
-    if not (picker.answers and Decimal(order["left_to_refund"])):
+    if not (picker.answers and availability.has_money_left(order)):
         if intent != Intent.CANCEL and (menu_state.picked.items or menu_state.picked.shipping):
-            return ask_for_reason(menu_state, order)
-        if intent == Intent.EXCHANGE:
-            return orders.with_buttons(Menu.NOTHING_TO_EXCHANGE(order=number), offered)
-        return Reply(Menu.NOTHING_LEFT(order=number), (state.NEWS, TALK_TO_PERSON))
+            return ask_for_reason(menu_state, order, tools)
+        return _nothing_to_pick_reply(intent, page, tools)
 
     menu_state.asked = "items"
-    buttons = [state.MORE_ITEMS] * has_more + [CANCEL] * (order["status"] == "unfulfilled")
     # Whoever has a faulty item may want another, and not their money.
-    if intent == Intent.REFUND and order["can_be_sent_back"] and orders.has_products(order):
-        buttons.append(state.ORDER_BUTTONS[Intent.EXCHANGE])
+    may_swap = intent == Intent.REFUND and order["can_be_sent_back"]
+    buttons = [state.MORE_ITEMS] * has_more + [
+        state.ORDER_BUTTONS[other]
+        for other in (Intent.CANCEL, *[Intent.EXCHANGE] * may_swap)
+        if availability.allows(other, order, tools)
+    ]
     lacks_refunds = intent == Intent.REFUND and "draft_refund" not in tools
     question = WHICH_ITEMS[intent]
     if menu_state.picked.category == Category.NOT_RECEIVED:
@@ -92,10 +88,23 @@ def ask_for_items(menu_state: MenuState, order: ToolResult, tools: Tools) -> Rep
     elif lacks_refunds:
         question = Menu.WHAT_IS_WRONG
     text = join(Menu.NO_REFUNDS() if lacks_refunds else "", question(order=number))
-    return Reply(text, (*picker.answers, *buttons, TALK_TO_PERSON), menu_state, picker)
+    choices = (*picker.answers, *buttons, TALK_TO_PERSON)
+    return Reply(paragraphs(left_out, text), choices, menu_state, picker)
 
 
-def ask_for_reason(menu_state: MenuState, order: ToolResult) -> Reply:
+def _nothing_to_pick_reply(intent: Intent, order: ToolResult, tools: Tools) -> Reply:
+    number, why = order["number"], availability.left_out(intent, order)
+    if intent == Intent.EXCHANGE:
+        has_products = any(line["product_id"] for line in order["items"])
+        text = paragraphs(Menu.NOTHING_TO_EXCHANGE(order=number), why if has_products else "")
+        return orders.with_buttons(text, order, tools)
+    has_items = any(line["refundable_quantity"] for line in order["items"])
+    if why and has_items and availability.has_money_left(order):
+        return orders.with_buttons(why, order, tools)
+    return Reply(Menu.NOTHING_LEFT(order=number), (state.NEWS, TALK_TO_PERSON))
+
+
+def ask_for_reason(menu_state: MenuState, order: ToolResult, tools: Tools) -> Reply:
     is_return = menu_state.intent == Intent.RETURN
     reasons = [
         ReasonOption(id=category, label=label)
@@ -103,8 +112,7 @@ def ask_for_reason(menu_state: MenuState, order: ToolResult) -> Reply:
         if not (is_return and category == Category.NOT_RECEIVED)
     ]
     answers = {str(reason.label): Pick(reason=reason.id) for reason in reasons}
-    left = items.picker(order, menu_state.picked, is_return=is_return)
-    can_add = bool(left.answers) or not items.has_all_items(order)
+    can_add = items.can_add(order, menu_state, tools)
     menu_state.asked = "reason"
     return Reply(
         Menu.WHY_RETURN() if is_return else Menu.WHY_REFUND(),

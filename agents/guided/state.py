@@ -70,7 +70,7 @@ ABOUT_AN_ORDER = (*ORDER_BUTTONS, Intent.PAYMENT, Intent.TRACK, Intent.NEWS)
 Question = Literal[
     "order", "items", "reason", "photo", "cancellation", "option", "form", "question"
 ]
-ToolResult = dict[str, Any]  # A tool's result, plus the observation's `message`.
+ToolResult = dict[str, Any]  # A tool's result, plus its observation's `message` and `obstacles`.
 
 
 def label_for(choice: str) -> Text:

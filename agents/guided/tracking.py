@@ -4,7 +4,7 @@ from datetime import date
 from decimal import Decimal
 
 from agents.context import RunBrief
-from agents.guided import discounts, flows, items, orders, state
+from agents.guided import availability, discounts, items, orders, state
 from agents.guided.intents import Intent
 from agents.guided.state import Reply, ToolResult, Tools
 from agents.wording import Menu, Tracking
@@ -23,11 +23,11 @@ def reply_for(
     brief: RunBrief, order: ToolResult, tools: Tools, *, is_about_a_refund: bool = False
 ) -> Reply:
     if order.get("payment_failed"):
-        return orders.with_buttons(OrderState.PAYMENT_FAILED(order=order["number"]), order)
+        return orders.with_buttons(OrderState.PAYMENT_FAILED(order=order["number"]), order, tools)
     parcels = order.get("shipments", []) if order["status"] == Status.SHIPPED else []
     is_held_up = any(one["progress"] in items.HELD_UP for one in parcels)
     claims = _claims(brief, order)
-    has_units = any(line["refundable_quantity"] for line in order["items"])
+    has_units = availability.has_units(Intent.REFUND, order)
     can_claim = _can_claim(order, tools) and (has_units or not claims)
     has_code = is_held_up and discounts.is_on_offer(brief, Category.LATE, order, tools)
     next_step = Tracking.NEXT_STEP() if can_claim else Tracking.ASK_A_PERSON()
@@ -40,7 +40,7 @@ def reply_for(
         *(card.sentence for card in claims if not is_about_a_refund),
         join(*refunds) if refunds or not is_about_a_refund else Tracking.NO_REFUND(),
     )
-    reply = orders.with_buttons(text, order)
+    reply = orders.with_buttons(text, order, tools)
     if is_held_up:
         first = [state.NOT_ARRIVED] * can_claim + [state.DISCOUNT_FOR_DELAY] * has_code
         return Reply(text, (*first, *reply.choices), reply.menu_state)
@@ -110,9 +110,13 @@ def _refund(refund: ToolResult, currency: str) -> Text:
 
 def _can_claim(order: ToolResult, tools: Tools) -> bool:
     offered = tools.abilities.rules.rule_for(Category.NOT_RECEIVED).remedies
-    has_remedy = not {Remedy.REFUND, Remedy.REPLACEMENT, Remedy.STORE_CREDIT}.isdisjoint(offered)
-    is_paid = bool(Decimal(order["left_to_refund"]))
-    return has_remedy and is_paid and flows.is_supported(Intent.REFUND, tools.names)
+    has_remedy = any(
+        tools.takes("draft_refund", "to")
+        if remedy == Remedy.STORE_CREDIT
+        else f"draft_{remedy}" in tools.names
+        for remedy in {Remedy.REFUND, Remedy.REPLACEMENT, Remedy.STORE_CREDIT} & set(offered)
+    )
+    return has_remedy and availability.allows(Intent.REFUND, order, tools)
 
 
 def _day(iso: str) -> Day:

@@ -14,7 +14,9 @@ from pydantic_ai.profiles import InlineDefsJsonSchemaTransformer
 
 from agents.knowledge.citations import Citation
 from approvals.drafting.drafts import Origin
+from approvals.drafting.obstacles import Obstacles
 from approvals.drafting.quotes import fingerprint
+from approvals.models import PolicyRevision
 from chat.languages.texts import Text
 from chat.models import Conversation, Mode
 from stores.interface import Ability, Store
@@ -77,6 +79,8 @@ class Caller:
     articles: Sequence[Mapping[str, str]] = ()  # Set by an eval case. Every search returns them.
     zone: tzinfo = UTC  # The shop's, for the dates in results.
     is_menu: bool = False  # Guided mode needs no detail in a list, as it reads the order picked.
+    conversation_id: UUID | None = None
+    policy: PolicyRevision | None = None
 
     @property
     def customer_email(self) -> str:
@@ -116,6 +120,7 @@ class Observation(BaseModel):
     product_cards: list[dict[str, Any]] = []
     lists_everything: bool = False  # Its products matched no words, so none stands out.
     action_id: UUID | None = None
+    obstacles: Obstacles | None = None  # For guided mode: what the order would refuse.
     asks_sign_in: bool = False
     offers_person: bool = False
 

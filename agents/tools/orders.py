@@ -16,6 +16,8 @@ from agents.tools.contract import (
     tool,
 )
 from approvals import originals
+from approvals.drafting import obstacles
+from approvals.policy import mandates
 from stores.orders import Order, local_date, match_key
 from stores.parsing import Id, ShortText
 
@@ -72,7 +74,11 @@ def get_order(caller: Caller, wanted: OneOrder) -> Observation:
         return no_such_order(wanted.order_number, caller)
     with scope.tenant(caller.tenant_id):
         view = order_views.details(order, caller, BUDGET, wanted.skip)
-    return order_views.observation([order], caller, view)
+    seen = order_views.observation([order], caller, view)
+    if caller.is_menu and caller.policy:
+        rules = mandates.rules_for(caller.policy)
+        seen.obstacles = obstacles.find(caller.store, order, rules, caller.conversation_id)
+    return seen
 
 
 def _matches(order: Order, search: Search, zone: tzinfo) -> bool:

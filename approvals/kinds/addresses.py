@@ -23,11 +23,15 @@ class NewOrderAddress(NewAddress, OrderRequest):
 
 def quote_for_order(request: NewOrderAddress, context: QuoteContext) -> Quote:
     """Propose a new delivery address for an order that has not shipped. Give the whole address."""
-    context.require_status(Status.UNFULFILLED, otherwise=Refusal.CANNOT_REDIRECT)
+    require_redirectable(context)
     change = SetAddress(before=context.order.address, after=_address(request, context))
     return Quote(
         Effect(change=change), _summary(Title.ORDER_ADDRESS(), change), value=context.order.value
     )
+
+
+def require_redirectable(context: QuoteContext) -> None:
+    context.require_status(Status.UNFULFILLED, otherwise=Refusal.CANNOT_REDIRECT)
 
 
 def quote_for_account(request: NewAddress, context: QuoteContext) -> Quote:

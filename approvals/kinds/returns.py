@@ -95,7 +95,14 @@ def quote_exchange(request: Exchange, context: QuoteContext) -> Quote:
 
 
 def _require_returnable(item_ids: list[str], context: QuoteContext) -> None:
-    if not all(map(context.order.may_have_received, item_ids)):
+    order = context.order
+    if to_come := [item_id for item_id in item_ids if not order.may_have_received(item_id)]:
+        # With part of it here, the order's own state would not explain the refusal.
+        if any(order.may_have_received(line.item_id) for line in order.lines):
+            for line in (line for line in order.lines if line.item_id in to_come):
+                has_left = units_shipped(order, line.item_id)
+                why = Refusal.ITEM_NOT_HERE if has_left else Refusal.ITEM_NOT_SHIPPED
+                raise CannotQuote(why(item=line.name))
         context.require_status(Status.DELIVERED, otherwise=Refusal.CANNOT_SEND_BACK)
     context.require_first_change()
     for line in context.order.lines:

@@ -1,11 +1,12 @@
 """The policy: a pure function of the rules, the proposal and the facts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import IntEnum
 
 from approvals.policy import reason_rules
-from approvals.policy.proposals import Facts, Proposal
+from approvals.policy.proposals import Facts, Goods, Proposal
 from approvals.policy.rules import AUTOMATIC_DAYS, Authority, Category, Frozen, Remedy, Rules
 from approvals.wording import Denial, Reason, Refusal, Risk
 from chat.languages.texts import Text
@@ -43,7 +44,8 @@ def decide(rules: Rules, proposal: Proposal, facts: Facts) -> Verdict:
     authority = rules.authority.get(proposal.kind, Authority.ASK_STAFF)
     warnings = tuple(_warnings(rules, proposal, facts))
     denials: list[Text] = [Denial.NOT_OFFERED()] if authority == Authority.OFF else []
-    denials += _return_denials(rules, proposal, facts) if proposal.is_return else []
+    if proposal.is_return:
+        denials += return_denials(rules, proposal.goods, facts.since_delivery)
     denials += reason_rules.denials(rules, proposal, facts)
     if denials := [denial for denial in denials if denial not in proposal.overridden]:
         message = Refusal.NOT_OFFERED() if denials[0] == Denial.NOT_OFFERED() else denials[0]
@@ -71,18 +73,20 @@ def decide(rules: Rules, proposal: Proposal, facts: Facts) -> Verdict:
     return Verdict(Ruling.ALLOW, (Reason.WITHIN_LIMITS(),))
 
 
-def _excluded_items(rules: Rules, proposal: Proposal) -> list[str]:
+def _excluded_items(rules: Rules, goods: Sequence[Goods]) -> list[str]:
     listed = {entry.casefold() for entry in rules.excluded_items}
-    return [g.name for g in proposal.goods if listed & {n.casefold() for n in (g.name, *g.ids)}]
+    return [g.name for g in goods if listed & {n.casefold() for n in (g.name, *g.ids)}]
 
 
 def _is_in_return_window(rules: Rules, age: timedelta | None) -> bool:
     return rules.return_days is None or (age is not None and age.days <= rules.return_days)
 
 
-def _return_denials(rules: Rules, proposal: Proposal, facts: Facts) -> list[Text]:
-    denials: list[Text] = [Denial.FINAL_SALE(item=n) for n in _excluded_items(rules, proposal)]
-    if facts.since_delivery is not None and not _is_in_return_window(rules, facts.since_delivery):
+def return_denials(
+    rules: Rules, goods: Sequence[Goods], since_delivery: timedelta | None
+) -> list[Text]:
+    denials: list[Text] = [Denial.FINAL_SALE(item=n) for n in _excluded_items(rules, goods)]
+    if since_delivery is not None and not _is_in_return_window(rules, since_delivery):
         denials.append(Denial.PAST_WINDOW(count=rules.return_days or 0))
     return denials
 
@@ -90,7 +94,7 @@ def _return_denials(rules: Rules, proposal: Proposal, facts: Facts) -> list[Text
 def _warnings(rules: Rules, proposal: Proposal, facts: Facts) -> list[Text]:
     ages = facts.since_delivery, facts.since_order
     in_time = any(_is_in_return_window(rules, age) for age in ages)
-    excluded = _excluded_items(rules, proposal) if proposal.category else []
+    excluded = _excluded_items(rules, proposal.goods) if proposal.category else []
     is_for_parcel = proposal.category == Category.NOT_RECEIVED
     checks = (
         (facts.disputed, Risk.DISPUTED()),

@@ -1,6 +1,6 @@
 """Gathers the facts that the policy needs, and evaluates it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -10,6 +10,7 @@ from accounts import hours
 from accounts.models import Member
 from approvals import holds, locks
 from approvals.drafting.evidence import Evidence, units_shipped
+from approvals.drafting.quotes import Item
 from approvals.kinds import KINDS
 from approvals.kinds.base import Trait
 from approvals.models import REPAYMENT, Action
@@ -80,10 +81,15 @@ def due_at(action: Action, order: Order) -> datetime | None:
     return moment if moment and moment > timezone.now() else None
 
 
+def goods(order: Order, items: Sequence[Item]) -> tuple[Goods, ...]:
+    """The items, with every id by which a policy may list them."""
+    products = {line.item_id: (line.product_id, line.sku) for line in order.lines}
+    return tuple(Goods(one.name, (one.item_id, *products.get(one.item_id, ()))) for one in items)
+
+
 def _proposal(action: Action, order: Order) -> Proposal:
     effect, change = action.terms, action.terms.change
     given = action.request.get("category")
-    products = {line.item_id: (line.product_id, line.sku) for line in order.lines}
     return Proposal(
         kind=action.policy_kind,
         value=Money(action.value, action.currency),
@@ -91,10 +97,7 @@ def _proposal(action: Action, order: Order) -> Proposal:
         remedy=_remedy(action),
         reason=effect.category or (given and Category(given)) or None,
         itemised=not effect.is_amount_only,
-        goods=tuple(
-            Goods(item.name, (item.item_id, *products.get(item.item_id, ())))
-            for item in effect.items
-        ),
+        goods=goods(order, effect.items),
         is_return=effect.is_return,
         is_to_store_credit=action.request.get("to") == Remedy.STORE_CREDIT,
         pays=action.amount > 0 or effect.is_return or isinstance(change, SendReplacement),

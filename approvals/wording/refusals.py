@@ -42,7 +42,10 @@ class Refusal:
 
     NO_SUCH_ITEM = Wording("Order {order} has no item with the id '{id}'.")
     FEWER_LEFT = Wording("Only {left} of {item} on order {order} can still be asked for.")
-    NONE_LEFT = Wording("{item} is already refunded, returned or part of an open request.")
+    NONE_LEFT = Wording(
+        "{item} is already refunded, replaced, returned or part of an open request."
+    )
+    ITEM_NOT_HERE = Wording("{item} has not arrived yet, so it cannot be sent back.")
     ITEM_NOT_SHIPPED = Wording("{item} has not shipped yet, so it cannot be sent back.")
     ITEM_SHIPPED = Wording("{item} has shipped already, so it cannot be cancelled.")
     NOT_SENT_YET = Wording("{item} has not shipped yet, so there is nothing to replace.")

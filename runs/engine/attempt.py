@@ -206,6 +206,8 @@ def begin(lease: Lease) -> Attempt | None:
             Mode(conversation.mode),
             conversation.articles,
             brief.zone,
+            conversation_id=conversation.id,
+            policy=policy,
         ),
         tools=usable,
         credentials=own_models.credentials_for([run.model, *spec.fallback_names]),

@@ -7,6 +7,7 @@ import pytest
 
 from agents.guided import orders as guided
 from agents.guided import tracking
+from agents.guided.state import Abilities, Tools
 from agents.tools import order_views
 from approvals.policy.rules import Rules
 from tests.simulators.woocommerce.baskets import Basket
@@ -31,8 +32,8 @@ def test_a_failed_payment_is_not_shown_as_being_prepared(
     order = real_shop.store.order(number)
     assert UI_STRINGS[order_views.order_card(order, UTC)["status"]] == label
     result = order_views.summary(order, UTC) | {"items": [], "can_be_sent_back": False}
-    result |= {"left_to_refund": "0"}
-    tools = SimpleNamespace(abilities=SimpleNamespace(rules=Rules()), names=())
+    result |= {"left_to_refund": "0", "shipping_refundable": False}
+    tools = Tools(Abilities(frozenset(), {}, Rules(), {}), ())
     reply = tracking.reply_for(SimpleNamespace(requests=()), result, tools)
     assert str(reply.text) == told.format(number)
     [option] = guided._ask_for_order(
