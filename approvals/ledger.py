@@ -239,7 +239,8 @@ def record_transition(
     ):
         facts = {"order": action.order_number, "kind": action.kind, "amount": str(action.money)}
         who = {"withdrawn_by_customer": True} if action.withdrawn_by_customer else {}
-        audit.record(f"action.{action.state}", member, action=str(action.id), **facts, **who)
+        what = "brought_forward" if member and transition.wait_ended else action.state
+        audit.record(f"action.{what}", member, action=str(action.id), **facts, **who)
     if (
         schedule_next
         and action.trial_id is None

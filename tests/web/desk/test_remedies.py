@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pytest
 
+from accounts.models import AuditEntry
 from approvals.models import Action
 from operations.provisioning import automatic_rules
 from tests.support.parcels import parcel, shipped
@@ -105,6 +106,8 @@ def test_a_promises_receipt_has_its_date_and_when_its_approval_runs_out(shop):
     assert (after["due_at"], after["lapses_at"]) == (receipt["due_at"], receipt["lapses_at"])
     assert receipt["brought_forward_at"] is None
     assert after["approvals"] == receipt["approvals"]
+    with shop.scope():
+        assert AuditEntry.objects.filter(event="action.brought_forward").count() == 1
     for path in ("", "receipt/"):
         assert "Brought forward <span" in text(shop, f"approvals/{action['id']}/{path}")
     page = text(shop, f"approvals/{action['id']}/receipt/")
