@@ -20,6 +20,7 @@ from billing.causes import Cause
 from chat import markdown
 from runs.models import Run
 from runs.reporting import causes
+from stores import cancelled_units
 from stores.catalog import Unnamed
 from stores.money import Money
 from stores.orders import local_date, options_label
@@ -33,6 +34,7 @@ register.filter("reply", markdown.render_reply)
 register.filter("verbatim", markdown.verbatim)
 register.filter("deliveries", parcels.deliveries)
 register.filter("options_label", options_label)
+register.filter("cancelled_units", cancelled_units.count)
 register.filter("parcels", card_html.parcels)
 register.filter("products", card_html.products)
 

@@ -45,7 +45,7 @@ def test_staff_are_told_to_refund_the_first_order(shop, kind, units):
     page = text(shop, f"approvals/{action['id']}/")
     assert "Book the refund on order #7, which paid for these items, and not on #8." in page
     figures = " ".join(strip_tags(page).split())
-    assert "Paid for order #7 $50.00 Refunded so far $0.00" in figures
+    assert "Paid for order #7 $50.00 Refunded so far on #7 $0.00" in figures
     with shop.scope():
         notice = alerts.detail(Action.find(pk=action["id"]))
     assert "order #8. The money comes from order #7." in notice
@@ -64,3 +64,14 @@ def test_a_search_for_either_order_finds_the_replacements_request(shop):
     action = reach(shop, "awaiting_shop", "refund", item_ids=["mug"], **BROKEN)
     for number, is_found in (("%237", True), ("%238", True), ("%239", False)):
         assert (action["id"] in text(shop, f"approvals/?q=order+{number}+alice")) == is_found
+
+
+def test_the_order_panel_marks_the_units_that_were_cancelled(shop):
+    shop.load(orders=[order("#9", items={"Mug": ("20", 3), "Lamp": "30"}, status="unfulfilled")])
+    wanted = {"order_number": "9", "reason": "No", "item_ids": ["mug", "lamp"]}
+    action = reach(shop, "awaiting_shop", "cancellation", **wanted)
+    shop.api.send(
+        "POST", f"/actions/{action['id']}/complete", {"outcome": "done", "reference": "1"}
+    )
+    figures = " ".join(strip_tags(text(shop, f"approvals/{action['id']}/")).split())
+    assert "Mug 1 cancelled 3 × $20.00 Lamp Cancelled $30.00" in figures
