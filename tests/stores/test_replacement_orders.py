@@ -7,7 +7,7 @@ import pytest
 from approvals import cards, returns
 from approvals.drafting.quotes import CannotQuote
 from approvals.execution import store_returns
-from approvals.wording import Risk
+from approvals.wording import Reason, Risk
 from stores.interface import Ability
 from tests.stores import refunding, tills
 from tests.support.records import HOME, SHIRT, shirts
@@ -134,6 +134,16 @@ def test_its_return_ends_in_shopify_with_its_last_unit(till, end, status):
             case.ask("refund", case.second)
     else:
         case.decide(case.ask("return", case.second, 2))
+
+
+@pytest.mark.parametrize("till", ["shopify"], indirect=True)
+def test_staff_are_asked_to_close_a_return_that_shopify_will_not(case):
+    case.till.deliver(case.second)
+    case.receive(action := case.decide(case.ask("return", case.second)))
+    case.till.books.named(case.second)["returns"][0]["status"] = "REQUESTED"
+    case.shop.do_job(returns.CLOSE_IN_STORE, action.id, store_returns.close)
+    assert case.shop.inbox() == ["verified"]
+    assert case.shop.reload(action).reasons[0] == Reason.RETURN_LEFT_OPEN()
 
 
 def test_a_chain_of_replacements_carries_the_worth_to_its_end(case):
