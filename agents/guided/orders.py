@@ -106,7 +106,7 @@ def _ask_for_order(
             status="payment_failed" if order.get("payment_failed") else order["status"],
             placed_at=order["placed_at"],
             total=Money.from_decimal(
-                Decimal(order.get("total_now", order["paid"])), order["currency"]
+                Decimal(order.get("total_now") or order["paid"]), order["currency"]
             ),
             items=[name[:80] for name in order["items"][:MAX_ITEMS_LISTED]],
             more_items=order.get("item_count", len(order["items"]))

@@ -93,7 +93,8 @@ def _requests(
     yield "cancellation", WHOLE, {}
     yield "refund", WHOLE, {"shipping": True}
     for item_id in {line.item_id for line in lines}:
-        yield from ((kind, item_id, {"item_ids": [item_id]}) for kind in ITEM_KINDS)
+        for kind in ITEM_KINDS:
+            yield kind, item_id, {"item_ids": [item_id]}
     for option in delivery_date.available_options(order) if order.delivery_options else ():
         yield "delivery_date", str(option.date), {"date": option.date}
     for method in account.methods if account else ():

@@ -29,8 +29,9 @@ NARROWED = {
     "authority": {"address_change": "off", "item_change": "off"},
     "reasons": {"damaged": {"remedies": ["refund", "return", "exchange", "replacement"]}},
 }
-# A customer may ask for anything, and must be able to give the true reason.
-NOT_OFFERS = {*state.FLOW_BUTTONS.values(), state.KEEP_ORDER, state.ADD_ITEM}
+# These only start again, or lead where another choice does.
+SKIPPED = {*state.FLOW_BUTTONS.values(), state.KEEP_ORDER, state.ADD_ITEM}
+SKIPPED |= {"Everything", "2 × Mug", "2 × Shirt", "Another reason"}
 
 
 class Walk:
@@ -79,9 +80,10 @@ class Walk:
         seen, found = set(), []
         for path, reply in queue:
             answers = reply.picker.answers if reply.picker else {}
-            for choice in set(flows.menu_choices(reply.choices, self.abilities)) - NOT_OFFERS:
+            for choice in set(flows.menu_choices(reply.choices, self.abilities)) - SKIPPED:
                 pressed, before = answers.get(choice, choice), reply.menu_state
                 after, was_drafted = self.reply(before, pressed)
+                # A customer must be able to give the true reason, whatever the answer to it.
                 is_reason = isinstance(pressed, Pick) and pressed.reason
                 # An item that never arrived has its reason already.
                 is_claim = before.asked == "items" and before.picked.category
