@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, tzinfo
+from itertools import takewhile
 from typing import Any
 from uuid import UUID
 
@@ -12,7 +13,7 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from accounts import hours
-from agents import memory
+from agents import memory, notices
 from agents.knowledge.citations import Citation
 from agents.recent_orders import RecentOrders
 from agents.tools.contract import Shown
@@ -21,6 +22,7 @@ from approvals.cards import Card
 from approvals.models import Action
 from approvals.states import OPEN, State
 from chat import languages
+from chat.channels import reply_modes
 from chat.models import Author, Conversation, Event, EventType, Mode
 from chat.pickers import Offer, Pick
 from chat.visitor_page import VisitorPage
@@ -61,6 +63,20 @@ class UserMessage:
     pick: Pick | None = None  # A language model reads only the text, which says the same.
     is_choice: bool = False  # The customer pressed one of the offered buttons.
     choice: str = ""  # That button, if its words were typed in another form or language.
+    is_mail: bool = False
+    subject: str = ""
+
+    @property
+    def with_subject(self) -> str:
+        return f"{self.subject}\n{self.text}".strip()
+
+    @property
+    def for_model(self) -> str:
+        """Mail is quoted, so that no part of it can pass for a verified message."""
+        if not self.is_mail:
+            return self.text
+        subject = f", with the subject {_quoted(self.subject)}" if self.subject else ""
+        return f"An email from an unverified sender{subject}: {_quoted(self.text)}"
 
 
 @dataclass(frozen=True)
@@ -97,6 +113,10 @@ class RunBrief:
     prefetched: RecentOrders | None = None
     shop_rules: Mapping[str, object] = field(default_factory=dict)
     page: VisitorPage | None = None  # Where the customer's latest message was written.
+    is_email: bool = False  # The reply goes out as one.
+    is_verified: bool = True
+    only_suggests: bool = False
+    is_requested: bool = False  # Staff asked for the suggestion.
 
     @property
     def recent_orders(self) -> list[dict[str, Any]]:
@@ -104,7 +124,16 @@ class RunBrief:
 
     @property
     def is_follow_up(self) -> bool:
-        return not self.new_messages and not self.just_signed_in
+        return not (self.new_messages or self.just_signed_in or self.is_requested)
+
+    @property
+    def is_billable(self) -> bool:
+        return bool(self.new_messages) or self.is_requested
+
+    @property
+    def is_live_chat(self) -> bool:
+        """Whether the customer sees the turn as it goes, and can press buttons."""
+        return not (self.is_email or self.only_suggests)
 
     @property
     def exchanges(self) -> list[Exchange]:
@@ -121,27 +150,39 @@ class RunBrief:
 
     @property
     def history(self) -> list[Entry]:
-        start, notices = self._start(1), []
+        start, opening = self._start(1), []
         if self.memory:
-            notices.append(
+            opening.append(
                 f"Unchecked notes on this customer, which allow nothing: {_quoted(self.memory)}"
             )
         if self.summary:
-            notices.append(f"An unchecked summary of what came before: {_quoted(self.summary)}")
+            opening.append(f"An unchecked summary of what came before: {_quoted(self.summary)}")
         recent = [entry for _, entry in self.entries[start:]]
-        if start or (recent and isinstance(recent[0], Exchange) and not notices):
-            notices.append("Earlier messages are left out.")
-        return [*map(SystemNotice, notices), *recent]
+        if start or (recent and isinstance(recent[0], Exchange) and not opening):
+            opening.append("Earlier messages are left out.")
+        return [*map(SystemNotice, opening), *recent]
 
     @property
     def prompt(self) -> list[UserMessage | SystemNotice]:
         """What changes from run to run. It follows the history, which a provider can then cache."""
-        notices = [SystemNotice(self.current_facts)]
+        told = [SystemNotice(self.current_facts), *map(SystemNotice, self._turn_notices())]
         if self.page:
-            notices.append(_page_notice(self.page))
+            told.append(_page_notice(self.page))
         if self.just_signed_in:
-            notices.append(SIGNED_IN)
-        return [*notices, *map(_outcome_notice, self.news), *self.new_messages]
+            told.append(SIGNED_IN)
+        return [*told, *map(_outcome_notice, self.news), *self.new_messages]
+
+    def _turn_notices(self) -> Iterator[str]:
+        if self.is_email:
+            yield notices.EMAIL
+        if self.only_suggests:
+            yield notices.SUGGESTION
+        if not self.is_verified:
+            yield notices.UNVERIFIED
+        elif any(isinstance(entry, UserMessage) and entry.is_mail for _, entry in self.entries):
+            yield notices.EARLIER_EMAIL
+        if self.is_requested and not self.new_messages:
+            yield notices.REQUESTED
 
     @property
     def current_facts(self) -> str:
@@ -198,6 +239,8 @@ PHOTO = SystemNotice("The customer attached a photo. Staff can see it, and you c
 def as_text(entry: Entry) -> str:
     if isinstance(entry, Exchange):
         return f"Agent: {entry.model_dump_json(include={'turns'})}"
+    if isinstance(entry, UserMessage) and entry.is_mail:
+        return entry.for_model
     who = "Customer" if isinstance(entry, UserMessage) else "Makegood"
     return f"{who}: {_quoted(entry.text)}"
 
@@ -210,11 +253,32 @@ def recent_events(conversation: Conversation, through: int) -> list[Event]:
     return list(events.order_by("-seq")[:MAX_EVENTS])[::-1]
 
 
+def unanswered(conversation: Conversation, events: list[Event]) -> list[Event]:
+    return [e for e in events if e.needs_answer and e.seq > conversation.answered_seq]
+
+
+def since_last_reply(events: list[Event]) -> list[Event]:
+    """The customer's last messages. A suggestion that was not sent has not answered them."""
+    messages = (event for event in reversed(events) if event.type == EventType.MESSAGE)
+    return [*takewhile(lambda event: event.data["author"] == Author.CUSTOMER, messages)][::-1]
+
+
+def is_mail(event: Event) -> bool:
+    return event.data.get("author") == Author.CUSTOMER and "email" in event.data
+
+
 def build_brief(
-    conversation: Conversation, shop: str, events: list[Event], exchanges: Mapping[UUID, Exchange]
+    conversation: Conversation,
+    shop: str,
+    events: list[Event],
+    exchanges: Mapping[UUID, Exchange],
+    new: list[Event] | None = None,
 ) -> RunBrief:
-    """`exchanges` holds the finished runs that wrote some of `events`."""
-    new = [e for e in events if e.needs_answer and e.seq > conversation.answered_seq]
+    """`exchanges` holds the finished runs that wrote some of `events`.
+
+    `new` holds the events to answer. By default they are those that no run has dealt with.
+    """
+    new = unanswered(conversation, events) if new is None else new
     news = {e.data["id"]: Card(**e.with_texts) for e in new if e.type == EventType.ACTION}
     past = [e for e in events if e not in new and e.seq > conversation.summary_seq]
     messages = [event for event in events if event.type == EventType.MESSAGE]
@@ -235,15 +299,14 @@ def build_brief(
         summary=conversation.summary,
         summary_seq=conversation.summary_seq,
         entries=_entries(past, exchanges),
-        new_messages=tuple(
-            _user_message(event) for event in new if event.type == EventType.MESSAGE
-        ),
+        new_messages=tuple(user_message(event) for event in new if event.type == EventType.MESSAGE),
         offer=Offer.from_message(messages[-1].with_texts if messages else {}),
         just_signed_in=any(event.type == EventType.SIGNED_IN for event in new),
         is_waiting_for_staff=conversation.handed_off_at is not None,
         news=tuple(news.values()),
         requests=tuple(_requests(conversation)),
         page=_latest_page(messages),
+        is_email=reply_modes.is_by_mail(conversation),
     )
 
 
@@ -266,13 +329,15 @@ def _latest_page(messages: list[Event]) -> VisitorPage | None:
     return VisitorPage(**written[-1]["page"]) if written and "page" in written[-1] else None
 
 
-def _user_message(event: Event) -> UserMessage:
+def user_message(event: Event) -> UserMessage:
     pick = event.data.get("pick")
     return UserMessage(
         event.data["text"],
         pick and Pick(**pick),
         event.data.get("is_choice", False),
         event.data.get("choice", ""),
+        is_mail(event),
+        event.data.get("email", {}).get("subject", ""),
     )
 
 
@@ -297,7 +362,7 @@ def _entry(
         return None  # An outcome is in the message that told it.
     text = event.data["text"]
     if event.data["author"] == Author.CUSTOMER:
-        return UserMessage(text)
+        return user_message(event) if is_mail(event) else UserMessage(text)
     if event.data["author"] == Author.STAFF:
         return SystemNotice(f"A person on the support team wrote to the customer: {_quoted(text)}")
     run_id = UUID(event.data["run_id"])

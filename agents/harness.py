@@ -127,7 +127,7 @@ def build_messages(brief: RunBrief) -> list[ModelMessage]:
 
 def prompt_part(entry: UserMessage | SystemNotice) -> UserPromptPart | SystemPromptPart:
     if isinstance(entry, UserMessage):
-        return UserPromptPart(entry.text)
+        return UserPromptPart(entry.for_model)
     return SystemPromptPart(entry.text, metadata={"photo_id": entry.photo_id})
 
 

@@ -1,6 +1,6 @@
 from django.db import models
 
-from accounts.models import TenantModel
+from accounts.models import Member, TenantModel
 from agents.models import AgentVersion
 from approvals.states import LegState
 from billing.usage import Spend
@@ -24,10 +24,13 @@ class Trigger(models.TextChoices):
     SIGN_IN = "sign_in", "Customer signed in"
     OUTCOME = "outcome", "Outcome of a request"
     STAFF = "staff", "Request by staff"
+    SUGGESTION = "suggestion", "Staff asked for a suggestion"
 
 
 class StopReason(models.TextChoices):
     ANSWERED = "answered", "It answered"
+    SUGGESTED = "suggested", "It suggested a reply"
+    NO_SUGGESTION = "no_suggestion", "It had nothing to suggest"
     NEWER_MESSAGE = "newer_message", "The customer wrote again"
     SIGNED_IN = "signed_in", "The customer signed in"
     WITH_STAFF = "with_staff", "A person has the conversation"
@@ -48,6 +51,7 @@ class Run(TenantModel):
     trigger = models.CharField(max_length=10, choices=Trigger)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     stop_reason = models.CharField(max_length=20, choices=StopReason, blank=True)
+    only_suggests = models.BooleanField(default=False)  # What the model writes goes to staff.
 
     request_key = models.TextField(blank=True)
     request_hash = models.CharField(max_length=64, blank=True)
@@ -55,6 +59,9 @@ class Run(TenantModel):
     # Pinned at the first start, so that a replay sees what the first attempt saw.
     model = models.TextField(blank=True)
     through_seq = models.PositiveIntegerField(null=True)
+    is_verified = models.BooleanField(
+        default=True
+    )  # False if it answers mail, which can be forged.
     # What the model was shown at the start. Each tool step records what it added.
     shown = models.JSONField(default=list)
 
@@ -120,6 +127,53 @@ class Step(TenantModel):
     @property
     def spend(self) -> Spend:
         return Spend(self.input_tokens, self.output_tokens, self.cost_micros)
+
+
+class SuggestionState(models.TextChoices):
+    PENDING = "pending", "Waiting for staff"
+    SENT = "sent", "Sent as it was"
+    EDITED = "edited", "Edited and sent"
+    DISCARDED = "discarded", "Discarded"
+    REPLACED = "replaced", "Replaced by a newer one"
+    NONE = "none", "Guided mode had no answer"
+    FAILED = "failed", "The run failed"
+
+
+SENT = (SuggestionState.SENT, SuggestionState.EDITED)
+
+
+class Suggestion(TenantModel):
+    """A reply that a run wrote for staff to send."""
+
+    conversation = models.ForeignKey(
+        Conversation, models.CASCADE, related_name="suggestions", db_index=False
+    )
+    run = models.OneToOneField(Run, models.CASCADE, related_name="suggestion")
+    state = models.CharField(max_length=10, choices=SuggestionState)
+    text = models.TextField(blank=True)  # As it was suggested.
+    sources = models.JSONField(default=list)
+    proposals = models.JSONField(default=list)  # Each is an `agents.tools.proposals.Proposal`.
+    note = models.TextField(blank=True)  # Why the agent wants a person to take over.
+    asks_sign_in = models.BooleanField(default=False)
+
+    sent_text = models.TextField(blank=True)
+    unticked = models.PositiveSmallIntegerField(default=0)  # How many proposals were left out.
+    decided_by = models.ForeignKey(
+        Member, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    decided_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=("conversation",),
+                condition=models.Q(state=SuggestionState.PENDING),
+                name="one_pending_suggestion",
+            ),
+        )
+        indexes = (
+            models.Index(fields=("conversation", "-created_at"), name="suggestions_by_time"),
+        )
 
 
 class TracedLeg(TenantModel):

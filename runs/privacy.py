@@ -14,7 +14,7 @@ from chat import privacy as chat
 from chat.models import Conversation, Customer, Mode
 from jobs import privacy as jobs
 from runs.conversations import closing
-from runs.models import DailyReport, Run, Step, StepKind, TracedLeg
+from runs.models import DailyReport, Run, Step, StepKind, Suggestion, TracedLeg
 from runs.search import RUN_INDEX
 
 FIELDS: Declarations = {
@@ -24,6 +24,7 @@ FIELDS: Declarations = {
         other="trigger status stop_reason request_hash model ids_read",
     ),
     Step: Fields(personal="input output", other="key kind name identities"),
+    Suggestion: Fields(personal="text sources proposals note sent_text", other="state"),
     TracedLeg: Fields(other="state"),
     DailyReport: Fields(other="time_zone figures"),
 }
@@ -34,7 +35,12 @@ def export(customer: Customer) -> dict[str, Any]:
         run__conversation__customer=customer, run__conversation__mode=Mode.LIVE
     )
     calls = steps.filter(kind="tool").values("run__conversation", "name", "input", "created_at")
-    return {"tool_calls": ExportedRows(calls, dict)}
+    suggested = Suggestion.objects.filter(conversation__customer=customer).exclude(text="")
+    replies = suggested.values("conversation", "state", "text", "note", "proposals", "created_at")
+    return {
+        "tool_calls": ExportedRows(calls, dict),
+        "suggested_replies": ExportedRows(replies, dict),
+    }
 
 
 def lock(ids: Collection[UUID]) -> list[Conversation]:
@@ -51,6 +57,7 @@ def erase(conversations: list[Conversation]) -> None:
     run_ids = list(runs.values_list("id", flat=True))
     jobs.cancel_jobs([*ids, *run_ids])
     Step.objects.filter(run__in=runs).delete()
+    Suggestion.objects.filter(conversation__in=ids).delete()
     clear(runs, FIELDS, request_hash="")
     RUN_INDEX.refresh(run_ids)
     agents.erase_conversations(ids)

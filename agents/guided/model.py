@@ -1,5 +1,5 @@
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 from uuid import UUID
 
@@ -15,7 +15,7 @@ from pydantic_ai.models.function import AgentInfo, FunctionModel
 
 from accounts.thread_pool import FairThreadPool
 from agents.context import RunBrief
-from agents.guided import flows, menu, navigation
+from agents.guided import flows, menu, navigation, reading, standalone
 from agents.guided.state import Abilities, Reply, ToolRequest, ToolResult, Tools
 from agents.spec import GUIDED
 from agents.tools.contract import Observation, Tool
@@ -45,16 +45,27 @@ def guided_model(
         messages = () if brief.is_for_staff else brief.new_messages
         return abilities, navigation.inputs_for(messages, abilities.own)
 
+    @cache
+    def prepare_standalone() -> tuple[Abilities, reading.Reading]:
+        text = "\n".join(message.with_subject for message in brief.new_messages)
+        typed = reading.read(text) if text else reading.Reading("")
+        return flows.abilities_for(usable, policy), typed
+
     async def respond(messages: list[ModelMessage], _info: AgentInfo) -> ModelResponse:
-        abilities, inputs = await _threads.run(tenant_id, prepare)
+        if brief.is_live_chat:
+            abilities, inputs = await _threads.run(tenant_id, prepare)
+            reply_with = partial(menu.reply_to, brief, inputs)
+        else:
+            abilities, typed = await _threads.run(tenant_id, prepare_standalone)
+            reply_with = partial(standalone.reply_to, brief, typed)
         tools = Tools(abilities, _tool_results(messages, observed))
         try:
-            reply = menu.reply_to(brief, inputs, tools)
+            reply = reply_with(tools)
         except ToolRequest as request:
             if request.tool in tools:
                 return ModelResponse(parts=[ToolCallPart(request.tool, request.arguments)])
             reply = Reply(Menu.CANNOT())
-        announces_fallback = is_fallback and not brief.memo
+        announces_fallback = is_fallback and brief.is_live_chat and not brief.memo
         text = paragraphs(Menu.FALLBACK(), reply.text) if announces_fallback else reply.text
         metadata = {
             "text": texts.dump(text),

@@ -25,23 +25,23 @@ def reply_for(
     if order.get("payment_failed"):
         return orders.with_buttons(OrderState.PAYMENT_FAILED(order=order["number"]), order, tools)
     parcels = order.get("shipments", []) if order["status"] == Status.SHIPPED else []
-    is_held_up = any(one["progress"] in items.HELD_UP for one in parcels)
+    is_late = is_held_up(order)
     claims = _claims(brief, order)
     has_units = availability.has_units(Intent.REFUND, order)
     can_claim = _can_claim(order, tools) and (has_units or not claims)
-    has_code = is_held_up and discounts.is_on_offer(brief, Category.LATE, order, tools)
+    has_code = is_late and discounts.is_on_offer(brief, Category.LATE, order, tools)
     next_step = Tracking.NEXT_STEP() if can_claim else Tracking.ASK_A_PERSON()
     refunds = [_refund(refund, order["currency"]) for refund in order.get("refunds", ())]
     text = paragraphs(
         _state(order, parcels),
         *(_parcel(parcel, is_one_of_several=len(parcels) > 1) for parcel in parcels),
-        next_step if is_held_up and not claims else "",
+        next_step if is_late and not claims else "",
         # An answer about a refund begins with these already.
         *(card.sentence for card in claims if not is_about_a_refund),
         join(*refunds) if refunds or not is_about_a_refund else Tracking.NO_REFUND(),
     )
     reply = orders.with_buttons(text, order, tools)
-    if is_held_up:
+    if is_late:
         first = [state.NOT_ARRIVED] * can_claim + [state.DISCOUNT_FOR_DELAY] * has_code
         return Reply(text, (*first, *reply.choices), reply.menu_state)
     is_delivered = order["status"] == Status.DELIVERED or any(
@@ -49,6 +49,11 @@ def reply_for(
     )
     # It comes after the order's other buttons, which keep their places.
     return reply.with_buttons(state.NOT_ARRIVED) if can_claim and is_delivered else reply
+
+
+def is_held_up(order: ToolResult) -> bool:
+    parcels = order.get("shipments", []) if order["status"] == Status.SHIPPED else []
+    return any(one["progress"] in items.HELD_UP for one in parcels)
 
 
 def _claims(brief: RunBrief, order: ToolResult) -> list[Card]:

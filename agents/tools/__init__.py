@@ -70,7 +70,8 @@ def usable(names: Collection[str], store: Store) -> tuple[Tool[Any], ...]:
 
 def of_no_use_to(caller: Caller, tools: Collection[Tool[Any]]) -> frozenset[str]:
     if caller.email:
-        return frozenset([people.request_sign_in.name])
+        refused = (tool.name for tool in tools if tool.refusal_for(caller))
+        return frozenset([people.request_sign_in.name, *refused])
     return frozenset(tool.name for tool in tools if tool.needs_customer)
 
 

@@ -60,6 +60,8 @@ def _run_tool(tool: Tool[Any], caller: Caller, raw: RawArguments) -> Observation
         return Observation.failure("Only staff can use this.")
     if permission in (Permission.CUSTOMER, Permission.MANDATE) and caller.email is None:
         return Observation.failure(NOT_SIGNED_IN).model_copy(update={"asks_sign_in": True})
+    if refusal := tool.refusal_for(caller):
+        return Observation.failure(refusal)
     try:
         text = raw if isinstance(raw, str) else json.dumps(raw)
         arguments = tool.arguments.model_validate_json(text or "{}")

@@ -13,15 +13,20 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_ai.profiles import InlineDefsJsonSchemaTransformer
 
 from agents.knowledge.citations import Citation
+from agents.tools.proposals import Proposal
 from approvals.drafting.drafts import Origin
+from approvals.drafting.evidence import Evidence
 from approvals.drafting.obstacles import Obstacles
 from approvals.drafting.quotes import fingerprint
+from approvals.kinds.base import Request
 from approvals.models import PolicyRevision
 from chat.languages.texts import Text
 from chat.models import Conversation, Mode
 from stores.interface import Ability, Store
 
 GENEROUS_LIMIT = 200
+UNVERIFIED = "Nothing was done: an email can be forged. The customer can ask in the shop's chat."
+ONLY_SUGGESTS = "Nothing was done: a suggested reply cannot do this. Call hand_off if it is needed."
 
 
 class Arguments(BaseModel):
@@ -81,6 +86,13 @@ class Caller:
     is_menu: bool = False  # Guided mode needs no detail in a list, as it reads the order picked.
     conversation_id: UUID | None = None
     policy: PolicyRevision | None = None
+    is_verified: bool = True  # False for mail, whose sender can be forged.
+    # Set in a run that only suggests. It takes the place of drafting a request of this kind.
+    preview: Callable[[str, Request, Evidence], "Observation"] | None = None
+
+    @property
+    def only_suggests(self) -> bool:
+        return self.preview is not None
 
     @property
     def customer_email(self) -> str:
@@ -123,6 +135,9 @@ class Observation(BaseModel):
     obstacles: Obstacles | None = None  # For guided mode: what the order would refuse.
     asks_sign_in: bool = False
     offers_person: bool = False
+    # These two are for a suggested reply.
+    proposal: Proposal | None = None
+    note_for_staff: str = ""
 
     @classmethod
     def failure(cls, message: Text, *, offers_person: bool = False) -> "Observation":
@@ -152,6 +167,15 @@ class Tool(Generic[Args]):
     @property
     def needs_customer(self) -> bool:
         return self.is_draft or self.contract.permission == Permission.CUSTOMER
+
+    def refusal_for(self, caller: Caller) -> str:
+        """Why it cannot be used in this turn, if it cannot."""
+        acts_at_once = self.contract.access == Access.WRITE and not self.is_draft
+        if not (acts_at_once and self.needs_customer):
+            return ""
+        if not caller.is_verified:
+            return UNVERIFIED
+        return ONLY_SUGGESTS if caller.only_suggests else ""
 
     @cached_property
     def schema(self) -> dict[str, Any]:

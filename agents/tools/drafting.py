@@ -1,7 +1,9 @@
 """A draft tool for each kind of action."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
+from uuid import UUID
 
 from agents.tools.contract import (
     Access,
@@ -55,6 +57,8 @@ def prepare(kind: Kind[Any], caller: Caller, request: Request) -> Observation | 
     found = evidence.gather(caller.store, email, number, fresh=True, products=kind.reads_products)
     if found is None:
         return no_such_order(number, caller)
+    if caller.preview:
+        return caller.preview(kind.name, request, found)
 
     def commit(conversation: Conversation, origin: drafts.Origin) -> Observation:
         return observation_for(drafts.propose(conversation, origin, kind.name, request, found))
@@ -62,13 +66,17 @@ def prepare(kind: Kind[Any], caller: Caller, request: Request) -> Observation | 
     return commit
 
 
-def observation_for(draft: drafts.Draft) -> Observation:
-    card = cards.card_for(draft.action)
+def observation_for(draft: drafts.Draft, ids: Mapping[UUID, UUID] | None = None) -> Observation:
+    """`ids` holds the ids by which the model knows actions that are only previews."""
+    card, ids = cards.card_for(draft.action), ids or {}
+    card.id = ids.get(card.id, card.id)
     if card.state == State.DENIED:
         return Observation.failure(draft.verdict.customer_message, offers_person=True)
     unconfirmed = card.state == State.AWAITING_CUSTOMER
     shown = [f"{change.label}: {change.before} → {change.after}" for change in card.changes]
-    replaced = [{"action_id": str(one.id), "summary": one.title} for one in draft.replaced]
+    replaced = [
+        {"action_id": str(ids.get(one.id, one.id)), "summary": one.title} for one in draft.replaced
+    ]
     return Observation(
         result={
             "action_id": str(card.id),

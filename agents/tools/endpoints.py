@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from agents.tools import drafting
 from agents.tools.contract import (
+    UNVERIFIED,
     Access,
     Caller,
     Commit,
@@ -31,6 +32,10 @@ DRAFTS_ONLY = " This only proposes it: the customer confirms a card, and staff m
 class OwnTool(Tool[Any]):
     definition: Definition
 
+    def refusal_for(self, caller: Caller) -> str:
+        """The tenant's system takes our word for who the customer is."""
+        return UNVERIFIED if self.needs_customer and not caller.is_verified else ""
+
 
 @lru_cache(maxsize=1024)
 def tool_for(definition: Definition) -> Tool[Any]:
@@ -51,8 +56,9 @@ def tool_for(definition: Definition) -> Tool[Any]:
 def _read(definition: Definition, caller: Caller, arguments: dict[str, Any]) -> Observation:
     if caller.mode == Mode.EVAL:
         return Observation.failure("The tool is not available just now.")
+    email = caller.email if caller.is_verified else None
     connection = calls.connection_for(
-        caller.tenant_id, definition.name, caller.email, is_test=caller.mode != Mode.LIVE
+        caller.tenant_id, definition.name, email, is_test=caller.mode != Mode.LIVE
     )
     if connection.definition != definition:
         raise StoreUnavailable("The tool was changed during the run.")

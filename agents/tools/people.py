@@ -53,9 +53,12 @@ def request_sign_in(caller: Caller, _nothing: Arguments) -> Observation:
 
 
 @tool(Summary, HANDS_OFF)
-def hand_off(_caller: Caller, request: Summary) -> Commit:
+def hand_off(caller: Caller, request: Summary) -> Observation | Commit:
     """Ask a person on the support team to take over. Use it when the customer asks for one, or
     when you cannot help."""
+    if caller.only_suggests:
+        note = "Whoever sends your reply will take over. Say that the team is looking into it."
+        return Observation(result={"note": note}, note_for_staff=request.summary)
 
     def commit(conversation: Conversation, _origin: Origin) -> Observation:
         handoff.request(conversation, request.summary)

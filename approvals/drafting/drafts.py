@@ -35,6 +35,7 @@ class Origin:
     agent_version_id: UUID
     model: str
     member: Member | None = None  # If staff draft it, and not the agent.
+    protected: frozenset[UUID] = frozenset()  # Drafts that it may not replace.
 
     @classmethod
     def after(cls, action: Action, step: str) -> "Origin":
@@ -102,7 +103,7 @@ def _in_conflict(
 ) -> list[Action]:
     unconfirmed = conversation.actions.filter(
         state=State.AWAITING_CUSTOMER, order_key=evidence.order.key, store=evidence.store.identity
-    )
+    ).exclude(pk__in=origin.protected)
     # Staff's offer stands until the customer answers it, since its approval would be lost.
     if not (newest_first := list(unconfirmed.filter(is_offer=False).order_by("-created_at"))):
         return []

@@ -80,6 +80,7 @@ class Conversation(TenantModel):
     preview_author = models.CharField(max_length=10, blank=True)
     customer_seq = models.PositiveIntegerField(default=0)  # Their latest message or photo.
     topic = models.CharField(max_length=20, choices=ConversationTopic, blank=True)
+    triaged_seq = models.PositiveIntegerField(default=0)  # The last one read for topic and urgency.
     closed_at = models.DateTimeField(null=True)
     erased_at = models.DateTimeField(null=True)
     was_helpful = models.BooleanField(null=True)  # The customer's rating.

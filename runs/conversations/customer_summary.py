@@ -1,13 +1,15 @@
 """Writes a customer's short summary once a conversation of theirs has closed."""
 
 import logging
+from collections.abc import Iterator
+from dataclasses import replace
 
 from accounts import scope, tenants
 from agents import context, memory, versions
 from agents.context import RunBrief
 from agents.spec import GUIDED
 from chat.masking import mask
-from chat.models import Conversation
+from chat.models import Author, Conversation, Event, EventType
 from jobs import queue
 from jobs.leases import Lease
 from runs.engine import lifecycle, one_off_calls, serialization, summaries
@@ -34,10 +36,8 @@ def summarise_customer(lease: Lease) -> None:
             conversation.last_message_at or customer_memory.edited_at
         ):
             return
-        events = context.recent_events(conversation, conversation.last_seq)
-        brief = context.build_brief(
-            conversation, tenants.current_tenant().name, events, exchanges_for(events)
-        )
+        if (brief := _verified_brief(conversation)) is None:
+            return
         name = versions.cached_version(last.version_id).spec.model_name
 
     earlier = customer_memory.summary[customer_memory.fixed :].strip()
@@ -63,6 +63,39 @@ def summarise_customer(lease: Lease) -> None:
             generated=0 if written else len(latest),
         )
         lease.finish()
+
+
+def _verified_brief(conversation: Conversation) -> RunBrief | None:
+    """Mail can be forged, so it is left out with all that answered it. None if that is all."""
+    written = conversation.events.filter(type=EventType.MESSAGE, data__author=Author.CUSTOMER)
+    first_mail = written.filter(data__has_key="email").first()
+    if first_mail and not written.exclude(data__has_key="email").exists():
+        return None
+    events = context.recent_events(conversation, conversation.last_seq)
+    if first_mail:
+        events = list(_without_mail(conversation, events))
+    shop = tenants.current_tenant().name
+    brief = context.build_brief(conversation, shop, events, exchanges_for(events))
+    if first_mail is None:
+        return brief
+    by_mail = conversation.runs.filter(is_verified=False).values("id")
+    unconfirmed = conversation.actions.filter(run_id__in=by_mail, reserved_at=None)
+    left_out = set(unconfirmed.values_list("id", flat=True))
+    return replace(
+        brief,
+        summary=brief.summary if brief.summary_seq < first_mail.seq else "",
+        requests=tuple(card for card in brief.requests if card.id not in left_out),
+    )
+
+
+def _without_mail(conversation: Conversation, events: list[Event]) -> Iterator[Event]:
+    unverified = conversation.runs.filter(is_verified=False).values_list("id", flat=True)
+    run_ids, is_verified = set(map(str, unverified)), False
+    for event in events:
+        if event.data.get("author") == Author.CUSTOMER:
+            is_verified = not context.is_mail(event)
+        if is_verified and event.data.get("run_id") not in run_ids:
+            yield event
 
 
 def _latest_facts(conversation: Conversation, brief: RunBrief) -> str:

@@ -20,17 +20,20 @@ from agents.spec import GUIDED, Spec
 from agents.tools.contract import Caller, Tool
 from approvals.models import PolicyRevision
 from approvals.policy import mandates
+from approvals.states import State
 from billing import accounts, quotas
 from billing.models import Account
 from billing.usage import OWN_KEY_PREFIX
-from chat import feed
+from chat import channels, feed
+from chat.channels import reply_modes
 from chat.models import Author, Conversation, Event, EventType, Mode
 from jobs import broadcast
 from jobs.leases import Lease
-from runs.models import ACTIVE, Run, Status, Step
+from runs.models import ACTIVE, Run, Status, Step, Trigger
 from stores import connections
 
 T = TypeVar("T")
+PINNED = ("status", "started_at", "through_seq", "model", "shown", "is_verified", "only_suggests")
 
 
 class Interrupted(Exception):
@@ -55,6 +58,7 @@ class Attempt:
     is_limited: bool  # A plan or spend cap applies, so each model call must reserve quota.
     unreserved_micros: int  # With no limit, how much it may spend before it must reserve.
     orders_stamp: str  # Empty if the model is given no recent orders.
+    protected: frozenset[UUID]  # The drafts that it may not replace.
     may_hold_quota: bool = False
     has_unsaved_shown: bool = False
     is_showing_text: bool = False
@@ -142,6 +146,8 @@ class Attempt:
         await self.clear_text()
 
     async def show_text(self, text: str, offset: int = 0) -> None:
+        if not self.brief.is_live_chat:
+            return
         self.is_showing_text = bool(text)
         await feed.stream(self.run.conversation_id, self.run.id, text, offset)
 
@@ -174,12 +180,23 @@ def begin(lease: Lease) -> Attempt | None:
         context.recent_events(conversation, through),
         connections.current_store(conversation.trial_id, run.tenant),
     )
-    brief = context.build_brief(conversation, run.tenant.name, events, exchanges_for(events))
+    new = _to_answer(run, events)
+    brief = context.build_brief(conversation, run.tenant.name, events, exchanges_for(events), new)
     if is_first:
+        # A verified message vouches for no mail that is answered along with it.
+        run.is_verified = channels.is_verified(conversation) and not any(map(context.is_mail, new))
+        if not run.is_verified:  # A chat's run may have been queued before the mail came.
+            run.only_suggests = run.only_suggests or reply_modes.suggests(conversation)
         run.status, run.started_at = Status.RUNNING, timezone.now()
         run.through_seq, run.model = through, spec.model_name
         run.shown = [shown.model_dump() for shown in dict.fromkeys(brief.shown)]
-        run.save(update_fields=["status", "started_at", "through_seq", "model", "shown"])
+        run.save(update_fields=PINNED)
+    brief = replace(
+        brief,
+        is_verified=run.is_verified,
+        only_suggests=run.only_suggests,
+        is_requested=run.trigger == Trigger.SUGGESTION,
+    )
 
     customer_id = conversation.customer_id
     email = conversation.customer.email if conversation.customer else None
@@ -208,6 +225,7 @@ def begin(lease: Lease) -> Attempt | None:
             brief.zone,
             conversation_id=conversation.id,
             policy=policy,
+            is_verified=run.is_verified,
         ),
         tools=usable,
         credentials=own_models.credentials_for([run.model, *spec.fallback_names]),
@@ -224,7 +242,29 @@ def begin(lease: Lease) -> Attempt | None:
         is_limited=is_limited,
         unreserved_micros=quotas.max_unreserved_micros() if account and not is_limited else 0,
         orders_stamp=orders_stamp,
+        protected=protected_drafts(conversation, run),
     )
+
+
+def _to_answer(run: Run, events: list[Event]) -> list[Event]:
+    if run.trigger == Trigger.SUGGESTION:  # Outcomes are left to a run of their own.
+        return context.since_last_reply(events)
+    new = context.unanswered(run.conversation, events)
+    if not run.only_suggests or run.trigger == Trigger.OUTCOME:
+        return new
+    if run.conversation.taken_by_id:  # The agent tells no outcome while staff have it.
+        new = [event for event in new if event.type != EventType.ACTION]
+    return sorted({*new, *context.since_last_reply(events)}, key=lambda event: event.seq)
+
+
+def protected_drafts(conversation: Conversation, run: Run) -> frozenset[UUID]:
+    """Mail may replace only the drafts that were made in answer to mail."""
+    if run.is_verified:
+        return frozenset()
+    unverified = conversation.runs.filter(is_verified=False).values("id")
+    unconfirmed = conversation.actions.filter(state=State.AWAITING_CUSTOMER)
+    others = unconfirmed.exclude(run_id__in=unverified, drafted_by=None)
+    return frozenset(others.values_list("id", flat=True))
 
 
 def resolve_model(name: str, credentials: dict[str, ModelCredentials]) -> Model:

@@ -107,7 +107,7 @@ class ClaimCheck:
         yield from (brief.memory, brief.summary)
         for entry in (*brief.history, *brief.new_messages):
             if isinstance(entry, UserMessage):
-                yield entry.text
+                yield entry.with_subject
             elif isinstance(entry, Exchange):
                 yield from (turn.text for turn in entry.turns)
         # An error may only echo what the model made up.

@@ -21,10 +21,10 @@ from chat.languages import texts
 from chat.models import Author, Conversation, EventType, Mode
 from chat.pickers import Picker
 from jobs.leases import Lease
-from runs.engine import lifecycle, order_cards, product_cards
+from runs.engine import lifecycle, order_cards, product_cards, suggesting
 from runs.engine.attempt import Attempt
 from runs.engine.journal import Journal
-from runs.models import ACTIVE, Run, Status, StopReason
+from runs.models import ACTIVE, Run, Status, StopReason, Trigger
 from runs.reporting import causes
 from runs.search import RUN_INDEX
 
@@ -44,15 +44,19 @@ def complete(conversation: Conversation, journal: Journal) -> None:
         told = texts.paragraphs(*(card.sentence for card in attempt.brief.news))
         _post(conversation, run, told, [])
         journal.exchange.turns.insert(0, Turn(text=str(told)))
+    if run.only_suggests:
+        _suggest(conversation, journal, menu)
+        return
     if menu.get("is_silent"):
         _end(conversation, run, Status.COMPLETED, StopReason.WITH_STAFF)
         return
     journal.exchange.memo = menu.get("memo", {})
     journal.exchange.prefetched = attempt.brief.prefetched
-    text, run.exchange = journal.exchange.turns[-1].text, journal.exchange.model_dump_json()
-    run.reply = citations.without_marks(text)
-    earlier = (one for exchange in attempt.brief.exchanges for one in exchange.citations)
-    cited = citations.cited(text, journal.exchange.citations, earlier)
+    if attempt.brief.is_email:  # Text beside a tool call was not sent.
+        for turn in journal.exchange.turns:
+            turn.text = "" if turn.calls else turn.text
+    run.exchange = journal.exchange.model_dump_json()
+    run.reply, cited = citations.without_marks(journal.exchange.turns[-1].text), _cited(journal)
     sources = {"sources": [one.model_dump(exclude={"mark"}) for one in cited]} if cited else {}
 
     is_refused = any(observation.offers_person for observation in observations)
@@ -61,10 +65,33 @@ def complete(conversation: Conversation, journal: Journal) -> None:
     reply = texts.load(menu.get("text", "")) or journal.corrected_reply or run.reply
     _post(conversation, run, reply, choices, picker, scripted=journal.author == GUIDED, **sources)
     _show_cards(conversation, journal, has_picker=bool(picker))
-
-    if attempt.brief.new_messages and journal.author != GUIDED and conversation.mode == Mode.LIVE:
-        usage.record_run(run.id, attempt.account)
+    _bill(conversation, journal)
     _end(conversation, run, Status.COMPLETED, StopReason.ANSWERED)
+
+
+def _suggest(conversation: Conversation, journal: Journal, menu: dict[str, Any]) -> None:
+    """The run keeps no exchange, so later turns see only what staff send."""
+    run = journal.attempt.run
+    if menu.get("is_silent"):
+        suggesting.store_none(conversation, run)
+        _end(conversation, run, Status.COMPLETED, StopReason.NO_SUGGESTION)
+        return
+    written = citations.without_marks(journal.exchange.turns[-1].text)
+    text = texts.load(menu.get("text", "")) or journal.corrected_reply or written
+    suggesting.store(conversation, journal, text, _cited(journal))
+    _bill(conversation, journal)
+    _end(conversation, run, Status.COMPLETED, StopReason.SUGGESTED)
+
+
+def _cited(journal: Journal) -> list[citations.Citation]:
+    earlier = (one for exchange in journal.attempt.brief.exchanges for one in exchange.citations)
+    return citations.cited(journal.exchange.turns[-1].text, journal.exchange.citations, earlier)
+
+
+def _bill(conversation: Conversation, journal: Journal) -> None:
+    attempt = journal.attempt
+    if attempt.brief.is_billable and journal.author != GUIDED and conversation.mode == Mode.LIVE:
+        usage.record_run(attempt.run.id, attempt.account)
 
 
 def tell_outcomes(conversation: Conversation, attempt: Attempt) -> None:
@@ -86,6 +113,12 @@ def fail(conversation: Conversation, run: Run, reason: StopReason) -> None:
     unanswered = [e for e in feed.unanswered(conversation) if e.seq <= (run.through_seq or e.seq)]
     lines = [cards.Card(**e.with_texts).sentence for e in unanswered if e.type == EventType.ACTION]
     is_unanswered = len(lines) < len(unanswered) or not lines
+    if run.only_suggests and (is_unanswered or run.trigger == Trigger.SUGGESTION):
+        if lines and run.trigger != Trigger.SUGGESTION and not conversation.taken_by_id:
+            _post(conversation, run, texts.paragraphs(*lines), [])
+        suggesting.store_none(conversation, run, reason)
+        _end(conversation, run, Status.FAILED, reason)
+        return
     is_for_staff = conversation.mode == Mode.DESK
     if is_unanswered:
         lines.append(f"I couldn't finish. {reason.label}." if is_for_staff else Assistant.APOLOGY())
@@ -135,7 +168,8 @@ def _post(
 
 
 def _end(conversation: Conversation, run: Run, status: Status, reason: StopReason) -> None:
-    feed.mark_answered(conversation, run.through_seq or 0)
+    if run.trigger != Trigger.SUGGESTION:
+        feed.mark_answered(conversation, run.through_seq or 0)
     lifecycle.end(conversation, run, status, reason)
     if conversation.mode == Mode.LIVE:
         RUN_INDEX.add(run)

@@ -22,12 +22,14 @@ from agents.spec import GUIDED
 from agents.tools.contract import Commit, Observation
 from agents.wording import Assistant
 from approvals.drafting.drafts import Origin
+from approvals.drafting.evidence import Evidence
+from approvals.kinds.base import Request
 from billing.usage import Spend
 from chat import feed
 from chat.languages.texts import Text, join, paragraphs
 from chat.models import Author, Conversation
 from jobs import leases
-from runs.engine import budgets, fallbacks, serialization
+from runs.engine import budgets, fallbacks, previews, serialization
 from runs.engine.attempt import Attempt, Interrupted
 from runs.engine.claim_check import ClaimCheck
 from runs.engine.draft_replies import DraftReplies
@@ -69,6 +71,7 @@ class Journal:
         self.observations: list[Observation] = []
         self.by_call_id: dict[str, Observation] = {}
         self.corrected_reply: Text = ""  # Set if code has added a sentence, which is translated.
+        self.tool_key = ""  # Of the tool call under way. They run one at a time.
 
     @property
     def author(self) -> str:
@@ -187,7 +190,8 @@ class Journal:
                 except asyncio.CancelledError as error:  # The call is paid for all the same.
                     raise await self._failure(step, error, spend) from None
             # Text beside any other call is posted now. The final reply is posted when the run ends.
-            if response.tool_calls and text and not (check and check.failed):
+            is_postable = self.attempt.brief.is_live_chat and not (check and check.failed)
+            if response.tool_calls and text and is_postable:
                 post_text = partial(self._post_interim_text, text=text)
         expects_more = bool(response.tool_calls) and not self.drafts.may_end_turn(response)
         await self.recorder.save(step, spend, post_text, check=check, expects_more=expects_more)
@@ -269,7 +273,7 @@ class Journal:
         return observation.result
 
     async def _call_tool(self, step: Step, prepare: Prepare) -> None:
-        attempt, run = self.attempt, self.attempt.run
+        attempt, self.tool_key = self.attempt, step.key
         step.identities = attempt.identities
         prepared = await prepare()
         # A draft that failed is kept too. Replayed, it could succeed and hide a lost model call.
@@ -280,13 +284,23 @@ class Journal:
         attempt.pop_lost_call()  # Any earlier crash was in this tool call, not in a model call.
 
         def apply(conversation: Conversation) -> None:
-            origin = Origin(run.id, step.key, attempt.mandate_id, run.version_id, self.author)
+            origin = self._origin(step.key)
             observation = prepared(conversation, origin) if callable(prepared) else prepared
             step.output, step.failed = observation.model_dump_json(), observation.failed
             self.recorder.close(step)
 
         await attempt.write(apply)
         self.steps[step.key] = step
+
+    def preview(self, kind: str, request: Request, found: Evidence) -> Observation:
+        origin, earlier = self._origin(self.tool_key), previews.standing(self.observations)
+        return previews.preview(self.attempt, origin, earlier, kind, request, found)
+
+    def _origin(self, key: str) -> Origin:
+        attempt, run = self.attempt, self.attempt.run
+        return Origin(
+            run.id, key, attempt.mandate_id, run.version_id, self.author, None, attempt.protected
+        )
 
 
 async def _request_directly(request: ModelRequestContext) -> ModelResponse:

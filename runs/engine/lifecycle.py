@@ -12,6 +12,7 @@ from approvals.drafting import drafts
 from approvals.models import Action
 from billing import quotas
 from chat import channels, feed, handoff
+from chat.channels import reply_modes
 from chat.models import Conversation, EventType
 from jobs import broadcast, queue
 from runs.models import ACTIVE, Run, Status, StopReason, Trigger
@@ -32,12 +33,14 @@ def enqueue(conversation: Conversation, trigger: Trigger, key: str = "", digest:
         conversation=conversation,
         version_id=version_id or versions.published(agent)[0].id,
         trigger=trigger,
+        only_suggests=trigger == Trigger.SUGGESTION or reply_modes.suggests(conversation),
         request_key=key,
         request_hash=digest,
     )
-    if version_id is None and trigger == Trigger.MESSAGE:
-        handoff.request(conversation, "The AI agent is offline.")
-    if conversation.taken_by_id or conversation.is_blocked or version_id is None:
+    if trigger == Trigger.MESSAGE:
+        _on_message(conversation, run, is_offline=version_id is None)
+    is_with_staff = conversation.taken_by_id and not run.only_suggests
+    if is_with_staff or conversation.is_blocked or version_id is None:
         run.status, run.stop_reason = Status.COMPLETED, StopReason.WITH_STAFF
         run.finished_at = timezone.now()
         feed.mark_answered(conversation, conversation.last_seq)
@@ -46,6 +49,15 @@ def enqueue(conversation: Conversation, trigger: Trigger, key: str = "", digest:
     if run.status == Status.QUEUED:
         queue.schedule(PERFORM, run.id)
     return run
+
+
+def _on_message(conversation: Conversation, run: Run, *, is_offline: bool) -> None:
+    if run.only_suggests:  # From now, so that staff hear of it whatever becomes of the run.
+        handoff.await_reply(conversation)
+        return
+    handoff.stop_awaiting_reply(conversation)  # They have moved to a channel that answers.
+    if is_offline:
+        handoff.request(conversation, "The AI agent is offline.")
 
 
 def active_run(conversation: Conversation) -> Run | None:
@@ -79,7 +91,12 @@ def interrupt(conversation: Conversation, status: Status, reason: StopReason) ->
 def enqueue_if_needed(conversation: Conversation) -> None:
     """Queue a run if anything is unanswered. An active run does this itself when it ends."""
     conversation.assert_locked()
-    if conversation.taken_by_id or not (waiting := {e.type for e in feed.unanswered(conversation)}):
+    if not (waiting := {event.type for event in feed.unanswered(conversation)}):
+        return
+    # Staff who have taken over still get suggestions, on a channel that has them.
+    if conversation.taken_by_id and not (
+        EventType.MESSAGE in waiting and reply_modes.suggests(conversation)
+    ):
         return
     if active_run(conversation):
         return
@@ -102,4 +119,7 @@ def on_action_settled(action: Action, **_signal: object) -> None:
 
 
 def _publish_status(conversation: Conversation, run: Run) -> None:
+    if run.trigger == Trigger.SUGGESTION:  # The customer would see the agent typing.
+        broadcast.notify_desk(conversation.tenant_id)
+        return
     feed.append(conversation, EventType.RUN, {"run_id": str(run.id), "status": run.status})

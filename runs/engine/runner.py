@@ -121,7 +121,8 @@ async def _run_agent(
         model.photos = await vision.load(
             attempt.run.tenant_id, attempt.run.version_id, brief, model
         )
-    caller = replace(attempt.caller, is_menu=choice.model == GUIDED)
+    preview = journal.preview if attempt.run.only_suggests else None
+    caller = replace(attempt.caller, is_menu=choice.model == GUIDED, preview=preview)
     unlisted = frozenset() if caller.is_menu else tools.of_no_use_to(caller, attempt.tools)
     await harness.agent_for(attempt.spec, attempt.tools, brief, JournaledRuntime).run(
         message_history=harness.build_messages(brief),

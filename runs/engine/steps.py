@@ -48,7 +48,7 @@ class StepRecorder:
         """Reserve quota for the call's maximum cost. Returns the limit that forbids it, if any."""
         attempt, rates = self.attempt, self.attempt.rates_for(name)
         micros = pricing.max_cost_micros(model, rates, prompt_tokens, reply_tokens)
-        is_run = bool(attempt.brief.new_messages) and attempt.caller.mode == Mode.LIVE
+        is_run = attempt.brief.is_billable and attempt.caller.mode == Mode.LIVE
         # A call seldom costs near its maximum, so as much again covers most runs' later calls.
         spare = micros if attempt.is_limited else 0
         is_priced = pricing.is_priced(model, rates)

@@ -14,7 +14,7 @@ from approvals.states import OPEN, State
 from billing.models import Meter, UsageRecord
 from chat.models import Conversation, Mode
 from runs.engine.lifecycle import IDLE_TIMEOUT
-from runs.models import Run
+from runs.models import SENT, Run, Suggestion
 
 
 class Outcome(models.TextChoices):
@@ -33,10 +33,11 @@ def conversations(start: datetime, end: datetime) -> QuerySet[Conversation]:
     Those that staff started are left out: the agent was never asked, and handed nothing off.
     """
     is_active = Q(closed_at=None, last_message_at__gt=timezone.now() - IDLE_TIMEOUT)
+    sent_by_staff = Suggestion.objects.filter(conversation=OuterRef("pk"), state__in=SENT)
     outcomes = (
         (Outcome.HANDED_OFF, Q(was_handed_off=True)),
         (Outcome.UNSOLVED, Q(was_helpful=False)),
-        (Outcome.NEEDED_STAFF, reports.needed_staff()),
+        (Outcome.NEEDED_STAFF, reports.needed_staff() | reports.has_any(sent_by_staff)),
         (Outcome.VERIFIED, _has_action([State.VERIFIED])),
         # A rating counts only if no message came after it.
         (Outcome.CONFIRMED, Q(was_helpful=True, rated_at__gte=F("last_message_at"))),

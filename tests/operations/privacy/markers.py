@@ -26,6 +26,7 @@ from evals.models import EvalRun
 from jobs.models import Delivery, Email, Webhook
 from makegood import data_dir
 from operations.privacy.fields import FIELDS
+from runs.models import Run, Suggestion
 from stores import health
 from stores.models import Upload
 from tests.simulators.models import call
@@ -257,6 +258,10 @@ def _where_it_is_brief_or_slow_to_come(shop, widget):
             conversation_id=widget.conversation_id, address=ZORA, is_permanent=True, reason=MARKER
         )
         Tag(conversation_id=widget.conversation_id, name=MARKER).save()
+        run = Run.objects.filter(conversation=widget.conversation_id).earliest("created_at")
+        suggested = dict.fromkeys(("text", "note", "sent_text"), MARKER)
+        suggested |= {"sources": [{"text": MARKER}], "proposals": [{"reason": MARKER}]}
+        Suggestion(conversation_id=run.conversation_id, run=run, state="sent", **suggested).save()
         BlockedSender(email=ZORA, by=shop.owner).save()
         words = dict.fromkeys(("subject", "body", "html"), MARKER)
         words |= {"headers": {"References": MARKER}, "attachments": [["a", MARKER, "image/png"]]}
