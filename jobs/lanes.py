@@ -94,6 +94,7 @@ TRACES = Lane(size=8, share=4)
 FILE_DELETIONS = Lane(size=4, share=2)
 CRAWLS = Lane(size=4, share=1)
 INDEXING = Lane(size=2, share=1)  # Reading articles and embedding them is heavy on the CPU.
+TRIAGE = Lane(size=2, share=1)  # So is classifying messages, which must not slow the replies.
 # These two hold a database connection for long, so together they stay at half of the pool.
 IMPORTS = Lane(size=2, share=1)
 ERASURES = Lane(size=1, share=1)

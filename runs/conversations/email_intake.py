@@ -11,9 +11,10 @@ from agents.knowledge import languages as detection
 from agents.models import Agent
 from approvals.review import photo_requests
 from chat import attachments, blocking, channels, feed, handoff, identity, languages, pickers
+from chat.channels import reply_modes
 from chat.channels.email import caps, incoming, parsing, set_aside, threads
 from chat.models import Author, Channel, Conversation, EmailKind, EmailMessage, Proof
-from runs.conversations import closing, guest_merge
+from runs.conversations import closing, guest_merge, triage
 from runs.engine import lifecycle
 from runs.models import Status, StopReason
 from stores import connections
@@ -111,11 +112,12 @@ def _post(
     conversation.save(update_fields=["unverified_seq"])
     handoff.handle_customer_message(conversation)
     closing.schedule_idle_check(conversation)
+    triage.schedule(conversation)
     if was_email:  # Stopping a chat's run would withdraw its drafts.
         lifecycle.interrupt(conversation, Status.SUPERSEDED, StopReason.NEWER_MESSAGE)
     if is_flooding and not (conversation.handed_off_at or lifecycle.active_run(conversation)):
         handoff.request(conversation, FLOODING)
-    if is_flooding or conversation.taken_by_id:
+    if is_flooding or (conversation.taken_by_id and not reply_modes.suggests(conversation)):
         feed.mark_answered(conversation, conversation.last_seq)
     else:
         lifecycle.enqueue_if_needed(conversation)

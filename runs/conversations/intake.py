@@ -14,7 +14,7 @@ from approvals.review import photo_requests
 from chat import feed, handoff, identity, masking, photos, pickers
 from chat.languages.texts import Text
 from chat.models import Author, Conversation, Customer, EventType, Photo, Proof
-from runs.conversations import closing
+from runs.conversations import closing, triage
 from runs.engine import lifecycle
 from runs.models import ACTIVE, Run, Status, StopReason, Trigger
 
@@ -59,6 +59,8 @@ def submit(
     with feed.batch_saves(conversation):
         feed.post_message(conversation, Author.CUSTOMER, text, **event_data)
         handoff.handle_customer_message(conversation)
+        if isinstance(message, str):
+            triage.schedule(conversation)
         if is_first:
             closing.schedule_idle_check(conversation)
         else:

@@ -12,7 +12,7 @@ from tests.support.installation import joined
 # In this order, so that the large database and the killed workers disturb nothing else.
 PARTS = (
     *("calls", "cpu", "latency", "load", "sockets", "scale", "imports", "knowledge", "claims"),
-    *("guided", "neighbours", "pages", "recovery"),
+    *("guided", "triage", "neighbours", "pages", "recovery"),
 )
 
 parser = argparse.ArgumentParser(description=__doc__)

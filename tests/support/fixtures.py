@@ -16,6 +16,7 @@ from agents.claims import classifier as claims
 from agents.embeddings import preparation
 from agents.guided import classifier
 from agents.knowledge import vectors
+from agents.triage import urgency
 from billing import catalog
 from billing.models import CeilingDay, ServiceSpend
 from jobs import loop, outbound, queue
@@ -146,6 +147,7 @@ def site(models, stripe, shopify, woocommerce, identity_provider):
         vectors.prepare()
         classifier.prepare(wait=True)
         claims.prepare()
+        urgency.prepare()
     with socket.create_server(("127.0.0.1", 0)) as listener:
         fd, address = listener.fileno(), f"http://127.0.0.1:{listener.getsockname()[1]}"
         settings = {"MAKEGOOD_ALLOWED_NETWORKS": "127.0.0.1", "MAKEGOOD_URL": address}

@@ -51,11 +51,13 @@ def _prepare_classifiers() -> None:
     from agents import embeddings
     from agents.claims import classifier as claims
     from agents.guided import classifier as guided
+    from agents.triage import urgency
 
     def prepare() -> None:
         with suppress(embeddings.Unavailable):
             guided.prepare(wait=True)
             claims.prepare()
+            urgency.prepare()
 
     threading.Thread(target=prepare, daemon=True).start()
 
