@@ -10,6 +10,8 @@ from django.shortcuts import redirect
 from accounts import profiles, tenants
 from accounts.models import Member, Profile, Role
 from chat import languages
+from chat.channels import reply_modes
+from chat.models import Channel
 from web.desk import pages
 from web.desk.access import desk_view
 from web.desk.forms import LinesField, TextareaField
@@ -41,6 +43,12 @@ class BrandingForm(forms.ModelForm):  # type: ignore[type-arg]
         max_length=Profile._meta.get_field("privacy_url").max_length,
         assume_scheme="https",
     )
+    replies = forms.ChoiceField(
+        label="Who answers",
+        choices=reply_modes.ReplyMode.choices,
+        required=False,
+        help_text="With suggestions, each message waits in Conversations until someone replies.",
+    )
 
     class Meta:
         model = Profile
@@ -59,13 +67,17 @@ class BrandingForm(forms.ModelForm):  # type: ignore[type-arg]
 
 @desk_view(Role.ADMIN)
 def index(request: HttpRequest, member: Member) -> HttpResponse:
-    return _render_index(request, member, BrandingForm(instance=tenants.current_profile()))
+    initial = {"replies": reply_modes.mode_for(Channel.WIDGET)}
+    form = BrandingForm(instance=tenants.current_profile(), initial=initial)
+    return _render_index(request, member, form)
 
 
 @desk_view(Role.ADMIN, "POST")
 def save(request: HttpRequest, member: Member) -> HttpResponse:
     if not (form := BrandingForm(request.POST, instance=tenants.current_profile())).is_valid():
         return _render_index(request, member, form, 422)
+    if mode := form.cleaned_data.pop("replies"):
+        reply_modes.set_mode(Channel.WIDGET, mode, by=member)
     profiles.set_branding(profiles.Branding(**form.cleaned_data), by=member)
     messages.success(request, "Saved. Your site shows it within five minutes.")
     return redirect("branding", member.tenant.slug)
