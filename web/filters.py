@@ -18,6 +18,7 @@ from approvals.models import Action, Party
 from approvals.states import LegState, State
 from billing.causes import Cause
 from chat import markdown
+from runs.conversations import suggestions
 from runs.models import Run
 from runs.reporting import causes
 from stores import cancelled_units
@@ -32,6 +33,7 @@ register = template.Library()
 register.filter("markdown", markdown.render)
 register.filter("reply", markdown.render_reply)
 register.filter("verbatim", markdown.verbatim)
+register.filter("latest_suggestion", suggestions.latest)
 register.filter("deliveries", parcels.deliveries)
 register.filter("options_label", options_label)
 register.filter("cancelled_units", cancelled_units.count)

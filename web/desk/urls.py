@@ -27,6 +27,7 @@ from web.desk.conversations import (
     originals,
     saved_replies,
     set_aside,
+    suggestion,
     triage,
 )
 from web.desk.conversations import settings as inbox_settings
@@ -87,6 +88,9 @@ CONVERSATION_ROUTES = [
     path("reply/", composer.reply, name="reply"),
     path("attach/", composer.upload, name="upload_attachment"),
     path("saved-replies.json", composer.saved_replies, name="saved_replies_for"),
+    path("suggestion/", suggestion.ask, name="ask_for_suggestion"),
+    path("suggestion/send/", suggestion.send, name="send_suggestion"),
+    path("suggestion/discard/", suggestion.discard, name="discard_suggestion"),
     path("take/", conversations.take_over, name="take_over"),
     path("hand-back/", conversations.hand_back, name="hand_back"),
     path("resolve/", triage.resolve, name="resolve"),

@@ -24,7 +24,12 @@ def render_list(request: HttpRequest, member: Member, status: int = 200) -> Http
 
 
 def render_detail(
-    request: HttpRequest, member: Member, conversation_id: UUID, status: int = 200, error: str = ""
+    request: HttpRequest,
+    member: Member,
+    conversation_id: UUID,
+    status: int = 200,
+    error: str = "",
+    **more: object,
 ) -> HttpResponse:
     conversation = Conversation.find(pk=conversation_id)
     translator = languages.translator_for(conversation.locale)
@@ -50,6 +55,7 @@ def render_detail(
         transcript=transcripts.transcript_for(conversation),
         **_frame_context(request, member, conversation_id),
         **customer.sidebar_context(member, conversation),
+        **more,
     )
 
 
