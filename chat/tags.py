@@ -2,8 +2,12 @@
 
 import re
 
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
+
 from accounts import scope, sql
 from accounts.errors import Invalid
+from accounts.search import queries
 from chat.models import Conversation, Tag
 from jobs import broadcast
 
@@ -32,6 +36,13 @@ def clean_name(typed: str) -> str:
 
 def in_use() -> list[str]:
     return [name for (name,) in sql.fetch(NAMES_IN_USE, *[scope.current()] * 2, MAX_LISTED)]
+
+
+def first_tagged(rows: QuerySet[Conversation], name: str, limit: int) -> QuerySet[Conversation]:
+    """Call it last. Left to itself, PostgreSQL reads a year of rows to reach last winter's tag."""
+    uses = Tag.objects.filter(name=name).values("conversation")
+    has_it = Q(IsNull(Subquery(uses.filter(conversation=OuterRef("pk"))), False))
+    return queries.walk_or_look_up(rows, has_it, uses, limit)
 
 
 def names_on(conversation: Conversation) -> list[str]:

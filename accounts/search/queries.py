@@ -94,6 +94,14 @@ class Search:
         return reads[:limit].count() < limit
 
 
+def walk_or_look_up(
+    rows: QuerySet[Row], condition: Q, ids: QuerySet[Any], limit: int = PAGE
+) -> QuerySet[Row]:
+    """As `Search.filter`, for one condition, and the `ids` of all the rows that meet it."""
+    found = _walk(rows, condition, limit)
+    return rows.filter(_among("pk", ids) if found is None else Q(pk__in=found))
+
+
 def _walk(rows: QuerySet[Any], condition: Q, limit: int) -> list[UUID] | None:
     """The first matches, unless they would have to be looked for beyond the sample."""
     sample = rows.annotate(row_id=F("pk"), is_match=condition).values("row_id", "is_match")

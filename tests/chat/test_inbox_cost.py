@@ -74,6 +74,7 @@ def year():
         )
         Tag.objects.bulk_create(Tag(conversation=one, name="common") for one in shop.rows[::2])
         Tag.objects.bulk_create(Tag(conversation=one, name="rare") for one in shop.rows[499::500])
+        Tag.objects.bulk_create(Tag(conversation=one, name="old") for one in shop.rows[3700:])
         search_index.rebuild()
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE accounts_word, chat_conversation, chat_customer, chat_event")
@@ -127,8 +128,6 @@ def test_each_tab_and_filter_reads_little(year):
             "mail": everything.filter(channel="email"),
             "topic": everything.filter(topic="refund"),
             "urgent": everything.filter(priority=1),
-            "a rare tag": everything.filter(tags__name="rare"),
-            "a common tag": everything.filter(tags__name="common"),
             "mine": inbox.assigned_to(year.owner),
             "theirs": everything.filter(assignee=year.owner),
             "nobody's": everything.filter(assignee=None),
@@ -138,8 +137,21 @@ def test_each_tab_and_filter_reads_little(year):
             for name, rows in lists.items()
         }
         read["the tags in use"] = rows_read(tags.in_use)
-        assert tags.in_use() == ["common", "rare"]
+        assert tags.in_use() == ["common", "old", "rare"]
     assert {name: count for name, count in read.items() if count > 300} == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers"),
+    [("common", range(0, 50, 2)), ("rare", range(499, SIZE, 500)), ("old", range(3700, 3725))],
+)
+def test_a_page_of_a_tag_reads_little(year, monkeypatch, name, numbers):
+    monkeypatch.setattr(queries, "SAMPLE", 60)  # In scale with the table.
+    with year.scope():
+        narrow = partial(tags.first_tagged, name=name, limit=queries.PAGE)
+        page = partial(paging.page_for, QueryDict(), inbox.all_conversations(), narrow)
+        assert rows_read(page) < SIZE / 2
+        assert list(page()) == [year.rows[n] for n in numbers]
 
 
 def test_a_very_long_conversation_and_a_widget_session_read_little(year):

@@ -98,7 +98,8 @@ class Queue:
             "channel": {name: (label, Q(channel=name)) for name, label in CHANNELS.items()},
             "topic": {one.value: (one.label, Q(topic=one)) for one in ConversationTopic},
             "priority": {one.name.lower(): (one.label, Q(priority=one)) for one in Priority},
-            "tag": {name: (name, Q(tags__name=name)) for name in names},
+            # Without a search, `narrow` applies it.
+            "tag": {name: (name, Q(tags__name=name) if self.text else Q()) for name in names},
         }
 
     @cached_property
@@ -117,8 +118,14 @@ class Queue:
         found = inbox.blocked() if self.params.get("status") == "blocked" else views[self.view]
         return found.filter(*(condition for _label, condition in self.applied))
 
+    def narrow(self, rows: QuerySet[Conversation], limit: int) -> QuerySet[Conversation]:
+        """The search or the tag, which come last, after any cursor."""
+        if (tag := self.params.get("tag", "")) in self.choices["tag"] and not self.text:
+            return tags.first_tagged(rows, tag, limit)
+        return CONVERSATIONS.filter(rows, self.text, limit)
+
     def context(self, looking: dict[UUID, str]) -> dict[str, Any]:
-        search = partial(CONVERSATIONS.filter, text=self.text)
+        search = partial(self.narrow, limit=paging.PAGE_SIZE + 1)
         page = paging.page_for(QueryDict(urlencode(self.params)), self.rows(), search)
         prefetch_related_objects(page.rows, "tags")
         new = unread.among(page, self.member)
@@ -172,7 +179,7 @@ def next_url(request: HttpRequest, member: Member, conversation_id: UUID) -> str
     current.needs_person = True
     key = [getattr(current, str(name).lstrip("-")) for name in others.query.order_by]
     for rows in [others] if None in key else [paging.rows_after(others, key), others]:
-        for following in CONVERSATIONS.filter(rows, queue.text, 1)[:1]:
+        for following in queue.narrow(rows, 1)[:1]:
             return queue.url(following.id)
     return queue.url()
 
