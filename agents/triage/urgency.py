@@ -14,6 +14,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents import embeddings
 from agents.embeddings import Vectors
@@ -30,6 +31,8 @@ NGRAM_LENGTHS = (3, 4, 5)
 SHARPNESS, SPELLING_WEIGHT, CUE_WEIGHT, RIDGE = 2.0, 0.5, 0.3, 0.3
 MIN_SCORE = 0.45  # An urgent example's target is 1, and a calm one's is 0.
 MIN_SENTENCE_SCORE = 0.55  # A long message has many chances to be misread.
+
+Floats = NDArray[np.float64]
 
 _load_lock = threading.Lock()
 
@@ -56,12 +59,12 @@ class Classifier:
         self.targets = np.array([[label == one for one in Urgency] for label in labels], float)
         self.weights = np.linalg.solve(self.kernel(), self.targets)
 
-    def kernel(self) -> Vectors:
+    def kernel(self) -> Floats:
         rows = [
             self._likeness(text, None if self.vectors is None else self.vectors[row])
             for row, (text, _label) in enumerate(examples())
         ]
-        kernel: Vectors = np.array(rows) + RIDGE * np.eye(self.size)
+        kernel: Floats = np.array(rows) + RIDGE * np.eye(self.size)
         return kernel
 
     def scores(self, text: str) -> dict[Urgency, float]:
@@ -69,12 +72,12 @@ class Classifier:
         found = np.einsum("e,el", self._likeness(text, vector), self.weights)
         return dict(zip(Urgency, found.tolist(), strict=True))
 
-    def _likeness(self, text: str, vector: Vectors | None) -> Vectors:
+    def _likeness(self, text: str, vector: Vectors | None) -> Floats:
         """To each example."""
         ngrams, shared = _ngrams(text), np.zeros(self.size)
         for ngram in ngrams & self.having.keys():
             shared[self.having[ngram]] += self._rarity(ngram) ** 2
-        likeness: Vectors = SPELLING_WEIGHT * shared / self.norms / self._norm(ngrams)
+        likeness: Floats = SPELLING_WEIGHT * shared / self.norms / self._norm(ngrams)
         likeness += CUE_WEIGHT * (self.cues * cues.found_in(text)).sum(axis=1)
         if self.vectors is not None and vector is not None:
             # Not `@`, for which BLAS would wake its threads and leave them spinning.

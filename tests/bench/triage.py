@@ -5,6 +5,7 @@
 
 import json
 import os
+import time
 from contextlib import nullcontext
 from pathlib import Path
 from unittest.mock import patch
@@ -73,7 +74,9 @@ def measure(_site):
         share("Threats missed", (not found for label, found in read if label == "threat"))
         share("Anger missed", (not found for label, found in read if label == "anger"))
         share("Near misses flagged", (bool(found) for label, found in read if label == "calm"))
+        began = time.process_time()
         share("Everyday messages flagged", (bool(urgency.read(one["text"])) for one in ordinary))
+        report("  CPU for each", f"{(time.process_time() - began) / len(ordinary) * 1000:.0f} ms")
         single = [one for one in ordinary if len(one["flows"]) == 1 and one["flows"][0] in TOPICS]
         share(
             "Topics right",
