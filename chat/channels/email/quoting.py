@@ -25,7 +25,7 @@ POSTSCRIPT = re.compile(r"p\.? ?[sd]\b|追伸|ملاحظة", re.IGNORECASE)
 def split(body: str, *, is_reply: bool, is_forward: bool) -> tuple[str, str]:
     """The new text, and what was folded away. What a customer forwards counts as new."""
     lines = body.split("\n")
-    bare = [INVISIBLE.sub("", line[:MAX_MARKER_LENGTH]).strip() for line in lines]
+    bare = [" ".join(INVISIBLE.sub("", line[:MAX_MARKER_LENGTH]).split()) for line in lines]
     forward = next((n for n, line in enumerate(bare) if phrases.FORWARD.fullmatch(line)), None)
     end = _history_start(bare[:forward])
     if (end is None and forward is not None) or is_forward:

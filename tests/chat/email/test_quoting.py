@@ -7,6 +7,7 @@ SHOP = "Nord <help@nord.example>"
 ON = f"On Mon, Jan 4, 2027 at 9:14 AM {SHOP} wrote:"
 ATTRIBUTIONS = [
     ON,
+    ON.replace(" ", "\xa0"),
     "On Mon, Jan 4, 2027 at 9:14 AM Nord Customer Care <\nhelp@nord.example>\nwrote:",
     "On 04/01/2027 09:14, Nord wrote:",
     "Am Mo., 4. Jan. 2027 um 09:14 Uhr schrieb Nord <\nhelp@nord.example>:",
