@@ -23,6 +23,8 @@ def test_a_saved_reply_and_a_file_are_sent_and_resolve_it(shop, chat_as, with_ax
         saved_replies.save(None, "Return label", text, by=shop.owner)
     (widget := shop.widget(ALICE)).say("Hello")
     page, box = composer(with_axe(), shop, widget.conversation_id)
+    # Playwright starts to catch file dialogs a moment after it is asked to, so ask early.
+    page.on("filechooser", lambda _dialog: None)
     page.keyboard.type("r/")
     expect(page.locator("#choices li")).to_have_count(2)
     page.keyboard.type("lab")
