@@ -62,6 +62,11 @@ def test_each_unit_is_made_good_once_and_at_its_share(till, status):
         rng.shuffle(units)
         cash = worth = 0
         while units:
+            if n % 2 and len(units) <= 3:  # A code takes no unit, and nothing from the payment.
+                code = {"amount": f"{len(units)}.50", "order_number": sale.number, "reason": "Late"}
+                till.carry_out(
+                    shop.request("discount", within=shop.conversation(sale.email), **code)
+                )
             size, remedy = rng.randint(1, min(3, len(units))), rng.choice(remedies)
             part, units = units[:size], units[size:]
             if status == "delivered" and rng.random() < 0.25:
