@@ -140,6 +140,8 @@ class Store(Protocol):
 
     def search_products(self, words: list[str], limit: int) -> list[Product]: ...
 
+    def makes_discounts_in(self, currency: str) -> bool: ...
+
     def find_refund(self, refund: RefundInstruction) -> Refund | None:
         """Find the refund. Return None only if the store listed all of the payment's refunds."""
 

@@ -136,6 +136,9 @@ class RemoteStore(ABC):
     def account(self, email: str) -> Account | None:
         return None
 
+    @abstractmethod
+    def makes_discounts_in(self, currency: str) -> bool: ...
+
     def products(self, ids: Collection[str]) -> list[Product]:
         return []
 

@@ -54,7 +54,7 @@ def tool_for(kind: Kind[Any]) -> Tool[Any]:
 
 def prepare(kind: Kind[Any], caller: Caller, request: Request) -> Observation | Commit:
     number, email = request.order, caller.customer_email
-    found = evidence.gather(caller.store, email, number, fresh=True, products=kind.reads_products)
+    found = evidence.gather(caller.store, email, number, fresh=True, reads=kind.reads)
     if found is None:
         return no_such_order(number, caller)
     if caller.preview:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from enum import Enum, auto
 
 from django.db.models import Q
 
@@ -18,6 +19,14 @@ from stores.orders import Order, Refund, RefundStatus, Status
 RECORDED_WITHIN = timedelta(hours=1)
 
 
+class Reads(Enum):
+    """What a kind's quote needs from the store, besides the order and the account."""
+
+    NOTHING = auto()
+    PRODUCTS = auto()  # Those of the order's items.
+    DISCOUNTS = auto()  # Whether it makes discount codes in the order's currency.
+
+
 @dataclass(frozen=True)
 class Evidence:
     store: Store
@@ -26,6 +35,7 @@ class Evidence:
     account: Account | None = None
     products: tuple[Product, ...] = ()
     has_unknown_refund: bool = False  # The order has a refund of Makegood's that the ledger lacks.
+    makes_discounts: bool = True
 
     def refunds_elsewhere(self) -> list[tuple[Order, Refund]]:
         """The customer's refunds that the ledger does not count.
@@ -47,13 +57,29 @@ class Evidence:
 
 
 def gather(
-    store: Store, email: str, order_number: str, *, fresh: bool = False, products: bool = False
+    store: Store,
+    email: str,
+    order_number: str,
+    *,
+    fresh: bool = False,
+    reads: Reads = Reads.NOTHING,
 ) -> Evidence | None:
     """Fetch the order, or None if it is not this customer's.
 
-    With no order number, fetch the customer's account. `fresh` adds what a quote needs, and asks
-    the payment provider too. `products` then adds those of the order's items.
+    With no order number, fetch the customer's account. `fresh` adds what every quote needs, and
+    asks the payment provider too.
     """
+    if (found := _gather_orders(store, email, order_number, fresh=fresh)) is None:
+        return None
+    ids = {line.product_id for line in found.order.lines if line.product_id}
+    if reads is Reads.PRODUCTS and ids:
+        return replace(found, products=tuple(store.products(ids)))
+    if reads is Reads.DISCOUNTS:
+        return replace(found, makes_discounts=store.makes_discounts_in(found.order.currency))
+    return found
+
+
+def _gather_orders(store: Store, email: str, order_number: str, *, fresh: bool) -> Evidence | None:
     if not order_number:
         account, orders = store.account(email), store.refund_history(email)
         placeholder = Order.for_account(email, orders[0].currency if orders else "USD")
@@ -66,11 +92,8 @@ def gather(
     unknown_keys = _unknown_refund_keys(store, [found[0], *found[1]])
     has_unknown_refund = any(refund.key in unknown_keys for refund in found[0].refunds)
     order, *others = (_without_keys(one, unknown_keys) for one in (found[0], *found[1]))
-    if not fresh:
-        return Evidence(store, order, tuple(others), has_unknown_refund=has_unknown_refund)
-    ids = {line.product_id for line in order.lines if line.product_id}
-    listed = tuple(store.products(ids)) if products and ids else ()
-    return Evidence(store, order, tuple(others), store.account(email), listed, has_unknown_refund)
+    account = store.account(email) if fresh else None
+    return Evidence(store, order, tuple(others), account, has_unknown_refund=has_unknown_refund)
 
 
 def units_shipped(order: Order, item_id: str) -> int:

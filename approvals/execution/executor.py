@@ -73,7 +73,7 @@ def _begin(lease: Lease, store: Store, snapshot: Action, email: str) -> Action:
             email,
             snapshot.order_number,
             fresh=True,
-            products=KINDS[snapshot.kind].reads_products,
+            reads=KINDS[snapshot.kind].reads,
         )
     except StoreUnavailable as error:
         with ledger.lock_for_job(lease) as action:

@@ -70,8 +70,8 @@ def _passes_recheck(lease: Lease, store: Store, leg: Leg, legs: list[Leg]) -> bo
     """Recheck before a delayed send: the shop may have made it good, or revoked the approval."""
     email, number = leg.action.customer.email, leg.action.order_number
     needs_quote = _is_all_undone(leg, legs)
-    products = needs_quote and KINDS[leg.action.kind].reads_products
-    found = evidence.gather(store, email, number, fresh=True, products=products)
+    reads = KINDS[leg.action.kind].reads if needs_quote else evidence.Reads.NOTHING
+    found = evidence.gather(store, email, number, fresh=True, reads=reads)
     with ledger.lock_for_job(lease) as action:
         objection = recheck.objection(action, found)
         if objection is None and found and needs_quote:

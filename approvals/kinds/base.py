@@ -8,7 +8,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, WithJsonSchema
 
-from approvals.drafting.evidence import Evidence
+from approvals.drafting.evidence import Evidence, Reads
 from approvals.drafting.quotes import CannotQuote, Quote
 from approvals.holds import Holds
 from approvals.models import Action
@@ -125,7 +125,7 @@ class Kind(Generic[RequestT]):
     done: Wording | None  # Shown once the change is made. Refunds get a sentence of their own.
     traits: Trait = Trait.NONE
     whole_order_traits: Trait = Trait.NONE  # Those that it lacks when it is for some items only.
-    reads_products: bool = False  # Its quote needs the catalogue.
+    reads: Reads = Reads.NOTHING
     # Arguments that a model is offered only if the store has the ability.
     needs: Mapping[str, Ability] = field(default_factory=dict)
     # For the claim check: the kind's main topics, and others that it can also support a claim

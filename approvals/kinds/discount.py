@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from approvals.drafting.evidence import Reads
 from approvals.drafting.quotes import CannotQuote, Effect, Quote, Summary
 from approvals.kinds import items
 from approvals.kinds.base import Amount, Kind, QuoteContext, ReasonText, Request, Trait
@@ -27,6 +28,8 @@ def quote(request: Discount, context: QuoteContext) -> Quote:
     order = context.order
     if not (order.number or context.evidence.others):
         raise CannotQuote(Refusal.NO_ORDERS())
+    if not context.evidence.makes_discounts:
+        raise CannotQuote(Refusal.NO_DISCOUNTS(currency=order.currency))
     amount = items.to_minor_units(request.amount, order.currency)
     summary = Summary(title=Title.DISCOUNT(amount=order.money(amount)), note=Label.ONE_USE())
     change = CreateDiscount(amount=amount, currency=order.currency)
@@ -41,5 +44,6 @@ KIND = Kind(
     Done.DONE,
     traits=Trait.COMPENSATES | Trait.GOODWILL,
     topics=("other",),
+    reads=Reads.DISCOUNTS,
     replaces_earlier=True,
 )

@@ -1,3 +1,4 @@
+from approvals.drafting.evidence import Reads
 from approvals.drafting.quotes import CannotQuote, Effect, Quote, Summary
 from approvals.kinds import items, methods
 from approvals.kinds.base import Kind, QuoteContext, Trait
@@ -33,7 +34,7 @@ KIND = Kind(
     quote,
     Done.ITEMS,
     traits=Trait.MOVES_MONEY | Trait.CHANGES_ITEMS,
-    reads_products=True,
+    reads=Reads.PRODUCTS,
     topics=("charge", "change", "order"),
     side_topics=("refund", "exchange"),
 )

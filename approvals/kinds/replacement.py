@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from approvals.drafting.evidence import units_shipped
+from approvals.drafting.evidence import Reads, units_shipped
 from approvals.drafting.quotes import CannotQuote, Effect, Item, Quote, Row, Summary
 from approvals.kinds import items
 from approvals.kinds.base import ItemIds, Kind, OrderRequest, QuoteContext, ReasonText, Trait
@@ -61,7 +61,7 @@ KIND = Kind(
     quote,
     Done.REPLACEMENT,
     traits=Trait.COMPENSATES | Trait.AFTER_SALE | Trait.WAITS_FOR_PARCEL,
-    reads_products=True,
+    reads=Reads.PRODUCTS,
     topics=("exchange",),
     side_topics=("order", "other"),
 )

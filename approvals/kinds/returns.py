@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from approvals.drafting.evidence import units_shipped
+from approvals.drafting.evidence import Reads, units_shipped
 from approvals.drafting.quotes import CannotQuote, Effect, Item, Quote, Row, Summary
 from approvals.kinds import items, methods
 from approvals.kinds.base import Destination, ItemIds, Kind, OrderRequest, QuoteContext, Trait
@@ -164,7 +164,7 @@ EXCHANGE = Kind(
     quote_exchange,
     Done.ACCEPTED,
     traits=SENT_BACK,
-    reads_products=True,
+    reads=Reads.PRODUCTS,
     topics=("exchange",),
     side_topics=("return", "charge", "change", "order"),
 )

@@ -47,8 +47,9 @@ def gather_evidence(conversation: Conversation, request: Request) -> Evidence:
         customer, store = conversation.customer, connections.current_store()
     if customer is None or conversation.trial_id:
         raise Conflict("The customer has to sign in before anything can be drafted for them.")
-    products = any(k.reads_products and isinstance(request, k.request) for k in DRAFTABLE.values())
-    found = evidence.gather(store, customer.email, request.order, fresh=True, products=products)
+    by_request = {kind.request: kind.reads for kind in DRAFTABLE.values()}
+    reads = by_request.get(type(request), evidence.Reads.NOTHING)
+    found = evidence.gather(store, customer.email, request.order, fresh=True, reads=reads)
     if found is None:
         raise Conflict("The store has no such order for this customer.")
     return found

@@ -63,6 +63,7 @@ class Refusal:
     NO_STORE_CREDIT = Wording("The shop does not offer store credit for this.")
     NO_CHARGES = Wording("That costs {amount} more, which cannot be charged in chat.")
     NO_ORDERS = Wording("A discount code is only for a customer who has ordered.")
+    NO_DISCOUNTS = Wording("The shop cannot make a discount code in {currency}.")
     NO_SUCH_METHOD = Wording("The customer has no payment method with the id '{id}'.")
     OVER_BALANCE = Wording(
         "That comes to {amount}, but only {left} of order {order} is left to refund."

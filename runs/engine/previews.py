@@ -37,8 +37,8 @@ def standing(observations: Sequence[Observation]) -> list[Proposal]:
 
 
 def gather(store: Store, email: str, proposal: Proposal) -> Evidence:
-    number, products = proposal.request.order, KINDS[proposal.kind].reads_products
-    if found := evidence.gather(store, email, number, fresh=True, products=products):
+    number, reads = proposal.request.order, KINDS[proposal.kind].reads
+    if found := evidence.gather(store, email, number, fresh=True, reads=reads):
         return found
     raise CannotQuote(f"Order {number} is no longer among this customer's.")
 

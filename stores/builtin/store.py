@@ -74,6 +74,9 @@ class BuiltinStore:
         with scope.tenant(self.tenant_id):
             return lookup.search(self.copy, text, limit)
 
+    def makes_discounts_in(self, currency: str) -> bool:
+        return True
+
     def products(self, ids: Collection[str]) -> list[Product]:
         with scope.tenant(self.tenant_id):
             found = list(ShopProduct.objects.filter(key__in=ids))

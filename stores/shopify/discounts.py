@@ -15,12 +15,17 @@ from stores.shopify.api import Api
 
 CLOCK_MARGIN = timedelta(minutes=5)  # So that it works at once if Shopify's clock is behind ours.
 FIND = "query ($code: String!) { codeDiscountNodeByCode(code: $code) { id } }"
+CURRENCY = "query { shop { currencyCode } }"
 CUSTOMER = """query ($email: String!) {
   shop { currencyCode } customerByIdentifier(identifier: { emailAddress: $email }) { id }
 }"""
 CREATE = """mutation ($input: DiscountCodeBasicInput!) {
   result: discountCodeBasicCreate(basicCodeDiscount: $input) { userErrors { message } }
 }"""
+
+
+def are_made_in(api: Api, currency: str) -> bool:
+    return bool(api.query(CURRENCY)["shop"]["currencyCode"] == currency)
 
 
 def find(api: Api, order: ChangeInstruction) -> Outcome | None:

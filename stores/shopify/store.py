@@ -119,6 +119,10 @@ class ShopifyStore(remote.RemoteStore):
         return f"https://{self.address}/admin/orders/{order.id}"
 
     @parses_response
+    def makes_discounts_in(self, currency: str) -> bool:
+        return discounts.are_made_in(self.api, currency)
+
+    @parses_response
     def products(self, ids: Collection[str]) -> list[Product]:
         return products.by_id(self.api, ids) if Ability.PRODUCTS in self.abilities else []
 

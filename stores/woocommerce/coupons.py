@@ -11,6 +11,11 @@ from stores.woocommerce.client import Client
 from stores.woocommerce.fields import minor
 
 
+def are_made_in(client: Client, currency: str) -> bool:
+    settings = client.general_settings()
+    return settings["woocommerce_currency"] == currency and not _are_off(settings)
+
+
 def find(client: Client, key: str, change: CreateDiscount) -> str | None:
     """Its code, if it exists."""
     code = discount_code(key)

@@ -23,6 +23,7 @@ from stores.models import Platform
 from stores.money import Money, decimal_places
 from stores.orders import Order, Refund, RefundStatus, match_key
 from stores.woocommerce import (
+    coupons,
     customers,
     fields,
     lookup,
@@ -121,6 +122,10 @@ class WooCommerceStore(remote.RemoteStore):
     def admin_url(self, order: Order) -> str:
         """The posts storage's URL. With the orders table, WooCommerce redirects it."""
         return f"{self.address}/wp-admin/post.php?post={order.id}&action=edit"
+
+    @parses_response
+    def makes_discounts_in(self, currency: str) -> bool:
+        return coupons.are_made_in(self.client, currency)
 
     @parses_response
     def products(self, ids: Collection[str]) -> list[Product]:

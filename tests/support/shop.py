@@ -202,9 +202,7 @@ class Shop:
     def request(self, kind, within=None, **request):
         conversation, wanted = within or self.conversation(), KINDS[kind].request(**request)
         email, number = conversation.customer.email, request.get("order_number", "")
-        found = evidence.gather(
-            self.store, email, number, fresh=True, products=KINDS[kind].reads_products
-        )
+        found = evidence.gather(self.store, email, number, fresh=True, reads=KINDS[kind].reads)
         origin = drafts.Origin(uuid4(), "m1.t0", self.agent.mandate_id, self.agent.live_id, "test")
         with self.scope():
             locked = feed.lock(conversation.id)

@@ -94,7 +94,8 @@ def test_a_code_for_somebody_whom_shopify_does_not_know_is_still_single_use(real
     assert (made["context"], made["usageLimit"]) == ({"all": "ALL"}, 1)
 
 
-def test_a_code_in_another_currency_than_the_shops_is_refused(real_shop, books):
+def test_a_code_in_another_currency_than_the_shops_gets_no_card(real_shop, books):
     books.currency = "CAD"
-    action = code(real_shop)
-    assert (action.state, "currency, CAD" in causes(action), books.posts) == ("failed", True, [])
+    with pytest.raises(CannotQuote, match="cannot make a discount code in USD"):
+        code(real_shop)
+    assert books.posts == []

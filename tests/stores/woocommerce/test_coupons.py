@@ -30,6 +30,7 @@ def test_a_discount_is_one_coupon_for_one_use_by_this_customer(real_shop, books,
 
 def test_a_discount_in_another_currency_is_refused(real_shop, books):
     asked = goodwill("EUR")
+    assert [real_shop.store.makes_discounts_in(one) for one in ("USD", "EUR")] == [True, False]
     with pytest.raises(StoreRefused, match="in USD, and not in EUR"):
         real_shop.store.change(asked)
     assert real_shop.store.find_change(asked) is None
@@ -39,6 +40,7 @@ def test_a_shop_that_takes_no_coupons_is_not_given_one(real_shop, books):
     asked, setting = goodwill(), "settings/general/woocommerce_enable_coupons"
     books.call("POST", setting, {"value": "no"})
     try:
+        assert not real_shop.store.makes_discounts_in("USD")
         assert real_shop.store.find_change(asked) is None
         with pytest.raises(StoreRefused, match="turned off"):
             real_shop.store.change(asked)

@@ -83,8 +83,7 @@ def _build_context(request: HttpRequest, member: Member, conversation_id: UUID) 
         raise NotFound("Your store does not support that type of request.")
     found = None
     if number:
-        products = DRAFTABLE[kind].reads_products
-        found = evidence.gather(store, email, number, fresh=True, products=products)
+        found = evidence.gather(store, email, number, fresh=True, reads=DRAFTABLE[kind].reads)
     if found is None:
         raise NotFound("There is no such order.")
     key = request.POST.get("key", "")
