@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.simulators.dovecot import Dovecot
 from tests.simulators.models import Models
 from tests.simulators.shopify.server import Shopify
 from tests.simulators.stripe import Stripe
@@ -30,6 +31,7 @@ environment = {
     "MAKEGOOD_FALLBACK_MODEL": "openai-chat:gpt-5.6-terra",
     "MAKEGOOD_MODEL_TIMEOUT": "30",  # Longer than a freeze, so that a frozen call is answered.
     "MAKEGOOD_ALLOWED_NETWORKS": "127.0.0.1",
+    "MAKEGOOD_MAILBOX_POLL_SECONDS": "3",
     "MAKEGOOD_STORE_TIMEOUT": "3",
     "MAKEGOOD_ADDRESS_RATE": "100000",  # Every customer comes from this one address.
     # Its calls' token counts are serial numbers, so a long run would cost a fortune.
@@ -48,6 +50,7 @@ with (
     Shopify() as shopify,
     tempfile.TemporaryDirectory() as folder,
     WooCommerce(Path(folder)) as woocommerce,
+    Dovecot(woocommerce.authority) as dovecot,
     joined(
         "--workers",
         "2",
@@ -58,7 +61,7 @@ with (
     from tests.chaos import merchants, oracle
     from tests.chaos.world import World
 
-    shops = merchants.open_all(site, models, stripe, shopify, woocommerce)
+    shops = merchants.open_all(site, models, stripe, shopify, woocommerce, dovecot)
     world = World(site, models, shops, options.conversations, options.seed)
     asyncio.run(world.play())
     findings = oracle.judge(world)

@@ -201,13 +201,16 @@ class Customer:
         while not condition():  # noqa: ASYNC110
             await asyncio.sleep(0.1)
 
-    async def _ask(self, http, path, body, key=None):
+    async def _ask(self, http, path, body, key=None, raw=None):
         """Until it is answered. A conflict is an answer: an earlier try may have gone through."""
         headers = {"Authorization": f"Bearer {key or self.token}"}
-        method = "GET" if body is None else "POST"
+        headers |= {"Content-Type": "message/rfc822"} if raw else {}
+        method = "GET" if body is None and raw is None else "POST"
         while True:
             with suppress(aiohttp.ClientError, TimeoutError):
-                async with http.request(method, path, json=body, headers=headers) as response:
+                async with http.request(
+                    method, path, json=body, data=raw, headers=headers
+                ) as response:
                     if response.ok or response.status == 409:
                         return await response.json()
                     if response.status != 503:

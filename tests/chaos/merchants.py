@@ -7,7 +7,8 @@ import aiohttp
 
 from billing import catalog
 from stores.stripe import connection
-from tests.chaos.remedies import DRAFTS
+from tests.chaos.remedies import DRAFTS, NAVY
+from tests.support.records import SHIRT
 from tests.support.shop import Shop
 
 OUTSIDE = 7  # Dollars. No refund of Makegood's is for this much.
@@ -101,19 +102,21 @@ class OnShopify(Merchant):
 
     def stock(self, orders):
         self.books = self.connect(self.simulator.open(), *orders)
+        self.books.add_product(SHIRT | {"variants": [*SHIRT["variants"], NAVY]})
         self.books.restore_rate, self.books.token_seconds = 2000, 330
 
     def is_hopeless(self, _customer):
         return False
 
     def made_for(self, customer):
-        """How many replacements, codes and cancelled units the store has for them."""
+        """How many replacements, codes, returns, and cancelled or changed units they have."""
         books, theirs = self.books, [self.books.customers[customer.email]["id"]]
-        refunds = (
-            books.named(customer.number)["refunds"] if customer.wants == "cancelled item" else ()
-        )
+        order, navy = books.named(customer.number), books.catalog.named(NAVY["id"])
+        refunds = order["refunds"] if customer.wants == "cancelled item" else ()
         return (
-            sum(order["email"] == customer.email for order in books.replacements())
+            sum(one["email"] == customer.email for one in books.replacements())
+            + len(order["returns"])
+            + sum(line["quantity"] for line in order["lines"] if line["variant"] is navy)
             + sum(
                 code["context"] == {"customers": {"add": theirs}}
                 for code in books.discounts.values()
@@ -160,7 +163,7 @@ class OnWooCommerce(Merchant):
         return not self.gone(customer)
 
 
-def open_all(site, models, stripe, shopify, woocommerce):
+def open_all(site, models, stripe, shopify, woocommerce, dovecot):
     kinds = [
         (OnStripe, stripe),
         (OnStripeWithWebhooks, stripe),
@@ -172,4 +175,7 @@ def open_all(site, models, stripe, shopify, woocommerce):
     stripe.billing.account.webhook_url = f"{site.address}/hooks/billing"
     for shop in shops:
         shop.meters = shop.subscribe(stripe.billing)
+        shop.mailbox = dovecot.mailbox()
+        channel = {"address": shop.mailbox.address, "imap": shop.mailbox.settings()}
+        shop.api.send("PUT", "/channels/email", channel | {"replies": "automatic"})
     return shops

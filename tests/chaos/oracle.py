@@ -13,7 +13,7 @@ from chat.models import Event
 from jobs.models import Job
 from runs.models import Run, Step
 from stores.orders import match_key
-from tests.chaos import remedies
+from tests.chaos import mail, remedies
 from tests.support.waiting import until
 
 AUTOMATIC_LIMIT = 100
@@ -31,6 +31,8 @@ FINDINGS = (
     "promises kept too early",
     "decisions that counted twice",
     "messages or outcomes left unanswered",
+    "replies mailed twice, or not at all",
+    "mail outside its thread",
     "journaled steps run again",
     "writes by a worker that was replaced",
     "usage not counted exactly once",
@@ -56,6 +58,9 @@ MUST_HAPPEN = (
     "withdrawals by button",
     "withdrawals by asking",
     "withdrawals too late",
+    "repeated mail",
+    "renumbered mailboxes",
+    "decisions by a mail's link",
     "model errors",
     "meter errors",
 )
@@ -95,6 +100,8 @@ def of_customers(shop, customers):
         yield from judge_effects(customer, actions[match_key(customer.number)])
         if any(times > 1 for times in customer.taken.values()):
             yield "decisions that counted twice", customer.number
+        if isinstance(customer, mail.Mailer):
+            yield from mail.findings(customer)
         yield from _feed(customer, feeds[customer.conversation_id])
 
 

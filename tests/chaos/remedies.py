@@ -4,16 +4,21 @@ import time
 
 from tests.chaos.customer import Customer
 from tests.support.parcels import in_days, parcel, shipped
-from tests.support.records import HOME, order
+from tests.support.records import HOME, order, shirts
 
 PRICE = 40
 WAIT_SECONDS = 25  # From a customer's arrival until their parcel counts as lost.
 KEPT, STOOD_DOWN = "promise kept", "promise stood down"
+SWAPS = ("exchange", "item change")
+NAVY = {"id": "navy", "options": {"colour": "navy"}, "price": str(PRICE), "available": True}
 DRAFTS = {
     "replacement": ("draft_replacement", {"category": "damaged"}),
     "discount": ("draft_discount", {"amount": str(PRICE)}),
     "cancelled item": ("draft_cancellation", {}),
     "store credit": ("draft_refund", {"category": "damaged", "to": "store_credit"}),
+    "return": ("draft_return", {}),
+    "exchange": ("draft_exchange", {}),
+    "item change": ("draft_item_change", {}),
     KEPT: ("draft_replacement", {"category": "not_received"}),
     STOOD_DOWN: ("draft_refund", {"category": "not_received"}),
 }
@@ -28,15 +33,19 @@ class RemedySeeker(Customer):
 
     @property
     def row(self):
-        """Three lamps, so that the store itself would not stop a second remedy."""
+        """Several units, so that the store itself would not stop a second remedy."""
         fields = {"email": self.email, "items": {"Lamp": (self.price, 3)}, "address": HOME}
         if self.wants in (KEPT, STOOD_DOWN):
             return shipped(self.number, parcel(due=2), **fields)
-        status = "unfulfilled" if self.wants == "cancelled item" else "delivered"
+        status = "unfulfilled" if self.wants in ("cancelled item", "item change") else "delivered"
+        if self.wants in SWAPS:
+            return shirts(self.number, email=self.email, status=status, address=HOME)
         return order(self.number, status=status, **fields)
 
     def draft(self, item_ids):
         tool, arguments = DRAFTS[self.wants]
+        if self.wants in SWAPS:
+            arguments = {"new_item_ids": [self.shop.books.variant_id(NAVY["id"])]}
         return tool, arguments | ({} if self.wants == "discount" else {"item_ids": item_ids})
 
     @property

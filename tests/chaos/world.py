@@ -12,6 +12,7 @@ import aiohttp
 
 from tests.chaos.customer import Customer
 from tests.chaos.havoc import Havoc
+from tests.chaos.mail import MailboxMailer, Mailer, Mailroom
 from tests.chaos.remedies import RemedySeeker
 from tests.simulators.models import Failure, Reply, call
 from tests.support.clients import shop_token
@@ -52,6 +53,10 @@ class World:
         wishes = cycle([(shop, wants) for shop in shops for wants in shop.remedies])
         for n, (shop, wants) in enumerate(islice(wishes, conversations // 3)):
             self.customers.insert(4 * n, RemedySeeker(shop, conversations + n, self.random, wants))
+        mailroom, first = Mailroom(), len(self.customers)
+        for n in range(conversations // 6):
+            kind, shop = (Mailer if n % 3 else MailboxMailer), shops[n % len(shops)]
+            self.customers.insert(9 * n, kind(shop, first + n, self.random, mailroom))
         self.by_number = {customer.number: customer for customer in self.customers}
         for shop in self.shops:
             self._stock(shop, [one for one in self.customers if one.shop is shop])

@@ -2,6 +2,7 @@
 
 import re
 from email.message import EmailMessage
+from email.utils import formatdate
 from uuid import uuid4
 
 from chat.models import Conversation
@@ -18,6 +19,7 @@ def compose(sender, text, subject="My order", replying_to=None, photo=None, **he
     mail = EmailMessage()
     mail["From"], mail["To"] = sender, "help@shop.example"
     mail["Message-ID"] = f"<{uuid4().hex}@mail.example>"
+    mail["Date"] = formatdate()
     if parent := replying_to:
         subject = f"Re: {parent['Subject'].removeprefix('Re: ')}"
         mail["In-Reply-To"] = parent["Message-ID"]
