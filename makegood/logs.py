@@ -13,6 +13,7 @@ SECRET_PATTERNS = (
     r"\b(?:[sr]k_(?:live|test)_|whsec_|mg_|sk-|shp[a-z]{2}_|c[ks]_|AIza)[\w*+/=-]{12,}",
     r"(?<=Bearer )\S+",
     r"(?<=hooks\.slack\.com/)\S+",
+    r"(?<=/requests/)\S+",
     r"(?<=/join/)\S+|(?<=/reset/key/)\S+",
     r"(?<=://)[^/\s:@]*:[^/\s@]+(?=@)",
 )

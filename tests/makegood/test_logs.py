@@ -31,3 +31,9 @@ def test_an_error_names_the_tenant_whose_work_it_broke(still_shop):
     line = json.loads(logs.JsonFormatter().format(record))
     assert (scope.current_or_none(), line["tenant"]) == (None, str(still_shop.id))
     assert line["traceback"].endswith('Bearer [hidden] "quoted"\nline')
+
+
+def test_the_link_that_confirms_a_request_is_not_logged():
+    line = "Conflict: /chat/key/requests/mgreq_1a2b.s3cret/"
+    record = logging.LogRecord("any", logging.WARNING, "", 0, line, (), None)
+    assert "s3cret" not in logs.Formatter().format(record)
