@@ -12,6 +12,7 @@ class EmailKind(models.TextChoices):
     OUT_OF_OFFICE = "out_of_office", "An automatic reply"
     BOUNCE = "bounce", "A bounce"
     LIST = "list", "From a mailing list"
+    SPAM = "spam", "Marked as spam"
     NOTIFICATION = "notification", "Sent by a machine"
     OWN = "own", "Your own mail"
     BLOCKED = "blocked", "From a blocked sender"

@@ -48,6 +48,7 @@ class Kind(StrEnum):
     AUTO_REPLY = "auto_reply"
     BOUNCE = "bounce"
     LIST = "list"
+    SPAM = "spam"  # By the shop's own mail server.
     OWN = "own"  # Makegood sent it, for this tenant or another.
     AUTOMATIC = "automatic"  # Abuse reports, read receipts and no-reply notifications.
 
@@ -79,8 +80,10 @@ def kind_of(message: Message) -> Kind:
         return Kind.AUTO_REPLY
     if precedence == "list" or any(name in message for name in LIST_HEADERS):
         return Kind.LIST
+    if mime.keyword(message, "x-spam-flag") == "yes":
+        return Kind.SPAM
     if (
-        submitted not in ("", "no")
+        (submitted not in ("", "no") and not _is_forwarded_by_rule(message, submitted))
         or precedence in ("bulk", "junk")
         or mime.keyword(message, "x-auto-response-suppress") == "all"
         or _has_no_return_path(message)
@@ -91,6 +94,12 @@ def kind_of(message: Message) -> Kind:
     ):
         return Kind.AUTOMATIC
     return Kind.PERSON
+
+
+def _is_forwarded_by_rule(message: Message, submitted: str) -> bool:
+    """Many shops forward their support address, which marks a person's mail as automatic."""
+    source = mime.header(message, "x-ms-exchange-generated-message-source")
+    return submitted == "auto-forwarded" or source.lower() == "mailbox rules agent"
 
 
 def _has_no_return_path(message: Message) -> bool:

@@ -10,6 +10,7 @@ SET_ASIDE_AS = {
     Kind.AUTO_REPLY: EmailKind.OUT_OF_OFFICE,
     Kind.BOUNCE: EmailKind.BOUNCE,
     Kind.LIST: EmailKind.LIST,
+    Kind.SPAM: EmailKind.SPAM,
     Kind.OWN: EmailKind.OWN,
     Kind.AUTOMATIC: EmailKind.NOTIFICATION,
 }

@@ -16,8 +16,8 @@ MAX_TEXT_LENGTH = 200_000
 MAX_SUBJECT_LENGTH = 300
 MAX_NAME_LENGTH = 100
 MAX_REFERENCES = 50
-MAX_RECIPIENTS = 100
-RECIPIENT_HEADERS = ("to", "cc", "delivered-to", "x-original-to")
+# Shopify's contact form names the shopper only in Reply-To, which is as easy to forge as From.
+SHOPIFY_FORMS = "mailer@shopify.com"
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,6 @@ class ParsedEmail:
     references: tuple[str, ...]  # In-Reply-To, then References from the newest.
     sender: str  # Normalised. Empty if From is not exactly one valid address.
     sender_name: str
-    recipients: tuple[str, ...]
     subject: str
     text: str  # What is new. It may be empty, or longer than a chat message can be.
     quoted: str  # The history and signature that were folded away.
@@ -52,14 +51,12 @@ def parse(raw: bytes) -> ParsedEmail:
         is_forward=bool(phrases.FORWARD_SUBJECT.match(subject)),
     )
     name, sender = _sender(message)
-    recipients = (address for _name, address in mime.addresses(message, *RECIPIENT_HEADERS))
     own_ids = mime.message_ids(message.get("message-id", ""))
     return ParsedEmail(
         message_id=own_ids[0] if own_ids else _content_id(message, body, files),
         references=references,
         sender=sender,
         sender_name=name[:MAX_NAME_LENGTH],
-        recipients=tuple(dict.fromkeys(filter(None, recipients)))[:MAX_RECIPIENTS],
         subject=subject,
         text=text,
         quoted=quoted,
@@ -78,6 +75,10 @@ def _references(message: Message) -> tuple[str, ...]:
 
 def _sender(message: Message) -> tuple[str, str]:
     found = mime.addresses(message, "from")
+    if [address for _name, address in found] == [SHOPIFY_FORMS]:
+        shoppers = mime.addresses(message, "reply-to")
+        is_form = len(shoppers) == 1 and not shoppers[0][1].endswith("@shopify.com")
+        return shoppers[0] if is_form else ("", "")
     # An unquoted "Lee, Ann <ann@example.com>" reads as two, of which only one has an address.
     is_one = sum(value.count("@") for value in message.get_all("from", [])) == 1
     if len({address for _name, address in found}) == 1 or (found and is_one):
