@@ -16,7 +16,6 @@ import hashlib
 import io
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -32,7 +31,7 @@ from accounts.errors import Invalid, TooLarge
 from accounts.models import Member, Role
 from chat import feed, files, photos
 from chat.files import File
-from chat.models import Attachment, Conversation, Event, Mode, Photo
+from chat.models import Attachment, Conversation, Mode, Photo
 from jobs import queue
 from jobs.leases import Lease
 
@@ -203,18 +202,6 @@ def attach_uploads(conversation: Conversation, ids: Sequence[UUID], *, by: Membe
 def read(attachment: Attachment) -> bytes:
     with default_storage.open(attachment.file_name) as file:
         return bytes(file.read())
-
-
-@scope.outside_transaction
-def files_for(event: Event) -> list[File]:
-    """A message's files, for the mail that carries it. Any that has been erased is left out."""
-    found = []
-    for entry in event.data.get("files", ()):
-        if "id" in entry:
-            with suppress(FileNotFoundError):
-                content = read(Attachment(id=entry["id"], tenant_id=event.tenant_id))
-                found.append(File(entry["name"], entry["content_type"], content))
-    return found
 
 
 def delete_if_unused(lease: Lease) -> None:

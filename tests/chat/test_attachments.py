@@ -55,9 +55,10 @@ def test_images_become_photos_and_what_is_not_kept_is_named(still_shop, monkeypa
         ("invoice.pdf", "file"),
         ("more.txt", "too_many"),
     ]
-    assert attachments.files_for(event)[1] == INVOICE
     with still_shop.scope():
+        invoice = conversation.attachments.get(name=INVOICE.name)
         assert [(one.width, one.height) for one in conversation.photos.all()] == [(64, 48)]
+    assert attachments.read(invoice) == INVOICE.content
 
 
 def test_a_photo_that_comes_again_takes_no_more_room(still_shop, monkeypatch):
