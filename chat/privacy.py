@@ -153,13 +153,14 @@ def erase_conversations(ids: Collection[UUID]) -> None:
     CONVERSATION_INDEX.refresh(ids)
 
 
-def erase_customer(customer: Customer, spellings: Collection[str]) -> None:
+def erase_customer(customer: Customer, spellings: Collection[str], found: Mentions) -> None:
     """Anonymise the customer. If they come back, they are a new customer."""
     Visitor.objects.filter(customer=customer).update(expires_at=timezone.now())
     SignInCode.objects.filter(email__in=spellings).delete()
     CustomerLink.objects.filter(customer=customer).delete()
     models.BlockedSender.objects.filter(email__in=spellings).delete()
-    clear(EmailMessage.objects.filter(address__in=spellings), FIELDS)
+    about_them = Q(pk__in=found[EmailMessage], conversation=None)  # Such as a bounce.
+    clear(EmailMessage.objects.filter(Q(address__in=spellings) | about_them), FIELDS)
     left_in = Conversation.objects.filter(contact_email__in=spellings)
     conversation_ids = list(left_in.values_list("id", flat=True))
     left_in.update(contact_email="")

@@ -143,7 +143,7 @@ def erase(lease: Lease) -> None:
             queue.schedule(ERASE_TASK, customer.id, at=timezone.now() + IMPORT_WAIT)
             return
         memory.lock(customer.id)  # An edit that is under way must not outlive the erasure.
-        chat.erase_customer(customer, addresses)
+        chat.erase_customer(customer, addresses, found)
         runs.erase([*conversations, *runs.lock(evals.erase(addresses, conversation_ids))])
         agents.erase_customer(customer)
         jobs.erase_mail(addresses)
