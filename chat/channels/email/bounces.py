@@ -34,6 +34,9 @@ def record(original: EmailMessage, *, is_permanent: bool, reason: str = "") -> N
         return
     if (conversation := feed.lock(original.conversation_id)).erased_at:
         return
+    since = conversation.bounces.filter(created_at__gte=original.created_at)
+    if since.filter(address=original.address, is_permanent=is_permanent).exists():
+        return
     conversation.bounces.create(address=original.address, is_permanent=is_permanent, reason=reason)
     broadcast.notify_desk(conversation.tenant_id)
     if is_permanent:
