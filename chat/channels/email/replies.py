@@ -39,6 +39,9 @@ def send_pending(lease: Lease) -> None:
             queue.schedule(SEND, conversation.id, at=later)
             return
         sending.send(conversation, reply, events, by_staff=by_staff)
+        if conversation.taken_by_id:  # Or the agent would tell these outcomes again, once back.
+            mailed = conversation.events.filter(seq__gt=conversation.mailed_seq)
+            mailed.filter(type=EventType.ACTION, needs_answer=True).update(needs_answer=False)
         conversation.mailed_seq = conversation.last_seq
         conversation.save(update_fields=["mailed_seq"])
 
