@@ -63,7 +63,9 @@ def handle_bounce(lease: Lease) -> None:
 
 
 def _build_email(conversation: Conversation) -> outbox.EmailContent:
-    if conversation.customer:
+    if conversation.customer and conversation.unverified_seq:
+        who = f"{conversation.email} asks for a person. They wrote by email, so are NOT verified."
+    elif conversation.customer:
         who = f"{conversation.customer} ({conversation.email}) asks for a person."
     elif conversation.contact_email:
         who = f"A visitor asks for a person. They gave {conversation.email}, which is NOT verified."
