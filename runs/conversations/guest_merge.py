@@ -3,9 +3,8 @@
 from uuid import UUID
 
 from accounts import scope
-from agents.models import Agent
 from approvals.review import photo_requests
-from chat import channels, feed, handoff, identity, ownership, photos
+from chat import feed, handoff, identity, ownership, photos
 from chat.models import Author, Channel, Conversation, Customer, EventType, Proof, Visitor
 from runs.conversations import closing, intake
 from runs.engine import lifecycle
@@ -45,7 +44,9 @@ def _join(guest_chat: Conversation, customer: Customer, proof: Proof) -> None:
     earlier = identity.latest_conversation(Visitor(customer=customer), guest_chat.agent_id)
     if earlier and not guest_chat.last_message_at:
         return
-    earlier = feed.lock(earlier.id) if earlier and not earlier.closed_at else None
+    # A mail thread goes on by itself. Its sender may be forged, and mail reaches them anyway.
+    is_open_chat = earlier and not earlier.closed_at and earlier.channel != Channel.EMAIL
+    earlier = feed.lock(earlier.id) if earlier and is_open_chat else None
     if earlier and closing.has_open_work(earlier) and not guest_chat.handed_off_at:
         identity.bind(guest_chat, customer, proof)
         _merge(guest_chat, earlier)
@@ -61,8 +62,6 @@ def _merge(guest_chat: Conversation, earlier: Conversation) -> None:
     The closed one stays in the customer's history.
     """
     closing.close(guest_chat)
-    agent = Agent.find(pk=earlier.agent_id).slug
-    channels.switch(earlier, Channel.WIDGET, guest_chat.proof, agent, guest_chat.locale)
     if guest_chat.photos.exists():
         photos.move(guest_chat, earlier)
         photo_requests.on_photo(earlier)

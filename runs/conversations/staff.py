@@ -14,7 +14,7 @@ from agents import versions
 from agents.models import Agent
 from approvals.drafting.drafts import Origin
 from chat import attachments, channels, feed, handoff, notes, snoozing, tags
-from chat.models import Author, Conversation, Mode, Priority
+from chat.models import Author, Channel, Conversation, Mode, Priority
 from runs.conversations import closing
 from runs.engine import lifecycle
 from runs.models import Run, Status, StopReason, Trigger
@@ -37,6 +37,7 @@ def take_over(conversation_id: UUID, *, by: Member) -> Conversation:
     )
     if (
         conversation.closed_at
+        and conversation.channel != Channel.EMAIL  # Each mail thread stands by itself.
         and newer.filter(**same_person).exclude(last_message_at=None).exists()
     ):
         raise Conflict("This conversation has closed, and they have a newer one. Reply there.")

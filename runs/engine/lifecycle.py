@@ -55,6 +55,9 @@ def _on_message(conversation: Conversation, run: Run, *, is_offline: bool) -> No
     if run.only_suggests:  # From now, so that staff hear of it whatever becomes of the run.
         handoff.await_reply(conversation)
         return
+    if conversation.unverified_seq and handoff.awaits_only_reply(conversation):
+        # They may be asking about something else, and the agent cannot act on a mail here.
+        handoff.request(conversation, "Their email has had no reply.")
     handoff.stop_awaiting_reply(conversation)  # They have moved to a channel that answers.
     if is_offline:
         handoff.request(conversation, "The AI agent is offline.")
