@@ -21,7 +21,7 @@ from stores import connections
 from stores.interface import StoreRefused, StoreUnavailable
 
 LANGUAGE_CODES = {name.lower(): code for code, name in languages.NAMES.items()}
-FLOODING = "This address has sent so much mail that the AI agent has stopped answering it."
+FLOODING = "So much mail has come that the AI agent did not answer this one."
 
 
 @scope.outside_transaction
@@ -80,6 +80,9 @@ def _lock_conversation(row: EmailMessage, found: Conversation | None, name: str)
         and not conversation.erased_at
     ):
         closing.reopen(conversation)
+        if conversation.customer_id is None:
+            # The guest's browser may have given anyone's address. Our mail's link still opens it.
+            feed.update(conversation, visitor=None)
         return conversation
     # An erasure holds this lock, and then the address belongs to a new customer.
     guest_merge.lock_person(identity.get_or_create_customer(row.address).id)
@@ -97,7 +100,7 @@ def _lock_conversation(row: EmailMessage, found: Conversation | None, name: str)
 def _post(
     row: EmailMessage, conversation: Conversation, files: list[attachments.PreparedFile]
 ) -> Conversation:
-    was_email, is_flooding = conversation.channel == Channel.EMAIL, caps.is_flooding(row.address)
+    is_flooding = caps.is_flooding(row.address)
     proof, agent = conversation.proof and Proof.SENDER, Agent.find(pk=conversation.agent_id).slug
     channels.switch(conversation, Channel.EMAIL, proof, agent, conversation.locale)
     row.conversation = conversation
@@ -113,9 +116,11 @@ def _post(
     handoff.handle_customer_message(conversation)
     closing.schedule_idle_check(conversation)
     triage.schedule(conversation)
-    if was_email:  # Stopping a chat's run would withdraw its drafts.
+    run = lifecycle.active_run(conversation)
+    # Stopping a run that answers the chat would withdraw its drafts.
+    if run and (run.status == Status.QUEUED or not run.is_verified):
         lifecycle.interrupt(conversation, Status.SUPERSEDED, StopReason.NEWER_MESSAGE)
-    if is_flooding and not (conversation.handed_off_at or lifecycle.active_run(conversation)):
+    if is_flooding and not conversation.handed_off_at:
         handoff.request(conversation, FLOODING)
     if is_flooding or (conversation.taken_by_id and not reply_modes.suggests(conversation)):
         feed.mark_answered(conversation, conversation.last_seq)

@@ -5,15 +5,25 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from accounts import rate_limits, scope
+from accounts.errors import RateLimited
 from chat.models import EmailKind, EmailMessage
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 MAX_ANSWERED = {HOUR: 10, DAY: 25}  # Later mail is stored, and goes to staff with no model call.
 MAX_AUTOMATIC = {HOUR: 15, DAY: 40}  # Higher, because outcomes are mailed too.
+MAX_ANSWERED_FOR_SHOP = "500/hour"
 
 
 def is_flooding(address: str) -> bool:
-    return _reached_until(address, [EmailKind.CUSTOMER], MAX_ANSWERED) is not None
+    """Counts one more mail. The shop's own limit is for a sender who keeps changing address."""
+    if _reached_until(address, [EmailKind.CUSTOMER], MAX_ANSWERED):
+        return True
+    try:
+        rate_limits.enforce("answered emails", MAX_ANSWERED_FOR_SHOP, scope.current())
+    except RateLimited:
+        return True
+    return False
 
 
 def next_automatic_reply(address: str) -> datetime | None:

@@ -7,7 +7,8 @@ from hashlib import sha256
 
 from django.utils import timezone
 
-from chat.models import Conversation, EmailKind, EmailMessage
+from chat.channels.email.client_phrases import REPLY_SUBJECT
+from chat.models import Channel, Conversation, EmailKind, EmailMessage
 from chat.models.emails import SENT
 
 # Some providers replace a Message-ID. A thread's first mail therefore also names itself, with this
@@ -15,9 +16,6 @@ from chat.models.emails import SENT
 ROOT_PREFIX = "<thread."
 MAX_REFERENCES = 20
 SAME_SUBJECT_WITHIN = timedelta(days=14)
-REPLY_PREFIXES = re.compile(
-    r"(?:(?:re|aw|antw|sv|rép|res|رد|返信)\s*(?:\[\d+\])?\s*[:：]\s*)+", re.IGNORECASE
-)
 # An id that cannot be written into a header again is left out of our reply.
 WRITABLE_ID = re.compile(r"<[!-;=?-~]{1,900}>")
 
@@ -38,15 +36,25 @@ def conversation_for(sender: str, references: Sequence[str], subject: str) -> Co
     """Only the customer's own mail joins their conversation. Anyone else's starts a new one."""
     candidates = referenced(references) or _with_same_subject(sender, subject)
     conversations = (one.conversation for one in candidates if one.conversation)
-    return next((one for one in conversations if one.email == sender), None)
+    return next((one for one in conversations if _is_theirs(one, sender)), None)
+
+
+def _is_theirs(conversation: Conversation, sender: str) -> bool:
+    """A guest's link opens the chat, so not if it has been mailed to another address too."""
+    to_others = conversation.emails.filter(kind__in=SENT).exclude(address=sender)
+    return conversation.email == sender and bool(conversation.customer_id or not to_others.exists())
 
 
 def _with_same_subject(sender: str, subject: str) -> list[EmailMessage]:
-    """For a reply whose mail program has dropped its references."""
-    if not (REPLY_PREFIXES.match(subject) and (wanted := bare_subject(subject).casefold())):
+    """For a reply whose mail program has dropped its references.
+
+    Anyone can guess a subject, so it never leads into a chat.
+    """
+    if not (REPLY_SUBJECT.match(subject) and (wanted := bare_subject(subject).casefold())):
         return []
     recent = EmailMessage.objects.filter(
         address=sender,
+        conversation__channel=Channel.EMAIL,
         kind__in=(EmailKind.CUSTOMER, *SENT),
         created_at__gt=timezone.now() - SAME_SUBJECT_WITHIN,
     ).defer("text", "quoted", "html")
@@ -55,8 +63,9 @@ def _with_same_subject(sender: str, subject: str) -> list[EmailMessage]:
 
 
 def bare_subject(subject: str) -> str:
-    prefixes = REPLY_PREFIXES.match(subject)
-    return subject[prefixes.end() if prefixes else 0 :].strip()
+    while prefix := REPLY_SUBJECT.match(subject := subject.strip()):
+        subject = subject[prefix.end() :]
+    return subject
 
 
 def reply_subject(conversation: Conversation) -> str:

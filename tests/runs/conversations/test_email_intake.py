@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from chat import feed
 from chat.channels.email import caps, replies, set_aside
+from chat.channels.widget import missed_messages
 from chat.models import Bounce, Conversation, Customer, EmailMessage, Event
 from runs.conversations import closing, email_intake, staff
 from runs.models import Run
@@ -127,6 +128,8 @@ def test_a_mail_too_long_for_a_message_is_kept_whole(still_shop):
         {"X_Makegood_Tenant": "any"},
         {"From": "MAILER-DAEMON@example.com"},
         {"From": ""},
+        {"From": "mailer@shopify.com"},
+        {"X_Spam_Flag": "YES"},
     ],
 )
 def test_automatic_mail_starts_nothing(still_shop, headers):
@@ -155,7 +158,7 @@ def test_a_bounce_shows_on_its_conversation(still_shop, site, names_the_mail):
     text = "550 No such user\n" + f"Message-ID: {ours['Message-ID']}" * names_the_mail
     named = {} if names_the_mail else {"X_Failed_Recipients": ALICE}
     assert daemon.write(text, "Mail delivery failed", **named) == alice.conversation_id
-    email_intake.receive(still_shop.id, daemon.sent[0].as_bytes())
+    daemon.write(text, "Mail delivery failed", **named)
     assert (count(still_shop, Bounce), count(still_shop, Run)) == (1, runs)
     assert any("was not delivered" in title for title in still_shop.told(still_shop.owner))
     assert "550 No such user" in still_shop.desk().get(alice.conversation.path).text
@@ -192,3 +195,43 @@ def test_past_the_cap_mail_is_kept_for_staff_and_starts_no_run(still_shop, monke
         robot.write("Thank you for your mail.", f"Ticket {n}")
     assert (count(still_shop, Conversation), count(still_shop, Run)) == (4, 2)
     assert robot.conversation.handoff_summary == email_intake.FLOODING
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Auto_Submitted": "auto-forwarded"},
+        {
+            "Auto_Submitted": "auto-generated",
+            "X_MS_Exchange_Generated_Message_Source": "Mailbox Rules Agent",
+        },
+        {"From": "Shop <mailer@shopify.com>", "Reply_To": ALICE},
+    ],
+)
+def test_a_persons_mail_that_a_machine_passed_on_is_theirs(still_shop, headers):
+    (alice := Correspondent(still_shop)).write("Hello", **headers)
+    assert (alice.conversation.email, alice.said()) == (ALICE, ["Hello"])
+
+
+def test_a_sender_who_keeps_changing_address_meets_the_shops_cap(still_shop, monkeypatch):
+    monkeypatch.setattr(caps, "MAX_ANSWERED_FOR_SHOP", "2/hour")
+    for n in range(3):
+        Correspondent(still_shop, f"robot{n}@example.com").write("Thank you for your mail.")
+    assert (count(still_shop, Conversation), count(still_shop, Run)) == (3, 2)
+
+
+def test_a_guessed_subject_does_not_lead_into_a_chat(still_shop):
+    chat = still_shop.conversation(channel="widget")
+    with still_shop.scope():
+        staff.reply(chat.id, "Hello", by=still_shop.owner)
+        missed_messages.send_unseen(feed.lock(chat.id))
+    subject = f"Re: {still_shop.emails(ALICE)[0].subject}"
+    assert Correspondent(still_shop).write("Refund it", subject) != chat.id
+
+
+def test_erasure_empties_a_bounce_that_belongs_to_no_conversation(still_shop):
+    daemon = Correspondent(still_shop, "mailer-daemon@mx.example")
+    daemon.write(f"550 {BOB} is unknown.\nDear Bob, of 9 Hidden Road", "Mail delivery failed")
+    still_shop.erase(BOB)
+    with still_shop.scope():
+        assert "Hidden" not in str(list(EmailMessage.objects.values()))

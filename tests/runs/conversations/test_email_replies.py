@@ -127,6 +127,7 @@ def test_a_guests_reply_by_mail_joins_their_chat_and_signs_nobody_in(shop, alice
     alice.inbox(2)
     assert (str(joined), alice.conversation.customer) == (guest.conversation_id, None)
     assert '"customer_signed_in": false' in script.requests[-1].instructions
+    assert guest.get("conversations").json() == []  # That browser may have given anyone's address.
 
 
 def test_automatic_replies_past_the_cap_wait_and_staffs_do_not(shop, alice):
@@ -142,3 +143,39 @@ def test_automatic_replies_past_the_cap_wait_and_staffs_do_not(shop, alice):
     with shop.scope():
         staff.reply(alice.conversation_id, "Hello from us.", by=shop.owner)
     assert "Noted.\n\nHello from us." in text_of(alice.inbox(1)[0])
+
+
+def test_a_mail_still_waits_for_staff_after_its_sender_chats_about_something_else(shop):
+    shop.script()
+    (alice := Correspondent(shop)).write("My lamp is broken.")
+    until(lambda: alice.conversation.answered_seq)
+    widget = shop.widget(ALICE)
+    widget.send("Do you ship to Canada?")
+    with widget.socket() as tab:
+        tab.runs_done(2)
+    assert alice.conversation.needs_person
+
+
+def test_signing_in_leaves_a_mail_thread_as_it_was(shop):
+    shop.script()
+    (alice := Correspondent(shop)).write("My lamp is broken.")
+    guest = shop.widget()
+    guest.say("Hello")
+    chat = guest.conversation_id
+    guest.start(shop.token_for(ALICE))
+    assert guest.conversation_id == chat
+    assert (alice.conversation.channel, alice.conversation.closed_at) == ("email", None)
+
+
+def test_an_outcome_that_was_mailed_while_staff_had_it_is_not_mailed_again(shop, alice):
+    shop.script(DRAFT)
+    alice.write("The mug is cracked.")
+    link = request_link(alice.inbox(1)[0])
+    with shop.scope():
+        staff.take_over(alice.conversation_id, by=shop.owner)
+    press(shop, link, "confirm")
+    alice.inbox(2)
+    with shop.scope():
+        staff.hand_back(alice.conversation_id, by=shop.owner)
+    alice.write("Thank you.", replying_to=alice.inbox()[1])
+    assert ["Refunded" in text_of(mail) for mail in alice.inbox(3)] == [False, True, False]
