@@ -177,7 +177,7 @@ def test_a_shopper_emails_a_photo_and_replies_in_the_thread_with_no_mail_server(
     page = visit(new_browser(), f"{demo.address}/demo/mail/")
     page.get_by_text("Write to a shop").click()
     form = page.locator("details[open]")
-    form.get_by_label("From").select_option(f"tarn {SHOPS['tarn'].shoppers[-1].email}")
+    form.get_by_label("From").select_option(f"tarn {SHOPS['tarn'].shoppers[0].email}")
     form.get_by_label("Subject").fill("Scratched lid")
     form.get_by_label("Message").fill("Where is my order?")
     photo = {"name": "lid.jpg", "mimeType": "image/jpeg", "buffer": picture()}
@@ -193,7 +193,7 @@ def test_a_shopper_emails_a_photo_and_replies_in_the_thread_with_no_mail_server(
     expect(page.get_by_text("Sent. It is now")).to_be_visible()
 
     owner.goto(f"{demo.address}/t/tarn/conversations/?view=all&q=blue+lid")
-    owner.locator("a[href*='/conversations/'][href*='-']").first.click()
+    owner.get_by_role("link").filter(has_text=SHOPS["tarn"].shoppers[0].name).first.click()
     expect(owner.get_by_text("Where is my order?").last).to_be_visible()
     expect(owner.get_by_text("The lid is the blue one.").last).to_be_visible()
     expect(owner.locator("img[src*='/photos/']").first).to_be_visible()

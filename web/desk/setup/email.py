@@ -125,6 +125,7 @@ def _render_index(
         form=form,
         account=account,
         test=account and round_trips.progress(account),
+        is_testing=round_trips.is_awaited(),
         imap=mail_servers.current(Protocol.IMAP),
         smtp=mail_servers.current(Protocol.SMTP),
         webhook=inbound_webhooks.current(),
