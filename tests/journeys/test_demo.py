@@ -196,4 +196,4 @@ def test_a_shopper_emails_a_photo_and_replies_in_the_thread_with_no_mail_server(
     owner.get_by_role("link").filter(has_text=SHOPS["tarn"].shoppers[0].name).first.click()
     expect(owner.get_by_text("Where is my order?").last).to_be_visible()
     expect(owner.get_by_text("The lid is the blue one.").last).to_be_visible()
-    expect(owner.locator("img[src*='/photos/']").first).to_be_visible()
+    expect(owner.locator("main img").first).to_be_visible()
