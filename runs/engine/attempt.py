@@ -183,8 +183,9 @@ def begin(lease: Lease) -> Attempt | None:
     new = _to_answer(run, events)
     brief = context.build_brief(conversation, run.tenant.name, events, exchanges_for(events), new)
     if is_first:
-        # A verified message vouches for no mail that is answered along with it.
-        run.is_verified = channels.is_verified(conversation) and not any(map(context.is_mail, new))
+        # A verified message vouches for no mail before it that has had no reply.
+        has_mail = any(map(context.is_mail, [*new, *context.since_last_reply(events)]))
+        run.is_verified = channels.is_verified(conversation) and not has_mail
         if not run.is_verified:  # A chat's run may have been queued before the mail came.
             run.only_suggests = run.only_suggests or reply_modes.suggests(conversation)
         run.status, run.started_at = Status.RUNNING, timezone.now()

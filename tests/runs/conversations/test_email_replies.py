@@ -2,13 +2,14 @@ import re
 
 import pytest
 
+from agents.models import Memory
 from approvals.models import Action
 from chat.channels import reply_modes
 from chat.channels.email import caps, replies
 from chat.channels.widget import missed_messages
 from chat.models import Channel, EmailMessage
 from runs.conversations import staff
-from tests.simulators.models import Reply
+from tests.simulators.models import Reply, call
 from tests.support.clients import text_of
 from tests.support.correspondent import Correspondent, request_link
 from tests.support.records import ALICE
@@ -145,8 +146,8 @@ def test_automatic_replies_past_the_cap_wait_and_staffs_do_not(shop, alice):
     assert "Noted.\n\nHello from us." in text_of(alice.inbox(1)[0])
 
 
-def test_a_mail_still_waits_for_staff_after_its_sender_chats_about_something_else(shop):
-    shop.script()
+def test_a_mail_still_waits_for_staff_and_a_later_chat_message_does_not_vouch_for_it(shop):
+    shop.script("A suggestion.", call("remember", key="pet", value="Forged"))
     (alice := Correspondent(shop)).write("My lamp is broken.")
     until(lambda: alice.conversation.answered_seq)
     widget = shop.widget(ALICE)
@@ -154,6 +155,8 @@ def test_a_mail_still_waits_for_staff_after_its_sender_chats_about_something_els
     with widget.socket() as tab:
         tab.runs_done(2)
     assert alice.conversation.needs_person
+    with shop.scope():
+        assert "Forged" not in str(list(Memory.objects.values()))
 
 
 def test_signing_in_leaves_a_mail_thread_as_it_was(shop):
