@@ -18,7 +18,7 @@ from approvals.drafting.evidence import Evidence
 from approvals.drafting.quotes import CannotQuote
 from approvals.states import State
 from chat import channels, feed, handoff
-from chat.models import Author, Conversation, EventType, Mode
+from chat.models import Author, Conversation, Event, EventType, Mode
 from jobs import broadcast
 from runs.conversations import staff
 from runs.engine import lifecycle, previews
@@ -65,15 +65,20 @@ def latest(conversation: Conversation) -> Latest:
 
 
 def is_stale(suggestion: Suggestion) -> bool:
-    """Whether there has been a message, a sign-in or an ending that its run did not see."""
-    kinds = (EventType.MESSAGE, EventType.SIGNED_IN, EventType.CLOSED, EventType.HANDOFF)
-    run = suggestion.run
-    return any(
-        event.data["status"] == "resolved"
-        if event.type == EventType.HANDOFF
-        else event.data.get("run_id") != str(run.id)  # Its own run may have told an outcome.
-        for event in suggestion.conversation.events.filter(seq__gt=run.through_seq, type__in=kinds)
-    )
+    """Whether its run did not see a later message, photo, outcome, sign-in or ending."""
+    later = suggestion.conversation.events.filter(seq__gt=suggestion.run.through_seq)
+    return any(_outdates(event, suggestion.run) for event in later)
+
+
+def _outdates(event: Event, run: Run) -> bool:
+    match event.type:
+        case EventType.HANDOFF:
+            return bool(event.data["status"] == "resolved")
+        case EventType.ACTION:
+            return bool(event.data.get("is_news"))
+        case EventType.MESSAGE:  # Its own run may have told an outcome.
+            return event.data.get("run_id") != str(run.id)
+    return event.type in (EventType.PHOTO, EventType.SIGNED_IN, EventType.CLOSED)
 
 
 def proposals_of(suggestion: Suggestion) -> list[Proposal]:

@@ -255,3 +255,14 @@ def test_with_no_model_it_suggests_only_an_answer_that_needs_no_menu(desk):
     desk.send(tracking)
     assert (none := desk.suggest("I want a refund")).state == "none"
     assert (none.text, desk.runs.replies()) == ("", [])
+
+
+def test_an_outcome_that_nobody_has_told_yet_makes_a_suggestion_stale(desk):
+    action = desk.shop.confirm(desk.shop.draft("lamp", within=desk.runs.conversation))
+    desk.runs.script("It still waits for approval.")
+    with desk.shop.scope():
+        staff.take_over(desk.id, by=desk.shop.owner)
+    suggestion = desk.suggest("Any news?")
+    desk.shop.advance(desk.shop.approve(action))
+    with pytest.raises(Conflict, match="moved on"):
+        desk.send(suggestion)
