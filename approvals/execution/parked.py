@@ -23,6 +23,6 @@ def hand_off(action_id: UUID) -> None:
     # Only the ids are read, since the rest of the row may be what fails.
     for action in under_way.only("id", "conversation_id"):
         conversation = feed.lock(action.conversation_id)
-        if not conversation.handed_off_at:
+        if not conversation.handed_off_at or handoff.awaits_only_reply(conversation):
             handoff.request(conversation, DETAIL)
         notices.notify(members.with_min_role(Role.ADMIN), Topic.OVERDUE, TITLE, DETAIL, action.path)

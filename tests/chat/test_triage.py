@@ -184,3 +184,11 @@ def test_an_upgrade_puts_open_hand_offs_in_the_queue(released):
             "answered": (False, began, 1),
             "wrote again": (True, began + 3 * HOUR, 4),
         }
+
+
+def test_staff_still_hear_when_a_blocked_senders_request_needs_them(still_shop):
+    conversation = still_shop.conversation()
+    with still_shop.scope():
+        blocks.block(conversation.id, by=still_shop.owner)
+        handoff.request_or_update(feed.lock(conversation.id), "Their refund was not made.")
+    assert still_shop.told(still_shop.owner) == [f"{ALICE}: Their refund was not made."]
