@@ -177,13 +177,18 @@ def latest_conversation(visitor: Visitor, agent_id: UUID) -> Conversation | None
     An update can reopen an old one. A mail in another thread never takes them out of their chat.
     """
     theirs = ownership.visible_to(visitor).filter(agent_id=agent_id)
-    return theirs.order_by(
-        F("closed_at").desc(nulls_first=True),
-        IsNull(F("last_message_at"), True).asc(),
-        Exact(F("channel"), Channel.EMAIL).asc(),
-        IsNull(F("taken_by"), True).asc(),
-        "-created_at",
-    ).first()
+    # Staff hold one that they started, so the AI agent would not answer there.
+    return (
+        theirs.exclude(started_by__isnull=False, customer_seq=0)
+        .order_by(
+            F("closed_at").desc(nulls_first=True),
+            IsNull(F("last_message_at"), True).asc(),
+            Exact(F("channel"), Channel.EMAIL).asc(),
+            IsNull(F("taken_by"), True).asc(),
+            "-created_at",
+        )
+        .first()
+    )
 
 
 def conversations_for(visitor: Visitor, agent_id: UUID, limit: int) -> list[Conversation]:

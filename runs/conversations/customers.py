@@ -9,7 +9,7 @@ from accounts import audit, emails, members, rate_limits, scope
 from accounts.errors import Conflict, NotFound
 from accounts.models import Member, Role
 from agents import versions
-from chat import customer_links, feed, identity
+from chat import blocking, customer_links, feed, identity
 from chat.models import Channel, Conversation, Customer, Proof
 from chat.search import CUSTOMERS
 from runs.conversations import closing, staff
@@ -91,6 +91,8 @@ def start_conversation(
     contact = find_contact(by.tenant_id, email)
     rate_limits.enforce("new conversations", START_LIMIT, by.id)
     with scope.tenant(by.tenant_id):
+        if blocking.is_blocked(contact.email):
+            raise Conflict("This sender is blocked. Unblock them first.")
         customer = _lock_customer(contact)
         earlier = Conversation.objects.filter(customer=customer, last_message_at__isnull=False)
         conversation = Conversation(

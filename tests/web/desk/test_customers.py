@@ -6,8 +6,10 @@ import re
 import pytest
 
 from accounts import audit
+from accounts.errors import Conflict
 from approvals.drafting import eligibility
-from chat.models import Conversation, Customer, CustomerLink
+from chat.models import BlockedSender, Conversation, Customer, CustomerLink
+from runs.conversations import customers
 from runs.reporting import outcomes
 from tests.support.clients import mail_to, text_of
 from tests.support.records import ALICE, BOB, HOME, SHIRT, order, picture, shirts
@@ -183,3 +185,15 @@ def test_staff_are_warned_before_acting_on_a_mail_that_may_be_forged(shop):
     with shop.scope():
         Conversation.objects.update(proof="sender")
     assert "can be forged" in desk.post(path, **form).text
+
+
+def test_a_conversation_that_staff_started_leaves_the_customers_chat_to_the_agent(shop):
+    started = customers.start_conversation(ALICE, note="By phone", by=shop.owner)
+    assert shop.widget(ALICE).send("Hello")["conversation_id"] != str(started.id)
+
+
+def test_no_conversation_is_started_with_a_blocked_sender(still_shop):
+    with still_shop.scope():
+        BlockedSender(email=ALICE, by=still_shop.owner).save()
+    with pytest.raises(Conflict, match="Unblock"):
+        customers.start_conversation(ALICE, message="Hello", by=still_shop.owner)
