@@ -1,6 +1,11 @@
 from django.db import migrations, models
 
 
+def skip_earlier_messages(apps, _schema_editor):
+    """Or a threat that was settled long ago would make the next message urgent."""
+    apps.get_model("chat", "Conversation").objects.update(triaged_seq=models.F("last_seq"))
+
+
 class Migration(migrations.Migration):
     dependencies = [
         ("chat", "0018_mailboxes"),
@@ -12,4 +17,5 @@ class Migration(migrations.Migration):
             name="triaged_seq",
             field=models.PositiveIntegerField(default=0),
         ),
+        migrations.RunPython(skip_earlier_messages, migrations.RunPython.noop),
     ]
