@@ -41,7 +41,7 @@ def conversations(start: datetime, end: datetime) -> QuerySet[Conversation]:
         (Outcome.VERIFIED, _has_action([State.VERIFIED])),
         # A rating counts only if no message came after it.
         (Outcome.CONFIRMED, Q(was_helpful=True, rated_at__gte=F("last_message_at"))),
-        (Outcome.OPEN, is_active | _has_action(OPEN)),
+        (Outcome.OPEN, is_active | Q(needs_person=True) | _has_action(OPEN)),
     )
     runs = Run.objects.filter(conversation=OuterRef(OuterRef("pk"))).values("id")
     calls = UsageRecord.objects.filter(run_id__in=runs, meter=Meter.MODEL_CALL)
