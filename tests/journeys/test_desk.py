@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from approvals import ledger
 from approvals.models import Action
 from tests.journeys.pages import open_desk
-from tests.support.records import ALICE, BOB, order, picture
+from tests.support.records import ALICE, BOB, days_ago, order, picture
 from tests.support.waiting import until
 
 PHONE = {"viewport": {"width": 375, "height": 700}, "is_mobile": True, "has_touch": True}
@@ -174,13 +174,15 @@ def test_no_typing_decides_anything_and_an_error_focuses_its_field(shop, new_bro
 
 def test_an_admin_drafts_a_return_that_the_policy_bars(shop, chat_as, new_browser):
     shop.set_policy(excluded_items=["Lamp"])
+    shop.load(orders=[order("#7", status="unfulfilled", placed_at=days_ago(1))])
     chat = chat_as(ALICE)
     chat.write("Hello")
     page = open_desk(new_browser(), shop, "conversations/?view=all")
     page.get_by_role("link", name="Alice Amsel").click()
-    page.get_by_role("link", name="Edit order #1001").click()
+    page.get_by_role("link", name="Edit order #7").click()
     expect(page.get_by_label("Shipping address")).to_be_visible()
     page.go_back()
+    page.locator(".order-row summary", has_text="#1001").click()
     page.get_by_role("link", name="Return #1001").click()
     page.get_by_label("Lamp").fill("1")
     page.get_by_label("Reason").fill("It hums")
