@@ -148,8 +148,8 @@ def erase_conversations(ids: Collection[UUID]) -> None:
     Bounce.objects.filter(conversation__in=ids).delete()
     clear(EmailMessage.objects.filter(conversation__in=ids), FIELDS)
     ended = {"chat_path": "", "handed_off_at": None, "taken_by": None, "erased_at": timezone.now()}
-    ended |= {"needs_person": False, "snoozed_until": None}
-    clear(Conversation.objects.filter(pk__in=ids), FIELDS, **ended)
+    unqueued = {"needs_person": False, "snoozed_until": None}
+    clear(Conversation.objects.filter(pk__in=ids), FIELDS, **ended, **unqueued)
     CONVERSATION_INDEX.refresh(ids)
 
 
