@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def skip_earlier_messages(apps, _schema_editor):
+def skip_earlier_messages(apps: Any, _editor: Any) -> None:
     """Or a threat that was settled long ago would make the next message urgent."""
     apps.get_model("chat", "Conversation").objects.update(triaged_seq=models.F("last_seq"))
 
