@@ -26,6 +26,8 @@ from jobs.models import Webhook
 from stores.models import Endpoint, Upload
 from tests.journeys.test_accessibility import PAGES
 from tests.support.clients import an_address
+from tests.support.correspondent import Correspondent
+from tests.support.records import BOB
 from tests.web.access_tables import CASE, DESK, LEAVING, PUBLIC
 from tests.web.cast import assemble
 from web.forms.expired_session import NOTHING_DONE
@@ -132,6 +134,13 @@ def pages(cast):
     visitor = shop.api.say("Hello", email=None)["conversation_id"]
     shop.desk().post(f"conversations/{visitor}/link/", email=cast.ids["email"])
     spam = shop.api.say("Buy now", "spam@example.com")["conversation_id"]
+    bob = Correspondent(shop, BOB)
+    bob.write("Sent through a group", List_Id="<help.shop.example>")
+    # One suggestion is sent and the other discarded, once the other forms cannot outdate them.
+    mailed = [bob.write("Where is my order?") for _ in range(2)]
+    for conversation_id in mailed:
+        shop.api.rest("chat_conversation", conversation_id, "answered_seq > 0")
+    last = [f"conversations/{conversation_id}/" for conversation_id in mailed]
     first = [
         f"conversations/{spam}/",  # Blocking a sender takes their composer away.
         f"conversations/{visitor}/",
@@ -144,7 +153,7 @@ def pages(cast):
         "agents/spare/review/",
         "agents/analyst/ask/",
     ]
-    return [f"/t/{shop.slug}/{cast.fill(route)}" for route in first + PAGES]
+    return [f"/t/{shop.slug}/{cast.fill(route)}" for route in first + PAGES + last]
 
 
 class Tester:
@@ -327,6 +336,7 @@ def test_every_form(cast, new_browser):
     }
     # They are sent as their form is typed in, and change nothing.
     posts -= {f"t/<slug>/agents/<agent>/{page}/preview/" for page in ("policy", "reasons")}
+    posts.remove("t/<slug>/conversations/<conversation_id>/attach/")  # Sent as a file is chosen.
     assert (posts | {LEAVING, "new-shop/", "accounts/signup/"}) - tester.tried == set()
     assert {
         route.removeprefix("t/<slug>/") for route in tester.tried - tester.taken
