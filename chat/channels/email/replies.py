@@ -47,7 +47,7 @@ def send_pending(lease: Lease) -> None:
 
 
 def _is_from_staff(event: Event) -> bool:
-    return event.data.get("author") == Author.STAFF
+    return bool(event.data.get("author") == Author.STAFF)
 
 
 def _untold_outcome(conversation: Conversation, events: list[Event]) -> Event | None:
