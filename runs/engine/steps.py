@@ -10,6 +10,7 @@ from django.utils import timezone
 from pydantic_ai.models import Model
 
 from agents import pricing
+from agents.spec import GUIDED
 from billing import quotas, usage
 from billing.causes import Cause
 from billing.usage import Spend
@@ -96,6 +97,9 @@ class StepRecorder:
         attempt, steps = self.attempt, [step, check] if check else [step]
         step.input_tokens, step.output_tokens = spend.input_tokens, spend.output_tokens
         step.cost_micros = spend.cost_micros
+        if attempt.run.model == GUIDED and expects_more and not effect:
+            self.defer_save(step)  # The menu is free, so repeating it is harmless.
+            return
         keeps_hold = expects_more and self.reserved_up_to is not None
 
         def commit() -> None:
