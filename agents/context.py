@@ -282,10 +282,8 @@ def build_brief(
     news = {e.data["id"]: Card(**e.with_texts) for e in new if e.type == EventType.ACTION}
     past = [e for e in events if e not in new and e.seq > conversation.summary_seq]
     messages = [event for event in events if event.type == EventType.MESSAGE]
-    customer_id = conversation.customer_id
-    customer_memory = (
-        memory.memory_for(customer_id) if customer_id and conversation.mode != Mode.EVAL else None
-    )
+    customer_id, is_eval = conversation.customer_id, conversation.mode == Mode.EVAL
+    customer_memory = None if is_eval else getattr(conversation.customer, "memory", None)
     zone = hours.current_zone()
     return RunBrief(
         shop=shop,

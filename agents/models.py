@@ -79,7 +79,7 @@ class OwnModel(TenantModel):
 
 
 class Memory(TenantModel):
-    customer = models.OneToOneField(Customer, models.CASCADE, related_name="+")
+    customer = models.OneToOneField(Customer, models.CASCADE, related_name="memory")
     notes = models.JSONField(default=dict)
     summary = models.TextField(blank=True)
     version = models.PositiveIntegerField(default=0)

@@ -165,7 +165,7 @@ class Attempt:
 
 def begin(lease: Lease) -> Attempt | None:
     runs = Run.objects.select_for_update(no_key=True, of=["self"])
-    run = runs.select_related("tenant", "conversation__customer").get(pk=lease.subject)
+    run = runs.select_related("tenant", "conversation__customer__memory").get(pk=lease.subject)
     if lease.attempt > 1 or run.status not in ACTIVE:
         quotas.release_call(run.id)  # An earlier worker may have died during a call.
     if run.status not in ACTIVE:
