@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
+from uuid import UUID
 
 from approvals.drafting.quotes import Item
 from approvals.models import REPAYMENT, Action, Leg, ReturnUnit
@@ -92,8 +93,11 @@ class Holds:
         return fits and sum(leg.amount for leg in legs) <= self.left
 
 
-def holds_for(order: Order, store: str, *excluding: Action) -> Holds:
-    """`store` is the store's identity. The actions in `excluding` hold nothing.
+def holds_for(
+    order: Order, store: str, *excluding: Action, except_drafts_of: UUID | None = None
+) -> Holds:
+    """`store` is the store's identity. The actions in `excluding` hold nothing, and nor do the
+    agent's unconfirmed drafts in the conversation `except_drafts_of`.
 
     Without the order's lock, use the result only for display.
     """
@@ -104,14 +108,24 @@ def holds_for(order: Order, store: str, *excluding: Action) -> Holds:
             holds.owed += entry.owed
     actions = list(Action.on_orders(store, order.key))
     _add_outside_replacements(holds, actions)
-    if others := [action for action in actions if action not in excluding]:
+    others = [
+        one for one in actions if one not in excluding and not _is_draft_of(one, except_drafts_of)
+    ]
+    if others:
         _add_actions(holds, others)
         _add_returns(holds, others)
     if order.original:
-        first = holds_for(order.original.order, store, *excluding)
+        first = holds_for(
+            order.original.order, store, *excluding, except_drafts_of=except_drafts_of
+        )
         holds.cap = order.original.worth - holds.spent - holds.owed
         holds.amounts, holds.owed = first.amounts, first.owed
     return holds
+
+
+def _is_draft_of(action: Action, conversation_id: UUID | None) -> bool:
+    is_unconfirmed = action.state == State.AWAITING_CUSTOMER and not action.is_offer
+    return is_unconfirmed and action.conversation_id == conversation_id
 
 
 def pop_manual_refund(leg: Leg, outside: list[Refund], until: datetime | None = None) -> bool:

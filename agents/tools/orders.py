@@ -72,12 +72,15 @@ def get_order(caller: Caller, wanted: OneOrder) -> Observation:
     """Read one order in full, if you do not have its item ids yet."""
     if (order := originals.read(caller.store, wanted.order_number, caller.customer_email)) is None:
         return no_such_order(wanted.order_number, caller)
+    policy = caller.policy if caller.is_menu else None
+    evidence = obstacles.gather(caller.store, order) if policy else None
     with scope.tenant(caller.tenant_id):
         view = order_views.details(order, caller, BUDGET, wanted.skip)
-    seen = order_views.observation([order], caller, view)
-    if caller.is_menu and caller.policy:
-        rules = mandates.rules_for(caller.policy)
-        seen.obstacles = obstacles.find(caller.store, order, rules, caller.conversation_id)
+        seen = order_views.observation([order], caller, view)
+        if policy and evidence:
+            seen.obstacles = obstacles.find(
+                evidence, mandates.rules_for(policy), caller.conversation_id
+            )
     return seen
 
 

@@ -17,11 +17,9 @@ from approvals.drafting.evidence import Evidence
 from approvals.drafting.quotes import CannotQuote, Quote
 from approvals.kinds import KINDS, addresses, delivery_date
 from approvals.kinds.base import QuoteContext
-from approvals.models import Action
 from approvals.parcels import Parcels
 from approvals.policy import evaluation, limits
 from approvals.policy.rules import Category, Rules
-from approvals.states import State
 from chat.languages.texts import Text
 from stores.catalog import Product
 from stores.interface import Ability, Store, StoreRefused, StoreUnavailable
@@ -49,41 +47,44 @@ class Obstacles(BaseModel, frozen=True):
 
 
 @scope.outside_transaction
-def find(store: Store, order: Order, rules: Rules, conversation_id: UUID | None) -> Obstacles:
-    """The conversation's unconfirmed drafts are in nothing's way, as a new one replaces them."""
-    if order.status == Status.CANCELLED:
-        return Obstacles()
-    lines = order.lines if len(order.lines) <= MAX_LINES else ()
-    products = _products(store, lines)
+def gather(store: Store, order: Order) -> Evidence:
+    lines = () if order.status == Status.CANCELLED else _lines(order)
     can_repay = Ability.PAYMENT_CHANGE in store.abilities and order.status == Status.UNFULFILLED
     account = store.account(order.email) if can_repay else None
-    evidence = Evidence(store, order, (), account, tuple(products or ()))
-    with scope.tenant(store.tenant_id):
-        unconfirmed = Action.objects.filter(
-            conversation=conversation_id, state=State.AWAITING_CUSTOMER, is_offer=False
-        )
-        held = holds.holds_for(order, store.identity, *unconfirmed)
-        context = QuoteContext(evidence, held, rules)
-        refusals: dict[str, dict[str, Text]] = {}
-        for kind, option, arguments in _requests(context, lines):
-            if refusal := _try(kind, context, **arguments):
-                refusals.setdefault(kind, {})[option] = refusal
-        try:
-            addresses.require_redirectable(context)
-        except CannotQuote as error:
-            refusals["address_change"] = {WHOLE: error.text}
-        swaps = {} if products is None else {x.item_id: _swaps(x, context) for x in lines}
+    return Evidence(store, order, (), account, tuple(_products(store, lines)))
+
+
+def find(evidence: Evidence, rules: Rules, conversation_id: UUID | None) -> Obstacles:
+    """The conversation's unconfirmed drafts are in nothing's way, as a new one replaces them."""
+    order, lines = evidence.order, _lines(evidence.order)
+    if order.status == Status.CANCELLED:
+        return Obstacles()
+    held = holds.holds_for(order, evidence.store.identity, except_drafts_of=conversation_id)
+    context = QuoteContext(evidence, held, rules)
+    refusals: dict[str, dict[str, Text]] = {}
+    for kind, option, arguments in _requests(context, lines):
+        if refusal := _try(kind, context, **arguments):
+            refusals.setdefault(kind, {})[option] = refusal
+    try:
+        addresses.require_redirectable(context)
+    except CannotQuote as error:
+        refusals["address_change"] = {WHOLE: error.text}
+    swaps = {x.item_id: _swaps(x, context) for x in lines} if evidence.products else {}
     return Obstacles(refusals=refusals, swaps=swaps)
 
 
-def _products(store: Store, lines: Collection[Line]) -> list[Product] | None:
-    """None if they are not known. The order is still worth showing."""
+def _lines(order: Order) -> Collection[Line]:
+    return order.lines if len(order.lines) <= MAX_LINES else ()
+
+
+def _products(store: Store, lines: Collection[Line]) -> list[Product]:
+    """Empty if they are not known. The order is still worth showing."""
     ids = {line.product_id for line in lines if line.product_id}
     if 0 < len(ids) <= MAX_PRODUCTS and Ability.PRODUCTS in store.abilities:
         with suppress(StoreUnavailable, StoreRefused):
             found = store.products(ids)
-            return found if sum(len(one.variants) for one in found) <= MAX_VARIANTS else None
-    return None
+            return found if sum(len(one.variants) for one in found) <= MAX_VARIANTS else []
+    return []
 
 
 def _requests(
