@@ -1,7 +1,9 @@
 """Staff's search of the built-in store, and a customer's lifetime spend in it."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet, Sum
@@ -34,33 +36,35 @@ def search(copy: UUID, text: str, limit: int) -> SearchResults:
 
 
 def summary(copy: UUID, email: str) -> CustomerSummary | None:
-    kept = list(_kept_on_each(ShopOrder.objects.filter(copy=copy, email=email)))
-    if (account := writing.customer(copy, email)) is None and not kept:
+    theirs = ShopOrder.objects.filter(copy=copy, email=email)
+    columns = "id", KT("record__currency"), "record__payments", "has_charge"
+    rows = list(theirs.annotate(has_charge=HAS_CHARGE).values_list(*columns))
+    if (account := writing.customer(copy, email)) is None and not rows:
         return None
-    return CustomerSummary(_name(account) if account else "", len(kept), customers.totals(kept))
+    spend = customers.totals(_kept(theirs, rows))
+    return CustomerSummary(_name(account) if account else "", len(rows), spend)
 
 
-def _kept_on_each(theirs: QuerySet[ShopOrder]) -> Iterator[Money]:
+def _kept(theirs: QuerySet[ShopOrder], rows: list[tuple[Any, ...]]) -> Iterator[Money]:
     """A regular can have thousands of orders, so most are added up from their payments alone.
 
     An order is read whole only if Stripe or a later charge bears on its balance.
     """
-    rows = list(
-        theirs.annotate(has_charge=HAS_CHARGE).values_list(
-            "id", KT("record__currency"), "record__payments", "has_charge"
-        )
-    )
-    refunds = ShopRefund.objects.filter(order__in=theirs).order_by()
-    refunded = dict(refunds.values_list("order").annotate(Sum("amount")))
     intents = (one.get("stripe_payment_intent") for row in rows for one in row[2])
     at_stripe, whole = stripe_records.load(filter(None, intents)), []
+    refunds = ShopRefund.objects.filter(order__in=theirs).order_by()
+    refunded = dict(refunds.values_list("order").annotate(Sum("amount")))
+    paid: defaultdict[str, Decimal] = defaultdict(Decimal)
+    by_makegood: Counter[str] = Counter()
     for order_id, currency, payments, has_charge in rows:
         if has_charge or any(one.get("stripe_payment_intent") in at_stripe for one in payments):
             whole.append(order_id)
             continue
-        net = sum(Decimal(p["amount"]) * (1 if p["kind"] == "charge" else -1) for p in payments)
-        minor = Money.from_decimal(Decimal(net), currency).minor
-        yield Money(minor - refunded.get(order_id, 0), currency)
+        by_makegood[currency] += refunded.get(order_id, 0)
+        for one in payments:
+            paid[currency] += Decimal(one["amount"]) * (1 if one["kind"] == "charge" else -1)
+    for currency, amount in paid.items():
+        yield Money(Money.from_decimal(amount, currency).minor - by_makegood[currency], currency)
     for stored in records.with_refunds(list(ShopOrder.objects.filter(pk__in=whole))):
         left = sum(balance.left for balance in balances.balances_for(stored).values())
         yield Money(left, stored.record.currency)
