@@ -64,7 +64,7 @@ def detail(request: HttpRequest, member: Member) -> HttpResponse:
     found = orders.orders_for(
         connections.store_for(member.tenant_id),
         email,
-        MAX_ROWS,
+        MAX_RECENT,
         focus=request.GET.get("order", "")[:100],
         can_draft=member.is_at_least(Role.STAFF),
     )
@@ -123,8 +123,8 @@ def url_for(name: str, member: Member, email: str) -> str:
 def _history(customer: Customer) -> dict[str, Any]:
     confirmed = requests.all_actions().filter(customer=customer, reserved_at__isnull=False)
     return {
-        "earlier": confirmed[:MAX_ROWS],
-        "conversations": inbox.all_conversations().filter(customer=customer)[:MAX_ROWS],
+        "earlier": confirmed[:MAX_RECENT],
+        "conversations": inbox.all_conversations().filter(customer=customer)[:MAX_RECENT],
     }
 
 
