@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from accounts import scope, tenants
-from agents import context, memory, versions
+from agents import briefing, context, memory, versions
 from agents.context import RunBrief
 from agents.spec import GUIDED
 from chat.masking import mask
@@ -71,11 +71,11 @@ def _verified_brief(conversation: Conversation) -> RunBrief | None:
     first_mail = written.filter(data__has_key="email").first()
     if first_mail and not written.exclude(data__has_key="email").exists():
         return None
-    events = context.recent_events(conversation, conversation.last_seq)
+    events = briefing.recent_events(conversation, conversation.last_seq)
     if first_mail:
         events = list(_without_mail(conversation, events))
     shop = tenants.current_tenant().name
-    brief = context.build_brief(conversation, shop, events, exchanges_for(events))
+    brief = briefing.build_brief(conversation, shop, events, exchanges_for(events))
     if first_mail is None:
         return brief
     by_mail = conversation.runs.filter(is_verified=False).values("id")
@@ -93,7 +93,7 @@ def _without_mail(conversation: Conversation, events: list[Event]) -> Iterator[E
     run_ids, is_verified = set(map(str, unverified)), False
     for event in events:
         if event.data.get("author") == Author.CUSTOMER:
-            is_verified = not context.is_mail(event)
+            is_verified = not briefing.is_mail(event)
         if is_verified and event.data.get("run_id") not in run_ids:
             yield event
 

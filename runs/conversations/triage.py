@@ -1,7 +1,7 @@
 """Gives a conversation its topic, and hands it off if it is urgent. No reply waits for this."""
 
 from accounts import scope
-from agents import context
+from agents import briefing
 from agents.triage import topics, urgency
 from agents.triage.urgency import Urgency
 from chat import feed, handoff
@@ -30,7 +30,7 @@ def triage(lease: Lease) -> None:
         )
         if not (events := list(unread.order_by("-seq")[:MAX_MESSAGES])[::-1]):
             return
-    messages = [one for one in map(context.user_message, events) if not one.pick]
+    messages = [one for one in map(briefing.user_message, events) if not one.pick]
     topic = conversation.topic
     for message in messages:
         if topic in topics.PROVISIONAL:

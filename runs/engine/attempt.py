@@ -13,7 +13,15 @@ from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model
 
 from accounts import scope
-from agents import context, own_models, providers, recent_orders, shop_rules, tools, versions
+from agents import (
+    briefing,
+    own_models,
+    providers,
+    recent_orders,
+    shop_rules,
+    tools,
+    versions,
+)
 from agents.context import Exchange, RunBrief
 from agents.providers import ModelCredentials, Rates
 from agents.spec import GUIDED, Spec
@@ -177,14 +185,14 @@ def begin(lease: Lease) -> Attempt | None:
         version.spec,
     )
     events, store = (
-        context.recent_events(conversation, through),
+        briefing.recent_events(conversation, through),
         connections.current_store(conversation.trial_id, run.tenant),
     )
     new = _to_answer(run, events)
-    brief = context.build_brief(conversation, run.tenant.name, events, exchanges_for(events), new)
+    brief = briefing.build_brief(conversation, run.tenant.name, events, exchanges_for(events), new)
     if is_first:
         # A verified message vouches for no mail before it that has had no reply.
-        has_mail = any(map(context.is_mail, [*new, *context.since_last_reply(events)]))
+        has_mail = any(map(briefing.is_mail, [*new, *briefing.since_last_reply(events)]))
         run.is_verified = channels.is_verified(conversation) and not has_mail
         if not run.is_verified:  # A chat's run may have been queued before the mail came.
             run.only_suggests = run.only_suggests or reply_modes.suggests(conversation)
@@ -249,13 +257,13 @@ def begin(lease: Lease) -> Attempt | None:
 
 def _to_answer(run: Run, events: list[Event]) -> list[Event]:
     if run.trigger == Trigger.SUGGESTION:  # Outcomes are left to a run of their own.
-        return context.since_last_reply(events)
-    new = context.unanswered(run.conversation, events)
+        return briefing.since_last_reply(events)
+    new = briefing.unanswered(run.conversation, events)
     if not run.only_suggests or run.trigger == Trigger.OUTCOME:
         return new
     if run.conversation.taken_by_id:  # The agent tells no outcome while staff have it.
         new = [event for event in new if event.type != EventType.ACTION]
-    return sorted({*new, *context.since_last_reply(events)}, key=lambda event: event.seq)
+    return sorted({*new, *briefing.since_last_reply(events)}, key=lambda event: event.seq)
 
 
 def protected_drafts(conversation: Conversation, run: Run) -> frozenset[UUID]:
