@@ -19,7 +19,7 @@ from approvals.models import Action
 from approvals.policy.evaluation import PolicyEvaluation
 from approvals.review import decisions, withdrawals
 from chat import feed
-from chat.models import Conversation, Event, EventType
+from chat.models import Conversation
 from chat.pickers import Answer, Offer
 from runs.conversations import intake, playground
 from runs.models import ACTIVE
@@ -169,7 +169,7 @@ def _chat_context(conversation: Conversation) -> dict[str, Any]:
     )
     actions = conversation.actions.filter(policy_evaluation__isnull=False).order_by("-created_at")
     transcript, team = transcripts.transcript_for(conversation), hours.current_hours()
-    said = [e.data for e in transcript if isinstance(e, Event) and e.type == EventType.MESSAGE]
+    said = [entry.data for entry in transcript if isinstance(entry, transcripts.Message)]
     return {
         "conversation": conversation,
         "transcript": transcript,
