@@ -139,7 +139,7 @@ def test_markup_is_inert_in_the_widget_and_at_the_desk(shop, merchant, chat_as, 
     for path in (
         "approvals/",
         f"approvals/{action['id']}/",
-        "conversations/",
+        "conversations/?view=all",
         f"conversations/{action['conversation_id']}/",
         "runs/",
         f"runs/{action['run_id']}/",
