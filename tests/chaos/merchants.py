@@ -103,6 +103,8 @@ class OnShopify(Merchant):
     def stock(self, orders):
         self.books = self.connect(self.simulator.open(), *orders)
         self.books.add_product(SHIRT | {"variants": [*SHIRT["variants"], NAVY]})
+        # At the writes' rate, five steps in a row would seldom pass before the customer gave up.
+        self.books.stages_like_reads = True
         self.books.restore_rate, self.books.token_seconds = 2000, 330
 
     def is_hopeless(self, _customer):

@@ -59,6 +59,7 @@ class Books(Faulty):
     customers: dict = field(default_factory=dict)  # By email.
     discounts: dict = field(default_factory=dict)  # By code.
     open_edits: dict = field(default_factory=dict)
+    stages_like_reads: bool = False  # An edit's steps before its commit meet `read_faults`.
     search_lags: bool = False  # A new order is not found until `index` is called.
     product_searches: list = field(default_factory=list)
     keys: dict = field(default_factory=dict)

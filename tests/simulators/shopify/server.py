@@ -60,7 +60,8 @@ class Shopify(Server):
         if errors:
             return web.json_response({"errors": errors})
         acts = document.definitions[0].operation.value == "mutation"
-        fault = books.next_fault(acts=acts)
+        is_staging = "orderEdit" in given["query"] and "orderEditCommit" not in given["query"]
+        fault = books.next_fault(acts=acts and not (is_staging and books.stages_like_reads))
         await interfere(request, fault, "before")
         if throttled := self._throttle(books, cost, forced=fault == "429"):
             return web.json_response(throttled)
