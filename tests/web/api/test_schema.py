@@ -12,7 +12,8 @@ from schemathesis.checks import not_a_server_error
 from tests.web.cast import assemble
 from web.api.routes import api
 
-ADDRESS = re.compile(r"url|address|shop$")
+ADDRESS = re.compile(r"url|address|shop$|^host$")
+schemathesis.serializer.alias("message/rfc822", "application/octet-stream")
 
 config = schemathesis.Config.from_dict({"phases": {"coverage": {"enabled": False}}})
 config.projects.default.generation.update(modes=list(GenerationMode))
