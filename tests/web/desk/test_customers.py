@@ -12,6 +12,7 @@ from chat.models import BlockedSender, Conversation, Customer, CustomerLink
 from runs.conversations import customers
 from runs.reporting import outcomes
 from tests.support.clients import mail_to, text_of
+from tests.support.correspondent import Correspondent
 from tests.support.records import ALICE, BOB, HOME, SHIRT, order, picture, shirts
 from tests.support.waiting import until
 from tests.web.desk.test_drafting import words
@@ -182,8 +183,7 @@ def test_staff_are_warned_before_acting_on_a_mail_that_may_be_forged(shop):
     desk, form = shop.desk(), {"amount": "5", "category": "late", "reason": "Late"}
     path = f"conversations/{shop.conversation(channel='email').id}/draft/send/?order=1001"
     assert "can be forged" not in desk.post(path, **form).text
-    with shop.scope():
-        Conversation.objects.update(proof="sender")
+    path = f"conversations/{Correspondent(shop).write('Refund me')}/draft/send/?order=1001"
     assert "can be forged" in desk.post(path, **form).text
 
 
