@@ -136,14 +136,15 @@ def pages(cast):
     spam = shop.api.say("Buy now", "spam@example.com")["conversation_id"]
     bob = Correspondent(shop, BOB)
     bob.write("Sent through a group", List_Id="<help.shop.example>")
-    # One suggestion is sent and the other discarded, once the other forms cannot outdate them.
+    # One suggestion is sent, and the other discarded.
     mailed = [bob.write("Where is my order?") for _ in range(2)]
     for conversation_id in mailed:
         shop.api.rest("chat_conversation", conversation_id, "answered_seq > 0")
-    last = [f"conversations/{conversation_id}/" for conversation_id in mailed]
+        assert "Send reply" in shop.desk().get(f"conversations/{conversation_id}/").text
     first = [
         f"conversations/{spam}/",  # Blocking a sender takes their composer away.
         f"conversations/{visitor}/",
+        *(f"conversations/{conversation_id}/" for conversation_id in mailed),
         "agents/support/authority/?kind=refund",
         f"evals/{running.id}/",
         f"evals/{failed.id}/",
@@ -153,7 +154,7 @@ def pages(cast):
         "agents/spare/review/",
         "agents/analyst/ask/",
     ]
-    return [f"/t/{shop.slug}/{cast.fill(route)}" for route in first + PAGES + last]
+    return [f"/t/{shop.slug}/{cast.fill(route)}" for route in first + PAGES]
 
 
 class Tester:
