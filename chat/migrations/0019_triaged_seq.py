@@ -4,8 +4,12 @@ from django.db import migrations, models
 
 
 def skip_earlier_messages(apps: Any, _editor: Any) -> None:
-    """Or a threat that was settled long ago would make the next message urgent."""
-    apps.get_model("chat", "Conversation").objects.update(triaged_seq=models.F("last_seq"))
+    """Or a threat that was settled earlier would make the next message urgent.
+
+    Closed conversations are left alone, since changing one outdates its day's stored report.
+    """
+    still_open = apps.get_model("chat", "Conversation").objects.filter(closed_at=None)
+    still_open.update(triaged_seq=models.F("last_seq"))
 
 
 class Migration(migrations.Migration):
