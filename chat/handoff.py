@@ -69,8 +69,8 @@ def request(conversation: Conversation, summary: str, *, urgent: bool = False) -
 def request_or_update(conversation: Conversation, summary: str) -> None:
     """Ask for a person or, if a hand-off is already open, add to it and notify whoever has it."""
     if conversation.is_blocked:  # It stays hidden, but their requests go on and may need staff.
-        team = members.with_min_role(Role.STAFF)
-        notices.notify(team, Topic.HANDOFF, f"{conversation.who}: {summary}", "", conversation.path)
+        title, staff = f"{conversation.who}: {summary}", members.with_min_role(Role.STAFF)
+        notices.notify(staff, Topic.HANDOFF, title, "", conversation.path)
         return
     if conversation.handed_off_at is None or awaits_only_reply(conversation):
         request(conversation, summary)

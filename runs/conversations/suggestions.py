@@ -77,7 +77,7 @@ def _outdates(event: Event, run: Run) -> bool:
         case EventType.ACTION:
             return bool(event.data.get("is_news"))
         case EventType.MESSAGE:  # Its own run may have told an outcome.
-            return event.data.get("run_id") != str(run.id)
+            return bool(event.data.get("run_id") != str(run.id))
     return event.type in (EventType.PHOTO, EventType.SIGNED_IN, EventType.CLOSED)
 
 
