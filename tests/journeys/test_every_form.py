@@ -47,7 +47,7 @@ NOT_REPEATED = {
     "setup/privacy/delete/", "setup/privacy/export/", "setup/team/invite/", "setup/webhooks/add/",
     "tools/<name>/remove/", "tools/<name>/test/", "returns/<return_id>/label/change/",
     "conversations/change/",
-    "setup/email/servers/<protocol>/save/",
+    "setup/email/save/", "setup/email/servers/<protocol>/save/",
 }  # fmt: skip
 NOT_OURS = re.compile("accounts/(google|oidc)/")  # Their forms lead to another site.
 FIELDS = "form :is(textarea, select, input:not([type=hidden], [type=submit])):enabled"
