@@ -72,7 +72,9 @@ def measure_export(site, shop, route):
 
 def measure_confirming(cast):
     shop, times = cast.shop, []
-    for one in shop.store.orders_for(cast.regular, 5):
+    # A replacement was free, and one that has been made good may have nothing left.
+    recent = shop.store.orders_for(cast.regular, 50)
+    for one in [one for one in recent if one.paid and not one.refunded][:5]:
         action = shop.draft(order=one.number, amount="1")
         path, body = f"/actions/{action.id}/confirm", {"digest": action.digest}
         times.append(timed(partial(shop.api.post, path, body)))
