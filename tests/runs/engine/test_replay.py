@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 from django.db.models import F
 
-from agents import context
+from agents import briefing
 from approvals.models import Action
 from billing.models import UsageRecord
 from chat import feed, handoff
@@ -113,7 +113,7 @@ def test_a_draft_that_failed_is_on_record_before_the_next_model_call(started):
 
 
 def test_a_run_that_keeps_crashing_is_given_up_and_handed_off(still_shop, monkeypatch):
-    monkeypatch.delattr(context, "build_brief")
+    monkeypatch.delattr(briefing, "build_brief")
     conversation = still_shop.conversation()
     with still_shop.scope():
         run = intake.submit("Hello", partial(feed.lock, conversation.id))
